@@ -1,0 +1,1 @@
+"""Recruit the few ECG beats that teach a classifier most."""

@@ -1,0 +1,1 @@
+"""A recording in, cases out: detection, delineation and parameters."""

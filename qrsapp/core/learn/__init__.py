@@ -1,0 +1,1 @@
+"""Splits, classifiers, scores, studies and assisted review."""

@@ -1,0 +1,8 @@
+"""Sizes beyond which input is refused. Each is above what a lab brings."""
+
+MAX_CASES = 5_000_000
+MAX_DAYS = 14
+MAX_CHANNELS = 256
+MAX_PARAMETERS = 1_000
+MIN_RATE_HZ = 50
+MAX_RATE_HZ = 20_000

@@ -1,0 +1,44 @@
+"""The one progress-and-cancel object that long functions take."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from threading import Event
+
+
+class CancelledError(Exception):
+    """The user cancelled the work."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Tells a listener how far work has come, and stops the work once `cancel` is set."""
+
+    listener: Callable[[float, str], None] | None = None
+    cancel: Event = field(default_factory=Event)
+    start: float = 0.0
+    end: float = 1.0
+
+    def check(self) -> None:
+        """Raise `CancelledError` if the user has cancelled. Long work gets here at least every 0.1 s."""
+        if self.cancel.is_set():
+            raise CancelledError
+
+    def report(self, fraction: float, text: str = "") -> None:
+        """Check for cancel, then report the fraction done. An empty text keeps the last one."""
+        self.check()
+        if self.listener:
+            self.listener(self._overall(fraction), text)
+
+    def part(self, start: float, end: float) -> "Progress":
+        """The progress of a step that spans `start` to `end` of this work."""
+        return replace(self, start=self._overall(start), end=self._overall(end))
+
+    def quiet(self) -> "Progress":
+        """A progress that can be cancelled but reports nothing, for steps that run side by side."""
+        return replace(self, listener=None)
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + fraction * (self.end - self.start)
+
+
+SILENT = Progress()

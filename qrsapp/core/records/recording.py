@@ -1,0 +1,56 @@
+"""What every reader gives: a recording whose signal is read by window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats, Ints, Texts
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user states about a file. Plain values, kept in the project to open the file again."""
+
+    annotator: str | None = None  # the extension of the annotation file; "none" ignores annotations
+    lead: str | None = None  # the lead to measure first
+    fs: float | None = None  # Hz, for text files that do not state it
+    unit: str | None = None  # "mV", "uV", "V" or "raw", for text files that do not state it
+    gain: float | None = None  # raw units per mV
+    columns: tuple[str, ...] | None = None  # the signal columns of a text file
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Beats in strictly rising time order, all inside the recording."""
+
+    sample: Ints
+    symbol: Texts  # one WFDB beat symbol each; "" where the file gives a time but no class
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The ECG leads of one record. It holds no name, birth date or free text from the source."""
+
+    name: str
+    path: Path  # opens it again
+    files: tuple[Path, ...]  # every file that the signal is read from
+    fs: float  # Hz
+    length: int  # samples
+    leads: tuple[str, ...]  # ECG only, names unique, the lead to measure first
+    source: Callable[[int, int, Sequence[int]], Floats]  # as `read`, on a window inside the recording
+    annotations: Annotations | None = None
+    patient: str | None = None  # a key shared by the records of one person, where that is known
+    beta_blocker: bool | None = None  # None: unknown
+    calibrated: bool = True  # False: the source has no unit, and is scaled to look like mV
+    simulated: bool = False
+
+    def read(self, start: int, stop: int, leads: Sequence[int] | None = None) -> Floats:
+        """Samples `start` to `stop` as float32 mV, a row a lead. NaN in gaps and outside the recording."""
+        chosen = range(len(self.leads)) if leads is None else leads
+        window = np.full((len(chosen), stop - start), np.nan, np.float32)
+        first, last = max(start, 0), min(stop, self.length)
+        if first < last:
+            window[:, first - start : last - start] = self.source(first, last, chosen)
+        return window

@@ -1,0 +1,1 @@
+"""Cases, and the spaces they are laid out in. Nothing here knows of ECG."""

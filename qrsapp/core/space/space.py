@@ -1,0 +1,132 @@
+"""A space: chosen dimensions, each linearised and weighted, so that distance is Euclidean (paper, 3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.errors import InputError
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.space.cases import Cases, Parameter, thin
+from qrsapp.core.space.disease import UNKNOWN_MATCH, Template
+from qrsapp.core.space.linearise import CLIP_SD, CUSTOM, Knots, fit_knots, straight
+from qrsapp.core.space.shape import Components, fit_components
+
+SHAPE_KEYS = tuple(f"waveform:{number}" for number in range(1, 25))
+_FIT_CASES = 30_000
+_CHUNK = 16_384
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A parameter, a disease score or a waveform component, with its linearisation and weight."""
+
+    key: str
+    weight: float = 1.0  # multiplies the linearised value
+    preset: str = "range"
+    knots: Knots | None = None  # the user's own where the preset is "custom"; otherwise set by fitting
+
+    def __post_init__(self) -> None:
+        if not 0 < self.weight < np.inf:
+            raise InputError(f"The weight of “{self.key}” must be a number above 0.")
+        if self.preset == CUSTOM and self.knots is None:
+            raise InputError(f"The custom linearisation of “{self.key}” has no knots.")
+
+
+@dataclass(frozen=True)
+class Space:
+    name: str
+    dimensions: tuple[Dimension, ...]
+
+    def __post_init__(self) -> None:
+        if not self.dimensions or len(set(self.keys)) < len(self.dimensions):
+            raise InputError("A space needs at least one dimension, and none twice.")
+
+    @property
+    def keys(self) -> list[str]:
+        return [dimension.key for dimension in self.dimensions]
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Space":
+        def dimension(key: str, weight: float, preset: str, knots: dict[str, Any] | None) -> Dimension:
+            return Dimension(
+                key, weight, preset, Knots(tuple(knots["x"]), tuple(knots["y"])) if knots else None
+            )
+
+        return cls(data["name"], tuple(dimension(**entry) for entry in data["dimensions"]))
+
+
+@dataclass(frozen=True)
+class FittedSpace:
+    """A space with everything fixed that it takes from data. It places any case, always in the same spot."""
+
+    space: Space
+    templates: tuple[Template, ...]
+    components: Components | None
+
+    @property
+    def knots(self) -> list[Knots]:
+        return [dimension.knots for dimension in self.space.dimensions if dimension.knots]
+
+    def values(self, cases: Cases, rows: Ints, keys: Sequence[str]) -> list[Floats]:
+        """Some dimensions of some cases, before linearisation."""
+        templates = {template.key: template for template in self.templates}
+        derived: dict[str, Floats] = {}
+        if self.components and cases.waves is not None and set(keys) & set(SHAPE_KEYS):
+            derived = dict(zip(SHAPE_KEYS, self.components.project(cases.waves[rows]).T, strict=False))
+        derived |= {key: templates[key].score(cases, rows) for key in keys if key in templates}
+        for key in cases.per_record.keys() & keys:
+            derived[key] = np.nan_to_num(cases.column(key, rows), nan=UNKNOWN_MATCH)
+        return [derived[key] if key in derived else cases.column(key, rows) for key in keys]
+
+    def coordinates(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
+        """float32 (row, dimension), weights applied. The rows must be measurable cases."""
+        placed = np.empty((len(rows), len(self.space.dimensions)), np.float32)
+        weights = np.array([dimension.weight for dimension in self.space.dimensions], np.float32)
+        for start in range(0, len(rows), _CHUNK):
+            progress.report(start / len(rows))
+            values = self.values(cases, rows[start : start + _CHUNK], self.space.keys)
+            mapped = [knots.apply(column) for knots, column in zip(self.knots, values, strict=True)]
+            placed[start : start + _CHUNK] = np.array(mapped, np.float32).T * weights
+        return placed
+
+
+def available_dimensions(cases: Cases, templates: Sequence[Template]) -> dict[str, Parameter]:
+    """Everything that a space over these cases can have as a dimension, by key."""
+    found = {parameter.key: parameter for parameter in cases.parameters}
+    for template in templates:
+        if all(symptom.parameter in found for symptom in template.symptoms):
+            found[template.key] = Parameter(template.key, template.name, "score", "Disease scores")
+    if cases.waves is not None:
+        for number, key in enumerate(SHAPE_KEYS, 1):
+            found[key] = Parameter(key, f"Waveform component {number}", "µV", "Waveform")
+    return found
+
+
+def fit_space(space: Space, cases: Cases, pool: Ints, templates: Sequence[Template] = ()) -> FittedSpace:
+    """Fix the waveform components and each preset's knots from the cases in `pool`, and from no others."""
+    if missing := sorted(set(space.keys) - available_dimensions(cases, templates).keys()):
+        raise InputError(f"The space “{space.name}” uses “{missing[0]}”, which these cases do not have.")
+    if not len(pool):
+        raise InputError("No measurable case is left outside the test set.")
+    rows = thin(pool, _FIT_CASES)
+    components = None
+    if cases.waves is not None and set(space.keys) & set(SHAPE_KEYS):
+        components = fit_components(cases.waves[rows], len(SHAPE_KEYS))
+    unfitted = FittedSpace(space, tuple(t for t in templates if t.key in space.keys), components)
+    values = dict(zip(space.keys, unfitted.values(cases, rows, space.keys), strict=True))
+    shared = CLIP_SD * np.sqrt(sum(values[d.key].var() for d in space.dimensions if d.preset == "shared"))
+
+    def fit(dimension: Dimension) -> Dimension:
+        column = values[dimension.key]
+        if dimension.preset == CUSTOM:
+            return dimension
+        if dimension.preset == "shared":
+            return replace(dimension, knots=straight(column.mean() - shared, column.mean() + shared))
+        if dimension.preset == "range" and dimension.key in cases.columns:
+            column = cases.column(dimension.key, pool)  # a sample would miss the extremes
+        return replace(dimension, knots=fit_knots(dimension.preset, column, cases.label[rows]))
+
+    return replace(unfitted, space=Space(space.name, tuple(map(fit, space.dimensions))))
