@@ -1,0 +1,67 @@
+"""The filtered signal round each beat, at times that do not depend on the sampling rate."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from qrsapp.core.arrays import Floats, Ints
+
+LOW_PASS_HZ = 40.0
+_TAPER_MS = 36.0  # half the length of the low-pass filter
+_BASELINE_SD_S = 0.375  # of the Gaussian that passes half of 0.5 Hz
+_BLOCK_S = 0.05
+_KNOT_MS = 150.0
+MARGIN_S = 2.0  # signal needed on either side of a beat
+
+
+def block_means(signal: Floats, fs: float) -> tuple[Floats, int]:
+    """Each lead's means over successive blocks of about 50 ms, and the samples in a block."""
+    size = round(_BLOCK_S * fs)
+    blocks = signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
+    return blocks @ np.full(size, 1 / size, np.float32), size
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A finite signal (lead, time) in mV, read through a zero-phase 0.5-40 Hz band-pass."""
+
+    signal: Floats
+    fs: float
+    baseline: Floats  # (lead, block)
+    block: int
+
+    @classmethod
+    def of(cls, signal: Floats, fs: float) -> "Sampler":
+        means, size = block_means(signal, fs)
+        sd = _BASELINE_SD_S * fs / size
+        bell = np.exp(-0.5 * (np.arange(-round(3 * sd), round(3 * sd) + 1) / sd) ** 2)
+        return cls(
+            signal, fs, np.array([np.convolve(lead, bell / bell.sum(), "same") for lead in means]), size
+        )
+
+    def at(self, lead: int, peaks: Ints, times_ms: Floats) -> Floats:
+        """(beat, time) in mV, at rising times relative to each peak."""
+        first, low_pass, knots_ms, spline = _operators(self.fs, tuple(times_ms))
+        snippets = sliding_window_view(self.signal[lead], len(low_pass))[peaks + first]
+        blocks = (peaks[:, None] + knots_ms * self.fs / 1000 - (self.block - 1) / 2) / self.block
+        baseline = np.interp(blocks, np.arange(self.baseline.shape[1]), self.baseline[lead])
+        filtered: Floats = snippets @ low_pass - baseline.astype(np.float32) @ spline
+        return filtered
+
+
+@lru_cache(maxsize=16)
+def _operators(fs: float, times: tuple[float, ...]) -> tuple[int, Floats, Floats, Floats]:
+    """Two matrices onto `times`: from the samples starting at an offset, and from the baseline at knots.
+
+    The first is a Hann-tapered sinc, which filters and interpolates in one step.
+    """
+    times_ms = np.array(times)
+    first, last = (int(ms * fs / 1000) for ms in (times[0] - _TAPER_MS, times[-1] + _TAPER_MS))
+    lag_ms = np.arange(first, last + 1)[:, None] * 1000 / fs - times_ms
+    taper = np.cos(np.pi / 2 * np.clip(lag_ms / _TAPER_MS, -1, 1)) ** 2
+    low_pass = np.sinc(2 * min(LOW_PASS_HZ, fs / 2) * lag_ms / 1000) * np.round(taper, 9)
+    knots_ms = np.arange(times[0], times[-1] + _KNOT_MS, _KNOT_MS)
+    spline = np.maximum(1 - np.abs(knots_ms[:, None] - times_ms) / _KNOT_MS, 0)
+    return first, (low_pass / low_pass.sum(axis=0)).astype(np.float32), knots_ms, spline.astype(np.float32)
