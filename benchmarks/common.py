@@ -1,0 +1,137 @@
+"""What the benchmarks share: a database as cases, the pool and test set, and the scores."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.beats.measure import measure_beats
+from qrsapp.core.beats.parameters import BETA_BLOCKER, PARAMETERS
+from qrsapp.core.beats.spaces import built_in_spaces
+from qrsapp.core.learn.classifiers import Classifier, train_classifier
+from qrsapp.core.records import open_recording
+from qrsapp.core.records.symbols import FOUR_CLASSES, class_codes
+from qrsapp.core.space.cases import Cases, thin
+from qrsapp.core.space.disease import built_in_templates
+from qrsapp.core.space.space import fit_space
+
+SEEDS = range(5)
+TEST_BEATS = 20_000
+DS1 = "101 106 108 109 112 114 115 116 118 119 122 124 201 203 205 207 208 209 215 220 223 230".split()  # noqa: SIM905
+DS2 = "100 103 105 111 113 117 121 123 200 202 210 212 213 214 219 221 222 228 231 232 233 234".split()  # noqa: SIM905
+
+
+@dataclass(frozen=True)
+class Database:
+    cases: Cases
+    names: tuple[str, ...]  # of the records, by their position in `cases.record`
+    sample: Ints
+    symbol: np.ndarray
+
+    def rows(self, names: Sequence[str] | None = None) -> Ints:
+        """The measurable beats of some records, or of all."""
+        wanted = np.isin(self.names, self.names if names is None else names)
+        return np.flatnonzero(self.cases.measurable & wanted[self.cases.record])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A pool and a test set, placed in a space that was fitted on the pool."""
+
+    X: Floats
+    y: Ints
+    test_X: Floats
+    test_y: Ints
+
+    def train(self, rows: Ints, kind: str = "kernel") -> Classifier:
+        pool = self.X[thin(np.arange(len(self.X)), 20_000)]
+        return train_classifier(kind, self.X[rows], self.y[rows], pool=pool)
+
+    def predictions(self, rows: Ints, kind: str = "kernel") -> Ints:
+        return self.train(rows, kind).predict(self.test_X)
+
+    def score(self, rows: Ints, kind: str = "kernel") -> float:
+        return macro_f1(self.test_y, self.predictions(rows, kind))
+
+
+def data_folder() -> Path:
+    if "QRSAPP_DATA" not in os.environ:
+        sys.exit("Set QRSAPP_DATA to the folder that holds mitdb, svdb and the other databases.")
+    return Path(os.environ["QRSAPP_DATA"])
+
+
+def load_database(database: str, names: Sequence[str] | None = None) -> Database:
+    """The annotated beats of some records of a database, or of all, in four classes."""
+    folder = data_folder() / database
+    names = names or sorted(path.stem for path in folder.glob("*.hea"))
+    recordings = [open_recording(folder / f"{name}.hea") for name in names]
+    beats = [recording.annotations for recording in recordings]
+    with threadpool_limits(1):
+        measured = Parallel(-1, prefer="threads")(
+            delayed(measure_beats)(recording, recording.annotations.sample) for recording in recordings
+        )
+    symbol = np.concatenate([annotations.symbol for annotations in beats])
+    cases = Cases(
+        parameters=(*PARAMETERS, BETA_BLOCKER),
+        columns={
+            key: np.concatenate([part.columns[key] for part in measured]) for key in measured[0].columns
+        },
+        measurable=np.concatenate([part.flaw == 0 for part in measured]),
+        record=np.repeat(np.arange(len(names)), [len(annotations.sample) for annotations in beats]),
+        label=class_codes(symbol),
+        classes=tuple(FOUR_CLASSES),
+        waves=np.concatenate([part.waves for part in measured]),
+        per_record={BETA_BLOCKER.key: np.array([recording.beta_blocker for recording in recordings], float)},
+    )
+    return Database(
+        cases, tuple(names), np.concatenate([annotations.sample for annotations in beats]), symbol
+    )
+
+
+def place(cases: Cases, pool: Ints, test: Ints, space: str = "full") -> Trial:
+    fitted = fit_space(built_in_spaces()[space], cases, pool, built_in_templates())
+    return Trial(
+        fitted.coordinates(cases, pool), cases.label[pool], fitted.coordinates(cases, test), cases.label[test]
+    )
+
+
+def random_trial(database: Database, seed: int, space: str = "full") -> Trial:
+    """20,000 random beats as the test set, and the rest as the pool."""
+    rows = np.random.default_rng(seed).permutation(database.rows())
+    return place(database.cases, np.sort(rows[TEST_BEATS:]), np.sort(rows[:TEST_BEATS]), space)
+
+
+def recalls(truth: Ints, predicted: Ints) -> Floats:
+    """Percent correct in each class that `truth` has."""
+    return np.array([100 * np.mean(predicted[truth == code] == code) for code in np.unique(truth)])
+
+
+def macro_f1(truth: Ints, predicted: Ints, fewest: int = 50) -> float:
+    """Mean F1 in percent over the classes with at least `fewest` test beats.
+
+    That is all four in mitdb. It leaves out Q in svdb, whose handful of beats would make the mean a lottery.
+    """
+    scores = [
+        200
+        * np.sum((truth == code) & (predicted == code))
+        / (np.sum(truth == code) + np.sum(predicted == code))
+        for code in np.flatnonzero(np.bincount(truth) >= fewest)
+    ]
+    return float(np.mean(scores))
+
+
+def timed(work: Callable[[], object], repeats: int = 3) -> tuple[float, object]:
+    """The shortest wall time in seconds of a few runs, and the result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result

@@ -1,0 +1,156 @@
+"""The one kernel model: Gaussian-process regression with a radial basis function.
+
+It follows Rasmussen and Williams, Gaussian Processes for Machine Learning, algorithm 2.1, except that
+the Cholesky factor is grown as cases are added, so nothing already learned is factorised again.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats
+from qrsapp.core.progress import SILENT, Progress
+
+NOISE = 0.1
+_SHARPNESS = 0.7  # gamma times the pool's total variance
+_PANEL = 384  # rows of the factor that are solved by one matrix product
+_CELLS = 1 << 19  # values in a temporary matrix
+
+
+def chunks(count: int, width: int, progress: Progress = SILENT) -> Iterator[slice]:
+    """Slices over `count` rows, each small enough for `width` values a row to stay in the cache."""
+    step = max(_CELLS // max(width, 1), 128)
+    for start in range(0, count, step):
+        progress.report(start / count)
+        yield slice(start, start + step)
+
+
+def total_variance(pool: Floats) -> float:
+    """The mean squared distance from the centre of gravity, or 1 where all cases are the same."""
+    parts = list(chunks(*pool.shape))
+    centre = sum((pool[part] - pool[0]).sum(axis=0, dtype=np.float64) for part in parts) / len(pool) + pool[0]
+    return float(sum(np.square(pool[part] - centre).sum() for part in parts)) / len(pool) or 1.0
+
+
+def gamma_for(pool: Floats) -> float:
+    """The kernel's gamma for cases spread like these, whatever their scale."""
+    return _SHARPNESS / total_variance(pool)
+
+
+def squared_distances(a: Floats, b: Floats, scale: float = 1.0) -> Floats:
+    """float32 (a, b): `scale` times each squared distance, by one matrix product, so to about 6 digits."""
+    centre = b[:64].mean(axis=0) if len(b) else 0.0  # keeps a large offset from swallowing the digits
+    left, right = (np.ones((len(points), points.shape[1] + 2), np.float32) for points in (a, b))
+    for lifted, points, column in ((left, a, -2), (right, b, -1)):
+        body = lifted[:, :-2]
+        np.multiply(points - centre, abs(scale) ** 0.5, out=body, casting="same_kind")
+        lifted[:, column] = np.einsum("ij,ij->i", body, body)
+    right[:, :-2] *= -2
+    if scale < 0:
+        right *= -1
+    return left @ right.T
+
+
+def rbf(a: Floats, b: Floats, gamma: float) -> Floats:
+    """float32 (a, b): how alike each pair is, from 1 for the same place toward 0."""
+    exponent = squared_distances(a, b, -gamma)
+    np.clip(exponent, -20, 0, out=exponent)  # smaller values lead to subnormal numbers, which are slow
+    return np.exp(exponent, out=exponent)
+
+
+def weighted_sum(
+    points: Floats, centres: Floats, weights: Floats, gamma: float, progress: Progress = SILENT
+) -> Floats:
+    """float32 (point, output): the sum over the centres of their weights times their likeness."""
+    total = np.empty((len(points), weights.shape[1]), np.float32)
+    for part in chunks(len(points), max(len(centres), points.shape[1]), progress):
+        total[part] = rbf(points[part], centres, gamma) @ weights
+    return total
+
+
+class GaussianProcess:
+    """Learns targets, such as one-hot classes, at some points and gives their mean and variance anywhere.
+
+    It keeps nothing about the points it is asked about, so its memory depends only on the cases learned.
+    A `prior` is the mean, (point, output), that is expected before anything is learned.
+    """
+
+    def __init__(self, dimensions: int, outputs: int, gamma: float, noise: float = NOISE) -> None:
+        self.gamma = gamma
+        self.noise = noise
+        self.points: Floats = np.empty((0, dimensions), np.float32)
+        self.weights: Floats = np.empty((0, outputs), np.float32)
+        self._panels: list[Floats] = []  # forward substitution, as one matrix for each run of rows
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def add(
+        self, points: Floats, targets: Floats, prior: Floats | float = 0.0, progress: Progress = SILENT
+    ) -> None:
+        """Learn some cases: a rank-one update for one, and the same update in blocks for many."""
+        residuals = (targets - prior).astype(np.float32)
+        first, done = len(self), 0
+        while done < len(points):
+            part = slice(done, done + _PANEL - len(self) % _PANEL)
+            progress.report((len(self) / (first + len(points))) ** 3)
+            self._add_block(points[part], residuals[part], progress)
+            done = part.stop
+
+    def mean(self, points: Floats, prior: Floats | float = 0.0, progress: Progress = SILENT) -> Floats:
+        """(point, output): the posterior mean."""
+        return weighted_sum(points, self.points, self.weights, self.gamma, progress) + prior
+
+    def variance(self, points: Floats, progress: Progress = SILENT) -> Floats:
+        """The posterior variance: near 0 among the cases learned, 1 far from them all."""
+        variance = np.empty(len(points), np.float32)
+        for part in chunks(len(points), max(self.points.shape), progress):
+            explained = self.explained(points[part])
+            variance[part] = 1 - np.einsum("ij,ij->j", explained, explained)
+        return np.maximum(variance, 0)
+
+    def covariance(self, a: Floats, b: Floats) -> Floats:
+        """(a, b): the posterior covariance.
+
+        Learning a case `a` moves the mean at `b` by this, times its residual, over its variance plus noise.
+        """
+        covariance = rbf(a, b, self.gamma)
+        covariance -= self.explained(a).T @ self.explained(b)
+        return covariance
+
+    def explained(self, points: Floats, progress: Progress = SILENT) -> Floats:
+        """(case learned, point): columns whose inner products are the covariance that learning removed."""
+        solved = rbf(self.points, points, self.gamma)
+        for panel in self._panels:
+            progress.check()
+            rows, end = panel.shape
+            solved[end - rows : end] = panel @ solved[:end]
+        return solved
+
+    def _add_block(self, points: Floats, residuals: Floats, progress: Progress) -> None:
+        known = self.explained(points, progress)
+        covariance = rbf(points, points, self.gamma) - known.T @ known + self.noise * np.eye(len(points))
+        inverse = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
+        surprise = inverse @ (residuals - self.mean(points))
+        panel = np.hstack([-inverse @ known.T, inverse])
+        if len(self) % _PANEL:
+            panel = self._join(self._panels.pop(), panel)
+        self._panels.append(panel)
+        self.points = np.vstack([self.points, points])
+        change = np.vstack([np.zeros_like(self.weights), surprise])
+        for panel in reversed(self._panels):  # back substitution
+            rows, end = panel.shape
+            solved = panel.T @ change[end - rows : end]
+            change[end - rows : end] = 0
+            change[:end] += solved
+        change[: len(self.weights)] += self.weights
+        self.weights = change
+
+    @staticmethod
+    def _join(first: Floats, second: Floats) -> Floats:
+        """One panel that does the work of two in a row."""
+        rows, end = first.shape
+        through = second[:, end - rows : end] @ first
+        second[:, end - rows : end] = 0
+        second[:, :end] += through
+        return np.vstack([np.pad(first, ((0, 0), (0, len(second)))), second])

@@ -1,0 +1,85 @@
+"""Turns what a caller gives into the arrays that the methods rely on, or says what is wrong with it."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.errors import InputError
+from qrsapp.core.kernel import chunks
+
+
+def as_points(X: ArrayLike) -> Floats:
+    """Finite float32 or float64 (case, dimension), copied only if need be. A flat list is one dimension."""
+    try:
+        points = np.asarray(X)
+        if points.dtype.kind in "cmM":
+            raise TypeError
+        points = np.asarray(points, np.float32 if points.dtype == np.float32 else np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError("The cases must be a table of numbers, with as many in every row.") from None
+    if points.ndim == 1:
+        points = points[:, None]
+    if points.ndim != 2:
+        raise InputError(f"The cases must be a table, one row a case, not an array of shape {points.shape}.")
+    if not points.size:
+        raise InputError("There are no cases, or they have no parameters.")
+    for part in chunks(*points.shape):
+        if not (finite := np.isfinite(points[part])).all():
+            row, column = np.argwhere(~finite)[0] + (part.start, 0)
+            fault = "missing (NaN)" if np.isnan(points[row, column]) else "infinite"
+            raise InputError(f"The value in row {row}, column {column} (counted from 0) is {fault}.")
+    return points
+
+
+def as_codes(labels: ArrayLike | None, cases: int) -> Ints:
+    """A code from 0 for each class, in order of first appearance so that names do not matter; -1 for none."""
+    if labels is None:
+        return np.full(cases, -1, np.int8)
+    values = np.asarray(labels, object if isinstance(labels, list | tuple) else None)
+    if values.shape not in ((cases,), (cases, 1)):
+        raise InputError(f"There are {cases:,} cases but {values.size:,} labels; each case needs one.")
+    values = values.ravel()
+    if values.dtype.kind in "OT":
+        values = np.array([_name(value) for value in values])
+    classes, first, codes = np.unique(values, return_index=True, return_inverse=True)
+    known = np.array([_name(value) != "" for value in classes.tolist()])
+    order = np.argsort(np.argsort(np.where(known, first, cases)))
+    return np.where(known, order, -1)[codes]
+
+
+def _name(label: object) -> str:
+    if isinstance(label, bytes):
+        return label.decode("latin-1")
+    if isinstance(label, str):
+        return label
+    name = str(label)
+    return "" if name in ("None", "nan", "<NA>", "-1", "-1.0") else name.removesuffix(".0")
+
+
+def as_rows(rows: ArrayLike, cases: int, role: str) -> Ints:
+    """Row positions in the order given, each once."""
+    given = np.asarray(list(rows) if isinstance(rows, set | frozenset) else rows).ravel()
+    if len(given) and given.dtype.kind not in "iu":
+        raise InputError(f"The {role} rows must be given as whole row numbers.")
+    given = given.astype(np.intp)
+    if len(beyond := given[(given < 0) | (given >= cases)]):
+        raise InputError(f"Row {beyond[0]} is {role}, but the rows run from 0 to {cases - 1}.")
+    return given[np.sort(np.unique(given, return_index=True)[1])]
+
+
+def as_whole(value: object, what: str, least: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not float(value).is_integer()
+        or value < least
+    ):
+        raise InputError(f"{what} must be a whole number of {least} or more, not {value}.")
+    return int(np.asarray(value).item())
+
+
+def check_distance(distance: object) -> None:
+    if not isinstance(distance, Real) or not 0 < float(distance) < np.inf:
+        raise InputError(f"The distance must be a number above 0, not {distance}.")
