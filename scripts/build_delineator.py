@@ -1,0 +1,144 @@
+"""Fit the QRS delineator to ludb and write resources/delineator.json.
+
+Usage: QRSAPP_DATA=FOLDER python scripts/build_delineator.py
+
+ludb's beats are mostly narrow and clean, so each is also shown stretched, off centre, in other leads, with
+noise, and with the discordant T wave of a ventricular beat.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import wfdb
+
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.beats.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
+
+CREDIT = (
+    "Fitted to the odd-numbered records of the Lobachevsky University Database (Kalyakulina et al., IEEE "
+    "Access 8:186181, 2020), from PhysioNet (Goldberger et al., Circulation 101(23):e215, 2000), under the "
+    "Open Data Commons Attribution License. The wave boundaries are the work of that database's annotators."
+)
+FS = 500.0
+LEAD_II, LEAD_V1 = 1, 6
+WIDE_MS = 125
+COPIES, UNITS, STEPS, BATCH = 24, 12, 10_000, 96
+DECAY = 0.01
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A ludb record with the QRS complexes that are marked in lead ii."""
+
+    path: Path
+    signal: Floats  # (lead, time)
+    peaks: Ints
+    bounds_ms: Floats  # (beat, 2): onset and end, from the peak
+
+
+def read_ludb(folder: Path) -> list[Marked]:
+    records = []
+    for path in sorted(folder.glob("*.hea"), key=lambda path: int(path.stem)):
+        marks = wfdb.read_annotations(path.with_suffix(".ii"))
+        text = "".join(marks.symbol)
+        at = np.array([i for i in range(len(text)) if text.startswith("(N)", i)], int)
+        samples = marks.sample[at[:, None] + np.arange(3)]
+        signal = wfdb.read_record(path, layout="uniform").signals.values.T
+        records.append(Marked(path, signal, samples[:, 1], (samples[:, ::2] - samples[:, 1:2]) * 1000 / FS))
+    return records
+
+
+def variants(record: Marked, beat: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
+    """Two-lead windows made from one beat, with their bounds. Three in four are hardly changed."""
+    half = beat_windows(record.signal[:, :1], FS).shape[2] // 2
+    time = np.arange(-half, half + 1) * 1000 / FS
+    marked = record.bounds_ms[beat]
+    wide = np.ptp(marked) > WIDE_MS
+    for copy in range(COPIES * (2 if wide else 1)):
+        plain = copy % 4 > 0
+        leads = rng.permutation(len(record.signal))
+        if plain and rng.random() < 0.6:
+            leads = [LEAD_II, LEAD_V1]
+        elif plain or rng.random() < 0.3:
+            leads = [LEAD_II, *leads[leads != LEAD_II]]
+        stretch = rng.lognormal(0, 0.06) if plain or wide else rng.uniform(0.85, 1.8)
+        shift = rng.normal(0, 8) if plain else rng.normal(rng.integers(2) * stretch * marked.mean(), 20)
+        onset, end = bounds = stretch * marked - shift
+        if onset < GRID_MS[1] or end > GRID_MS[-2]:
+            continue
+        source = record.peaks[beat] + (time + shift) / stretch * FS / 1000
+        window = np.array(
+            [np.interp(source, np.arange(len(lead)), lead) for lead in record.signal[leads[:2]]]
+        )
+        if not plain:
+            qrs = window[:, (time > onset) & (time < end)]
+            if end - onset > 115 and not wide and rng.random() < 0.7:
+                t_wave = np.exp(-0.5 * ((time - end - rng.uniform(90, 150)) / rng.uniform(50, 75)) ** 2)
+                window -= (qrs - qrs[:, :1]).mean(axis=1, keepdims=True) * rng.uniform(0.3, 1.5) * t_wave
+            window += np.ptp(qrs, axis=1, keepdims=True) * noise(time, rng)
+        window[1] *= 0 if rng.random() < 0.2 else rng.lognormal(-0.1, 0.4)
+        yield window, bounds
+
+
+def noise(time_ms: Floats, rng: np.random.Generator) -> Floats:
+    """Muscle noise, drift and mains hum for two leads, as a share of the QRS amplitude."""
+    muscle = rng.normal(size=(2, len(time_ms))) * rng.exponential(0.015, (2, 1))
+    drift = rng.normal(0, 0.15, (2, 1)) * time_ms / 500
+    hum = rng.exponential(0.005) * np.sin(2 * np.pi * (rng.choice([50, 60]) * time_ms / 1000 + rng.random()))
+    return muscle + drift + hum
+
+
+def gradient(network: Network, features: Floats, centre_ms: Floats, truth: Floats) -> list[Floats]:
+    """Of the smoothed absolute errors in onset, end and length, plus the cross-entropy of the chances."""
+    activity = network.activity(features)
+    chances = network.chances(activity, centre_ms)
+    bounds = GRID_MS @ chances
+    error = bounds - truth
+    length_error = error - error[::-1]
+    pull = 0.5 * error / np.hypot(error, 4) + length_error / np.hypot(length_error, 4)
+    target = np.exp(-np.minimum(np.square((GRID_MS[:, None] - truth[:, None]) / 6), 30))
+    target /= target.sum(axis=1, keepdims=True)
+    odds = pull[:, None] * chances * (GRID_MS[:, None] - bounds[:, None]) + chances - target
+    scores = np.concatenate([odds, ENCLOSED.mT @ odds]).reshape(4, -1) / len(centre_ms)
+    units = (network.output.T @ scores) * (activity > 0)
+    return [units @ features.reshape(FEATURES, -1).T, scores @ activity.T]
+
+
+def fit_network(records: Sequence[Marked]) -> Network:
+    """Adam (Kingma and Ba, 2015), with a step that warms up and then falls to nothing."""
+    rng = np.random.default_rng(0)
+    made = [v for record in records for beat in range(len(record.peaks)) for v in variants(record, beat, rng)]
+    windows, truth = (np.array(part, np.float32) for part in zip(*made, strict=True))
+    batches = [
+        (*describe(windows[rows].swapaxes(0, 1), FS), truth[rows].T)
+        for rows in np.array_split(rng.permutation(len(made)), len(made) // BATCH)
+    ]
+    weights = [rng.normal(0, 0.3, shape).astype(np.float32) for shape in ((UNITS, FEATURES), (4, UNITS))]
+    weights[0][:, -1] -= weights[0] @ batches[0][0].mean(axis=(1, 2))  # every unit starts half active
+    network = Network(*weights)
+    moments = [np.zeros((2, *layer.shape), np.float32) for layer in weights]
+    for step in range(STEPS):
+        slopes = gradient(network, *batches[rng.integers(len(batches))])
+        rate = 0.02 * min(step / 30, 1 - step / STEPS)
+        for layer, slope, (mean, square) in zip(weights, slopes, moments, strict=True):
+            slope += DECAY * layer
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            layer -= rate * mean / (np.sqrt(square) + 1e-8)
+    return network
+
+
+def main() -> None:
+    records = read_ludb(Path(os.environ["QRSAPP_DATA"]) / "ludb")
+    network = fit_network([record for record in records if int(record.path.stem) % 2])
+    layers = {name: layer.astype(float).round(4).tolist() for name, layer in vars(network).items()}
+    target = Path(__file__).parents[1] / "resources" / "delineator.json"
+    target.write_text(json.dumps({"credit": CREDIT, **layers}) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
