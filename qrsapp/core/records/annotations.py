@@ -1,22 +1,24 @@
 """Beat annotations: finding the file beside a recording, and keeping its beats."""
 
-import glob
-from collections.abc import Collection
+import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import wfdb
 
 from qrsapp.core import limits
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.records import ishne
 from qrsapp.core.records.faults import reading
+from qrsapp.core.records.files import TEXT_SUFFIXES, starts_with
 from qrsapp.core.records.recording import Annotations, Recording
 from qrsapp.core.records.symbols import BEAT_SYMBOLS
 
-_NO_ANNOTATORS = {"hea", "dat", "mat", "xws", "edf", "bdf", "wfdb", "wabp", "abp", "ple", "bak"}
-_MOST_BYTES = 40 * limits.MAX_CASES
+_NO_ANNOTATORS = {"hea", "dat", "mat", "xws", "edf", "bdf", "wfdb", "wabp", "abp", "ple", "bak", "part"}
+_REFERENCES = ("atr", "annotations")
+_MOST_BYTES = 60 * limits.MAX_CASES
 _HEARTBEAT_S = (0.15, 3.0)
 
 
@@ -30,60 +32,73 @@ def keep_beats(recording: Recording, sample: Ints | Floats, symbol: Texts) -> An
     return Annotations(samples, symbol[kept][first].astype("U1")) if len(samples) else None
 
 
-def annotate(recording: Recording, annotator: str | None, stems: Collection[str] = ()) -> Recording:
-    """Attach the beats of the annotation file beside a recording, named `<record>.<annotator>`.
-
-    With no annotator named, that is `atr`; else the recording's own; else the one named after the main
-    lead; else the only other file that holds heartbeats. `stems` are other names that the record goes by.
-    """
-    annotator = (annotator or "").strip().lstrip(".")
-    if annotator.casefold() == "none":
-        return replace(recording, annotations=None)
-    beside = {
-        file.name[len(stem) + 1 :].casefold(): file
-        for stem in (recording.name, *stems)
-        for file in sorted(recording.path.parent.glob(glob.escape(stem) + ".*"))
-        if "." not in file.name[len(stem) + 1 :] and file not in recording.files
-    }
-    if annotator:
-        if annotator.casefold() not in beside:
-            raise InputError(f"The annotation file {recording.name}.{annotator} is missing.")
-        return replace(recording, annotations=_read(recording, beside[annotator.casefold()]))
-    if "atr" in beside and (beats := _read(recording, beside.pop("atr"))):
-        return replace(recording, annotations=beats)
-    if recording.annotations:
-        return recording
-    if (lead := recording.leads[0].casefold()) in beside:
-        beside = {lead: beside[lead]}
-    others = (_heartbeats(recording, file) for name, file in beside.items() if name not in _NO_ANNOTATORS)
-    found = [beats for beats in others if beats]
-    return replace(recording, annotations=found[0] if len(found) == 1 else None)
-
-
-def _heartbeats(recording: Recording, file: Path) -> Annotations | None:
-    """The beats of a file that may be anything, if it is an annotation file and they are paced as a heart's."""
-    try:
-        beats = _read(recording, file)
-    except InputError:
-        return None
+def paced_as_a_heart(recording: Recording, beats: Annotations | None) -> Annotations | None:
+    """The marks, unless their spacing shows them to be something else, such as sleep stages or odd events."""
     if beats is None or len(beats.sample) < 2:
-        return beats
+        return None
     interval = np.median(np.diff(beats.sample)) / recording.fs
     return beats if _HEARTBEAT_S[0] <= interval <= _HEARTBEAT_S[1] else None
 
 
-def _read(recording: Recording, file: Path) -> Annotations | None:
+def annotate(recording: Recording, annotator: str | None, first_sample: int = 0) -> Recording:
+    """Attach the beats of an annotation file beside a recording, named by its extension or in full.
+
+    With no annotator named, that is `atr` or rdann text; else the recording's own beats; else the file named
+    after the main lead; else the only other file that holds heartbeats. `first_sample` is the number that
+    the annotations give to the recording's first sample.
+    """
+    annotator = (annotator or "").strip().lstrip(".")
+    if annotator.casefold() == "none":
+        return replace(recording, annotations=None)
+    beside = _files_beside(recording)
+    if annotator:
+        file = beside.get(annotator.casefold(), recording.path.parent / Path(annotator).name)
+        if not file.is_file():
+            name = file.name if "." in annotator else f"{recording.name}.{annotator}"
+            raise InputError(f"The annotation file {name} is missing.")
+        return replace(recording, annotations=_read(recording, file, first_sample))
+    for name in (*_REFERENCES, *(["ann"] if starts_with(recording.path, ishne.SIGNAL_MAGIC) else [])):
+        if name in beside and (beats := _read(recording, beside.pop(name), first_sample)):
+            return replace(recording, annotations=beats)
+    if recording.annotations:
+        return recording
+    if (lead := recording.leads[0].casefold()) in beside:
+        beside = {lead: beside[lead]}
+    others = {file for name, file in beside.items() if name not in _NO_ANNOTATORS}
+    found = [beats for file in others if (beats := _heartbeats(recording, file, first_sample))]
+    return replace(recording, annotations=found[0] if len(found) == 1 else None)
+
+
+def _files_beside(recording: Recording) -> dict[str, Path]:
+    """By annotator, the files named like r01.qrs or r01.edf.qrs; like 100annotations.txt as "annotations"."""
+    path = recording.path
+    stem = re.sub(r"[ _-](?:samples?|signals?|ecg|data)$", "", path.stem)
+    pattern = re.compile(
+        rf"{re.escape(path.stem)}(?:{re.escape(path.suffix)})?\.([^.]+)"
+        rf"|(?:{re.escape(path.stem)}|{re.escape(stem)})[ ._-]?(?i:ann|annotations?|atr)\.(?i:txt)"
+    )
+    with reading(path.parent):
+        names = sorted(name for name in os.listdir(path.parent) if name.startswith(stem))  # noqa: PTH208
+    matches = {path.with_name(name): match for name in names if (match := pattern.fullmatch(name))}
+    return {
+        (m[1] or "annotations").casefold(): file for file, m in matches.items() if file not in recording.files
+    }
+
+
+def _heartbeats(recording: Recording, file: Path, first_sample: int) -> Annotations | None:
+    """The beats of a file that may be anything."""
+    try:
+        return paced_as_a_heart(recording, _read(recording, file, first_sample))
+    except InputError:
+        return None
+
+
+def _read(recording: Recording, file: Path, first_sample: int) -> Annotations | None:
     with reading(file, "is damaged, or is not an annotation file"):
-        size = file.stat().st_size
-        if size > _MOST_BYTES:
+        if file.stat().st_size > _MOST_BYTES:
             raise InputError(f"{file.name} is too large: the limit is {limits.MAX_CASES:,} beats.")
-        with file.open("rb") as stream:
-            stream.seek(max(size - 2, 0))
-            if size % 2 or stream.read() != b"\0\0":
-                raise InputError(f"{file.name} is truncated, or is not an annotation file.")
-        marks = wfdb.read_annotations(file.with_suffix(""), annotator=file.suffix[1:])
-    symbol = np.array([text or "~" for text in marks.symbol], str)
-    beats = keep_beats(recording, marks.sample * (recording.fs / (marks.fs or recording.fs)), symbol)
+        sample, symbol = _marks(file, recording.fs)
+    beats = keep_beats(recording, sample - first_sample, symbol)
     # Detectors, and files of wave boundaries, write N for every QRS complex, whatever its kind.
     if (
         beats
@@ -92,3 +107,23 @@ def _read(recording: Recording, file: Path) -> Annotations | None:
     ):
         return Annotations(beats.sample, np.full(len(beats.sample), "", "U1"))
     return beats
+
+
+def _marks(file: Path, fs: float) -> tuple[Ints | Floats, Texts]:
+    """Every mark in a file, timed in samples at the rate `fs`."""
+    if starts_with(file, ishne.ANNOTATION_MAGIC):
+        return ishne.read_marks(file)
+    with file.open("rb") as stream:
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(max(size - 2, 0))
+        has_end_mark = size % 2 == 0 and stream.read() == b"\0\0"
+    if not has_end_mark and file.suffix.casefold() in TEXT_SUFFIXES:
+        from qrsapp.core.records import rdann
+
+        return rdann.read_marks(file)
+    if not has_end_mark:
+        raise InputError(f"{file.name} is truncated, or is not an annotation file.")
+    import wfdb
+
+    marks = wfdb.read_annotations(file.with_suffix(""), annotator=file.suffix[1:])
+    return marks.sample * (fs / (marks.fs or fs)), np.array([text or "~" for text in marks.symbol], str)

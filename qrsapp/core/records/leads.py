@@ -19,6 +19,7 @@ _OTHER = re.compile(
     r"resp|pleth|ppg|pulse|press|flow|thora|chest|snor|temp|gyro|annot|marker|status|trigger|event|quality"
     r"|e[emo]g|[sa]p?o2|co2|\b(abdo?|abp|art|bp|nibp|pap|cvp|icp|hr|rr|eda|gsr|acc[a-z]*|pcg|scg)(?![a-z])"
 )
+_SCALP = re.compile(r"\b(fp|af|f[tc]|[tc]p|po|[fctpo])(z|\d\d?)\b", re.IGNORECASE)  # EEG electrodes
 _MAIN_LEADS = ("ii", "v5", "cm5", "i", "avf", "iii")  # tall R waves and clear P waves
 _SECOND_LEADS = ("v1", "mcl1", "v2", "v", "v3", "v5", "v4")  # most unlike lead II
 _USUAL_SWING_MV = 1.5
@@ -45,22 +46,35 @@ def lead_key(name: str) -> str:
     return re.sub(r"e[ck]g|lead|[\W_]", "", name.casefold()).removeprefix("ml")
 
 
+def names_lead(name: str) -> bool:
+    """Whether a name is that of a standard lead, such as "II" or "ECG V1"."""
+    return bool(_LEAD.fullmatch(lead_key(name)))
+
+
 def names_ecg(name: str) -> bool:
-    return bool(_LEAD.fullmatch(lead_key(name)) or _ECG.search(name)) and not names_other_signal(name)
+    return bool(names_lead(name) or _ECG.search(name)) and not names_other_signal(name)
 
 
 def names_other_signal(name: str) -> bool:
     return bool(_OTHER.search(name.casefold().replace("_", " ")))
 
 
-def choose_leads(path: Path, channels: Sequence[Channel], wanted: str | None) -> list[Channel]:
+def choose_leads(
+    path: Path, channels: Sequence[Channel], wanted: str | None, all_ecg: bool = False
+) -> list[Channel]:
     """The ECG channels under unique names, the two to measure first. All have the first one's rate.
 
-    Channels named as ECG leads count; where there is none, every voltage not named as something else.
+    Unless all are known to be ECG, those named as leads count; where there is none, every voltage that is
+    not named as something else.
     """
-    named = _name_apart(channels)
-    leads = [channel for channel, source in zip(named, channels, strict=True) if names_ecg(source.name)]
-    leads = leads or [c for c in named if millivolts_per(c.unit) and not names_other_signal(c.name)]
+    names = name_apart([channel.name for channel in channels], "Channel")
+    named = [replace(channel, name=name) for channel, name in zip(channels, names, strict=True)]
+    leads = [
+        channel for channel, source in zip(named, channels, strict=True) if all_ecg or names_ecg(source.name)
+    ]
+    if not leads:
+        voltages = [c for c in named if millivolts_per(c.unit)]
+        leads = [c for c in voltages if not (names_other_signal(c.name) or _SCALP.search(c.name))]
     listed = ", ".join(channel.name for channel in named) or "none"
     if wanted:
         matches = [c for c in named if c.name.casefold() == wanted.strip().casefold()]
@@ -84,16 +98,17 @@ def _rank(order: tuple[str, ...]) -> Callable[[Channel], int]:
     return lambda channel: order.index(key) if (key := lead_key(channel.name)) in order else len(order)
 
 
-def _name_apart(channels: Sequence[Channel]) -> list[Channel]:
-    named: dict[str, Channel] = {}
-    for channel in channels:
-        name = stem = " ".join(channel.name.split()) or f"Channel {channel.index + 1}"
+def name_apart(names: Sequence[str], kind: str) -> list[str]:
+    """Names that differ in more than letter case: "II", "II (2)", and "<kind> 3" for an empty third."""
+    unique: dict[str, str] = {}
+    for number, given in enumerate(names, 1):
+        name = stem = " ".join(given.split()) or f"{kind} {number}"
         copy = 1
-        while name.casefold() in named:
+        while name.casefold() in unique:
             copy += 1
             name = f"{stem} ({copy})"
-        named[name.casefold()] = replace(channel, name=name)
-    return list(named.values())
+        unique[name.casefold()] = name
+    return list(unique.values())
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,134 @@
+"""Tables of cases: numeric parameters, with optional class, patient and id columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qrsapp.core import limits
+from qrsapp.core.arrays import Floats, Texts
+from qrsapp.core.errors import InputError
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.cells import is_missing, tidy
+from qrsapp.core.records.columns import ID_NAMES, LABEL_NAMES, PATIENT_NAMES, named
+from qrsapp.core.records.faults import reading
+from qrsapp.core.records.text import Sheet, read_sheet
+
+_LARGEST = float(np.finfo(np.float32).max)
+_MOST_TEXT_CHARACTERS = 200
+_NO_PARAMETERS = (*LABEL_NAMES[:5], *PATIENT_NAMES, *ID_NAMES, "time s", r".*\b(birth\w*|dob|born|date)\b.*")
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Which column is what. None: found by its name. "": there is no such column."""
+
+    parameters: tuple[str, ...] | None = None
+    label: str | None = None
+    patient: str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    name: str
+    path: Path
+    columns: dict[str, Floats]  # float32 and finite, by the column's name
+    label: Texts  # "" where a case is unlabelled
+    patient: Texts | None
+    id: Texts | None
+
+
+_BY_NAME = TableOptions()
+
+
+def suggest_columns(sheet: Sheet, stated: TableOptions = _BY_NAME) -> TableOptions:
+    """Fill in what is not stated: roles by the columns' names, and every other numeric column as a parameter."""
+    names = sheet.names
+    given = [name and names[sheet.find(name)] for name in (stated.label, stated.patient, stated.id)]
+    parameters = stated.parameters and tuple(names[sheet.find(name)] for name in stated.parameters)
+    roles: list[str] = []
+    for name, patterns in zip(given, (LABEL_NAMES, PATIENT_NAMES, ID_NAMES), strict=True):
+        free = [
+            other for other in named(names, patterns) if other not in (*given, *roles, *(parameters or ()))
+        ]
+        roles.append(next(iter(free), "") if name is None else name)
+    if parameters is None:
+        header = sheet.layout.header  # where there is one, a column without a name numbers the rows
+        numeric = [names[column] for column in sheet.layout.numeric if header[column] or not any(header)]
+        excluded = {*roles, *named(names, _NO_PARAMETERS), "#"}
+        parameters = tuple(name for name in numeric if name not in excluded)
+    return TableOptions(parameters, *roles)
+
+
+def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress = SILENT) -> CaseTable:
+    """Read every case. A missing or unreadable value is refused by its row and column."""
+    sheet = read_sheet(path)
+    options = suggest_columns(sheet, options)
+    if not options.parameters:
+        raise InputError(f"{path.name} has no column of numbers to use as a parameter.")
+    if len(options.parameters) > limits.MAX_PARAMETERS:
+        raise InputError(f"{path.name} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
+    if options.label in options.parameters:
+        raise InputError(f"The column “{options.label}” cannot be both the class and a parameter.")
+    numbers: dict[int, list[Floats]] = {sheet.find(name): [] for name in options.parameters}
+    label, patient, case = (sheet.find(n) if n else -1 for n in (options.label, options.patient, options.id))
+    texts: dict[int, list[Texts]] = {column: [] for column in (label, patient, case) if column >= 0}
+    count = 0
+    with reading(path), sheet.open_data() as stream:
+        for frame in sheet.frames(stream, sheet.layout.skip + 1, texts):
+            progress.check()
+            if (count := count + len(frame)) > limits.MAX_CASES:
+                raise InputError(f"{path.name} has more cases than the limit of {limits.MAX_CASES:,}.")
+            if len(frame):
+                last = frame
+            for column, parts in numbers.items():
+                parts.append(_parameter(sheet, frame, column))
+            for column, words in texts.items():
+                words.append(_texts(frame, column))
+            if patient >= 0 and (absent := texts[patient][-1] == "").any():
+                raise sheet.fault(frame, absent, patient, "the patient is missing")
+    if _SUMMARY.fullmatch(tidy(str(last.iloc[-1, 0]))):
+        raise InputError(f"{path.name}, row {last.index[-1]}: this row sums up the others. Remove it.")
+    joined = {column: np.concatenate(words) for column, words in texts.items()}
+    return CaseTable(
+        name=path.stem,
+        path=path.absolute(),
+        columns={sheet.names[column]: np.concatenate(parts) for column, parts in numbers.items()},
+        label=_one_spelling(joined[label]) if label in joined else np.full(count, ""),
+        patient=_one_spelling(joined[patient]) if patient in joined else None,
+        id=joined.get(case),
+    )
+
+
+def _parameter(sheet: Sheet, frame: Any, column: int) -> Floats:
+    values = sheet.numbers(frame, column)
+    if (absent := np.isnan(values)).any():
+        raise sheet.fault(frame, absent, column, "the value is missing")
+    if (huge := np.abs(values) > _LARGEST).any():
+        raise sheet.fault(frame, huge, column, "the value is too large")
+    return values.astype(np.float32)
+
+
+def _texts(frame: Any, column: int) -> Texts:
+    codes, distinct = frame[column].factorize()
+    cells = (tidy(cell)[:_MOST_TEXT_CHARACTERS] for cell in distinct)
+    texts: Texts = np.array([*("" if is_missing(cell) else cell for cell in cells), ""])[codes]
+    return texts
+
+
+def _one_spelling(texts: Texts) -> Texts:
+    """Names that differ only in letter case or spaces, or as 1 and 1.0 do, all in their commonest spelling."""
+
+    def key(name: str) -> str:
+        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name.casefold().replace(" ", ""))
+
+    names = texts.tolist()
+    counts = Counter(names)
+    commonest: dict[str, str] = {}
+    spelling = {name: commonest.setdefault(key(name), name) for name, _ in counts.most_common()}
+    return np.array([spelling[name] for name in names])
