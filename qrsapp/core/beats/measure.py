@@ -6,17 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Mask
-from qrsapp.core.beats.context import context_parameters
+from qrsapp.core.beats.context import FLAT_MV, OWN_KEYS, context_parameters
 from qrsapp.core.beats.delineate import delineate
-from qrsapp.core.beats.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, QRS, WAVE_MS
+from qrsapp.core.beats.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.beats.qrs import FINE_MS, qrs_parameters
+from qrsapp.core.beats.running import running_quantile
 from qrsapp.core.beats.sampling import MARGIN_S, Sampler
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
 _WINDOW_SAMPLES = 330_000
-_STRETCH_BEATS = 3_000
-_FLAT_MV = 0.02
+_WINDOW_BEATS = 2_000
+_STRETCH_BEATS = 4_000  # share one usual shape and one sinus P
+_HIDES_A_BEAT_S = 0.05
+_LEAST_SIGNAL_MS = 40.0  # on either side of a beat
 _CLEARANCE_MS = 10.0  # of signal beyond the QRS, without which its boundary may be the signal's own
 _LIMIT_UV = 32_000
 
@@ -24,7 +27,7 @@ _LIMIT_UV = 32_000
 @dataclass(frozen=True)
 class Measurements:
     columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
-    waves: Ints  # int16 (beat, 2, WAVE_MS) in µV; zeros where there is no second lead
+    waves: Ints  # int16 (beat, 2, WAVE_MS) in µV; the second lead is 0 where it is missing
     flaw: Ints  # uint8, a key of FLAWS or 0
 
 
@@ -34,53 +37,74 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
     count = len(samples)
     columns: dict[str, Floats] = {p.key: np.full(count, np.nan, np.float32) for p in PARAMETERS}
     found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
+    after_gap = np.zeros(count, np.bool_)
     for beats in _windows(samples):
-        progress.report(0.7 * beats.start / count)
-        _measure_window(recording, samples[beats], found, beats)
-    if count < 2:
-        found.flaw[found.flaw == 0] = ALONE
+        progress.report(0.6 * beats.start / count)
+        after_gap[beats] = _measure_window(recording, samples, beats, found)
+    if count > 1:
+        columns["rr_before_ms"][:], columns["rr_after_ms"][:] = _intervals(
+            np.diff(samples) * 1000 / recording.fs, after_gap[1:]
+        )
     else:
-        rr = np.diff(samples) * 1000 / recording.fs
-        columns["rr_before_ms"][:], columns["rr_after_ms"][:] = np.r_[rr[0], rr], np.r_[rr, rr[-1]]
+        found.flaw[found.flaw == 0] = ALONE
     sound = np.flatnonzero(found.flaw == 0)
-    for rows in np.array_split(sound, len(sound) // _STRETCH_BEATS + 1) if len(sound) else ():
-        progress.report(0.7 + 0.3 * rows[0] / count)
-        own = {key: columns[key][rows] for key in (*(p.key for p in QRS), "rr_before_ms", "rr_after_ms")}
+    for rows in np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else ():
+        progress.report(0.6 + 0.4 * rows[0] / count)
+        own = {key: columns[key][rows] for key in OWN_KEYS}
         for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
             columns[key][rows] = values
+    flawed = np.flatnonzero(found.flaw)
     for column in columns.values():
-        column[found.flaw > 0] = np.nan
+        column[flawed] = np.nan
     return found
 
 
 def _windows(samples: Ints) -> Iterator[slice]:
     start = 0
     while start < len(samples):
-        stop = int(np.searchsorted(samples, samples[start] + _WINDOW_SAMPLES))
+        stop = min(int(np.searchsorted(samples, samples[start] + _WINDOW_SAMPLES)), start + _WINDOW_BEATS)
         yield slice(start, stop)
         start = stop
 
 
-def _measure_window(recording: Recording, samples: Ints, found: Measurements, beats: slice) -> None:
-    """Fill in what these beats' own signal gives."""
+def _measure_window(recording: Recording, samples: Ints, beats: slice, found: Measurements) -> Mask:
+    """Fill in what some beats' own signal gives, and say which of them follow a gap or a flat stretch."""
     fs, margin = recording.fs, round(MARGIN_S * recording.fs)
-    start = int(samples[0]) - margin
-    signal = recording.read(start, int(samples[-1]) + margin, range(min(len(recording.leads), 2)))
-    peaks = samples - start
+    earlier = samples.take(np.arange(beats.start, beats.stop) - 1, mode="clip")
+    start = int(max(earlier[0], samples[beats.start] - _WINDOW_SAMPLES)) - margin
+    peaks, earlier = samples[beats] - start, earlier - start
+    signal = recording.read(start, start + int(peaks[-1]) + margin, range(min(len(recording.leads), 2)))
     missing = [_bridge(lead) for lead in signal]
     onset_ms, end_ms = delineate(signal, fs, peaks)
     sampler = Sampler.of(signal, fs)
     for key, values in qrs_parameters(sampler.at(0, peaks, FINE_MS), onset_ms, end_ms).items():
         found.columns[key][beats] = values
+
+    first = peaks + np.minimum(onset_ms - _CLEARANCE_MS, -_LEAST_SIGNAL_MS) * fs / 1000
+    last = peaks + np.maximum(end_ms + _CLEARANCE_MS, _LEAST_SIGNAL_MS) * fs / 1000
     for lead in range(len(signal)):
         microvolts = np.rint(1000 * sampler.at(lead, peaks, WAVE_MS))
         found.waves[beats, lead] = np.clip(microvolts, -_LIMIT_UV, _LIMIT_UV)
-    first = peaks + (onset_ms - _CLEARANCE_MS) * fs / 1000
-    last = peaks + (end_ms + _CLEARANCE_MS) * fs / 1000
+    if len(signal) > 1:
+        found.waves[beats, 1][_count_between(missing[1], first, last) > 0] = 0
     flaw = found.flaw[beats]
-    flaw[found.columns["qrs_amplitude_mv"][beats] < _FLAT_MV] = ON_FLAT_LEAD
-    flaw[_any_between(missing[0], first, last)] = IN_GAP
+    flaw[(found.columns["qrs_amplitude_mv"][beats] < FLAT_MV) | (sampler.stillness(first, last) == 1)] = (
+        ON_FLAT_LEAD
+    )
+    flaw[_count_between(missing[0], first, last) > 0] = IN_GAP
     flaw[(first + start < 0) | (last + start > recording.length - 1)] = AT_EDGE
+    lost = _count_between(missing[0], earlier, peaks) > _HIDES_A_BEAT_S * fs
+    return lost | (sampler.stillness(earlier, peaks) > 0.5) | (earlier < 0)
+
+
+def _intervals(rr_ms: Floats, over_gap: Mask) -> tuple[Floats, Floats]:
+    """The RR before and after each beat. One that was not seen is taken to be like those around it.
+
+    Not seen are those beyond the first and last beats, and a long one over a gap, where beats may be lost.
+    """
+    typical = running_quantile(rr_ms, 8, among=~over_gap)
+    rr_ms = np.r_[typical[0], np.where(over_gap & (rr_ms > 1.5 * typical), typical, rr_ms), typical[-1]]
+    return rr_ms[:-1], rr_ms[1:]
 
 
 def _bridge(lead: Floats) -> Ints:
@@ -94,5 +118,5 @@ def _bridge(lead: Floats) -> Ints:
     return missing
 
 
-def _any_between(positions: Ints, first: Floats, last: Floats) -> Mask:
-    return np.searchsorted(positions, first) < np.searchsorted(positions, last, "right")
+def _count_between(positions: Ints, first: Floats | Ints, last: Floats | Ints) -> Ints:
+    return np.searchsorted(positions, last, "right") - np.searchsorted(positions, first)

@@ -8,19 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints
 
-LOW_PASS_HZ = 40.0
+_LOW_PASS_HZ = 40.0
 _TAPER_MS = 36.0  # half the length of the low-pass filter
 _BASELINE_SD_S = 0.375  # of the Gaussian that passes half of 0.5 Hz
 _BLOCK_S = 0.05
 _KNOT_MS = 150.0
+_STILL_MV = 1e-5
 MARGIN_S = 2.0  # signal needed on either side of a beat
-
-
-def block_means(signal: Floats, fs: float) -> tuple[Floats, int]:
-    """Each lead's means over successive blocks of about 50 ms, and the samples in a block."""
-    size = round(_BLOCK_S * fs)
-    blocks = signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
-    return blocks @ np.full(size, 1 / size, np.float32), size
 
 
 @dataclass(frozen=True)
@@ -29,17 +23,32 @@ class Sampler:
 
     signal: Floats
     fs: float
+    block: int  # samples
+    means: Floats  # (lead, block)
     baseline: Floats  # (lead, block)
-    block: int
 
     @classmethod
     def of(cls, signal: Floats, fs: float) -> "Sampler":
-        means, size = block_means(signal, fs)
+        size = round(_BLOCK_S * fs)
+        blocks = signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
+        means = blocks @ np.full(size, 1 / size, np.float32)
         sd = _BASELINE_SD_S * fs / size
         bell = np.exp(-0.5 * (np.arange(-round(3 * sd), round(3 * sd) + 1) / sd) ** 2)
         return cls(
-            signal, fs, np.array([np.convolve(lead, bell / bell.sum(), "same") for lead in means]), size
+            signal,
+            fs,
+            size,
+            means,
+            np.array([np.convolve(lead, bell / bell.sum(), "same") for lead in means]),
         )
+
+    def stillness(self, first: Floats | Ints, last: Floats | Ints) -> Floats:
+        """The share of each span of samples in which the first lead does not move at all."""
+        still = np.r_[0, np.cumsum(np.abs(np.diff(self.means[0])) < _STILL_MV)]
+        start = np.clip(first // self.block, 0, len(still) - 2).astype(np.intp)
+        stop = np.clip(last // self.block, start + 1, len(still) - 1).astype(np.intp)
+        share: Floats = (still[stop] - still[start]) / (stop - start)
+        return share
 
     def at(self, lead: int, peaks: Ints, times_ms: Floats) -> Floats:
         """(beat, time) in mV, at rising times relative to each peak."""
@@ -61,7 +70,7 @@ def _operators(fs: float, times: tuple[float, ...]) -> tuple[int, Floats, Floats
     first, last = (int(ms * fs / 1000) for ms in (times[0] - _TAPER_MS, times[-1] + _TAPER_MS))
     lag_ms = np.arange(first, last + 1)[:, None] * 1000 / fs - times_ms
     taper = np.cos(np.pi / 2 * np.clip(lag_ms / _TAPER_MS, -1, 1)) ** 2
-    low_pass = np.sinc(2 * min(LOW_PASS_HZ, fs / 2) * lag_ms / 1000) * np.round(taper, 9)
+    low_pass = np.sinc(2 * min(_LOW_PASS_HZ, fs / 2) * lag_ms / 1000) * taper.round(9)
     knots_ms = np.arange(times[0], times[-1] + _KNOT_MS, _KNOT_MS)
     spline = np.maximum(1 - np.abs(knots_ms[:, None] - times_ms) / _KNOT_MS, 0)
     return first, (low_pass / low_pass.sum(axis=0)).astype(np.float32), knots_ms, spline.astype(np.float32)

@@ -1,17 +1,39 @@
 """The built-in spaces for beats."""
 
-from qrsapp.core.beats.parameters import PAPER_KEYS, RELATIVE, RHYTHM
+from qrsapp.core.beats.parameters import PAPER_KEYS
 from qrsapp.core.space.disease import built_in_templates
 from qrsapp.core.space.space import SHAPE_KEYS, Dimension, Space
 
+_FULL = {
+    "resting_rate_bpm": 0.6,
+    "p_clarity": 0.5,
+    "qrs_slope_mismatch": 0.5,
+    "rr_before_ms": 0.5,
+    "family_slowness_ms": 0.5,
+    "novelty_ratio": 0.4,
+    "family_p_mismatch": 0.45,
+    "ectopic_timing_score": 0.5,
+    "rr_before_sinus_ratio": 0.3,
+    "rr_variability_pct": 0.3,
+    "alike_qrs_difference": 0.3,
+    "alike_novelty_ratio": 0.3,
+    "irregularity_pct": 0.25,
+    "p_mismatch_1": 0.25,
+    "qrs_area_border_mm": 0.3,
+    "qrs_amplitude_mv": 0.25,
+    "alike_early_score": 0.25,
+    "p_steadiness": 0.2,
+}
+_SIGNED = ("p_clarity", "p_steadiness", "irregularity_pct", "st_mv", "p_sinus_correlation")
+
 
 def built_in_spaces() -> dict[str, Space]:
-    rhythm = [p.key for p in RHYTHM if p.key not in ("prematurity_pct", "resting_rate_bpm")]
     full = (
-        *(Dimension(key, 0.3, "log") for key in PAPER_KEYS),
-        *(Dimension(key, 0.35, "log") for key in rhythm),
-        *(Dimension(p.key, 0.25, "standard" if "likeness" in p.key else "log") for p in RELATIVE),
-        *(Dimension(key, 2.5, "shared") for key in SHAPE_KEYS[:16]),
+        *(
+            Dimension(k, w, "standard" if k in _SIGNED or k.endswith("_score") else "log")
+            for k, w in _FULL.items()
+        ),
+        *(Dimension(key, 1.0, "shared") for key in SHAPE_KEYS[:12]),
     )
     spaces = (
         Space("paper", tuple(Dimension(key) for key in PAPER_KEYS)),
