@@ -64,7 +64,7 @@ def main():
     fitting, held_out = records[::2], records[1::2]
     median = np.median(lengths(records))
     print(f"{'QRS length, ms':44} {'error':>6} {'bias':>6} {'wide':>6}  beats")
-    with patch.object(delineate, "fitted_network", return_value=fit_network(fitting)):
+    with patch.object(delineate, "read_fitted", return_value=vars(fit_network(fitting))):
         report("qrsapp fitted to half, on the other half", ours, held_out)
         report("qrsapp fitted to half, on that half", ours, fitting)
     report("qrsapp as shipped, all records", ours, records)

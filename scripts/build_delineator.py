@@ -6,7 +6,6 @@ ludb's beats are mostly narrow and clean, so each is also shown stretched, off c
 noise, and with the discordant T wave of a ventricular beat.
 """
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,12 +16,8 @@ import wfdb
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.beats.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
+from qrsapp.core.fitted import write_fitted
 
-CREDIT = (
-    "Fitted to the odd-numbered records of the Lobachevsky University Database (Kalyakulina et al., IEEE "
-    "Access 8:186181, 2020), from PhysioNet (Goldberger et al., Circulation 101(23):e215, 2000), under the "
-    "Open Data Commons Attribution License. The wave boundaries are the work of that database's annotators."
-)
 FS = 500.0
 LEAD_II, LEAD_V1 = 1, 6
 WIDE_MS = 125
@@ -134,10 +129,9 @@ def fit_network(records: Sequence[Marked]) -> Network:
 
 def main() -> None:
     records = read_ludb(Path(os.environ["QRSAPP_DATA"]) / "ludb")
-    network = fit_network([record for record in records if int(record.path.stem) % 2])
-    layers = {name: layer.astype(float).round(4).tolist() for name, layer in vars(network).items()}
+    odd = [record for record in records if int(record.path.stem) % 2]
     target = Path(__file__).parents[1] / "resources" / "delineator.json"
-    target.write_text(json.dumps({"credit": CREDIT, **layers}) + "\n", encoding="utf-8")
+    write_fitted(target, vars(fit_network(odd)), {"ludb": [record.path.stem for record in odd]})
 
 
 if __name__ == "__main__":

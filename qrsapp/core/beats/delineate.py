@@ -8,15 +8,14 @@ under the softmax of its own score plus the inside scores that it would enclose.
 The weights are fitted to the Lobachevsky University Database by scripts/build_delineator.py.
 """
 
-import json
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.fitted import read_fitted
 
 GRID_MS = np.arange(-189, 218, 7, dtype=np.float32)
 FEATURES = 20
@@ -53,19 +52,13 @@ class Network:
         return chances
 
 
-@cache
-def fitted_network() -> Network:
-    stored = json.loads(files("qrsapp.resources").joinpath("delineator.json").read_text(encoding="utf-8"))
-    return Network(np.array(stored["hidden"], np.float32), np.array(stored["output"], np.float32))
-
-
 def delineate(signal: Floats, fs: float, peaks: Ints) -> tuple[Floats, Floats]:
     """Each QRS's onset and end, in ms from its peak.
 
     `signal` is (lead, time): one or two leads, the main one first, unfiltered and finite, of any scale and
     polarity. A peak may be anywhere in its QRS.
     """
-    network = fitted_network()
+    network = Network(**read_fitted("delineator"))
     bounds = np.empty((2, len(peaks)), np.float32)
     windows = beat_windows(signal, fs)
     for start in range(0, len(peaks), _BLOCK):

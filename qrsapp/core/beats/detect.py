@@ -1,22 +1,107 @@
-"""Beat detection."""
+"""Beat detection on a recording's first two leads, a few minutes at a time.
+
+A small network gives each candidate's odds of being a beat, and the train of candidates that best joins high
+odds with a likely rhythm is kept. So rhythm decides in noise, and is overruled where the signal is clear.
+The weights are fitted by scripts/build_detector.py.
+"""
+
+from bisect import bisect
+from itertools import pairwise
+from math import log
 
 import numpy as np
-from sleepecg import detect_heartbeats
+from scipy.ndimage import median_filter
 
-from qrsapp.core.arrays import Ints
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.beats.detect_evidence import RATE_HZ, Candidates, around, find_candidates
+from qrsapp.core.fitted import log_odds, read_fitted
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
+_WINDOW_S, _MARGIN_S = 280, 10
+_WINDOW_SAMPLES = 600_000
+_REFRACTORY_S = 0.21
+_CLOSEST_S = 0.12  # two marks nearer than this are of one beat
+_BENEFIT = 1.0  # of the doubt, in log odds: a missed beat is harder to notice than a false one
+_HOPELESS = -5.0
+# What an interval costs, in log odds for each unit by which its log ratio to the usual one passes _FREE.
+_FREE, _EARLY, _LATE = 0.25, 3.0, 6.0
+_PAUSE = 5.0  # the most that a long interval costs, so that a true pause is not filled
+_PEAK_SEARCH = np.arange(-11, 12)  # 60 ms either side
+
 
 def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
-    """The sample of each beat, rising."""
-    step, margin = int(300 * recording.fs), int(5 * recording.fs)
-    found = [np.empty(0, np.int64)]
-    for start in range(0, recording.length, step):
-        progress.report(start / recording.length)
-        first = max(start - margin, 0)
-        lead = np.nan_to_num(recording.read(first, min(start + step + margin, recording.length), [0])[0])
-        if len(lead) > 2 * recording.fs and np.ptp(lead) > 0:
-            beats = first + detect_heartbeats(lead.astype(np.float64), recording.fs)
-            found.append(beats[(beats >= start) & (beats < start + step)])
-    return np.concatenate(found)
+    """The sample of each beat, rising: the QRS's main peak in the first lead, or the second if it fails."""
+    fs, length = recording.fs, recording.length
+    windows = int(length // min(_WINDOW_S * fs, _WINDOW_SAMPLES)) + 1
+    edges = np.linspace(0, length, windows + 1).astype(int)
+    found, lean = [np.empty(0, np.int64)], np.zeros(2)
+    for start, stop in pairwise(edges):
+        progress.report(start / max(length, 1))
+        first, last = max(start - int(_MARGIN_S * fs), 0), min(stop + int(_MARGIN_S * fs), length)
+        window = recording.read(first, last, range(min(len(recording.leads), 2)))
+        candidates = find_candidates(window, fs)
+        if candidates is None:
+            continue
+        odds = log_odds(read_fitted("detector"), candidates.features)[:, 0] + _BENEFIT
+        peaks = _peaks(candidates, _choose(candidates.at, odds), lean)
+        samples = np.rint(candidates.source_samples(peaks)).astype(np.int64)
+        samples = samples[(samples >= 0) & (samples < last - first)]
+        samples = first + samples[np.isfinite(window[:, samples]).any(axis=0)]
+        found.append(samples[(samples >= start - _CLOSEST_S * fs) & (samples < stop)])
+    beats = np.sort(np.concatenate(found))
+    return beats[np.diff(beats, prepend=-np.inf) > _CLOSEST_S * fs]
+
+
+def _choose(at: Ints, odds: Floats) -> Ints:
+    """The positions of the beats. The clear ones give the usual interval, by which all are then judged."""
+    at, odds = at[odds > _HOPELESS], odds[odds > _HOPELESS]
+    clear = at[odds > 0][_best_train(at[odds > 0], odds[odds > 0], None)]
+    if len(clear) < 4:
+        return clear
+    usual = np.interp(at, clear[1:], median_filter(np.diff(clear), min(17, len(clear) - 1)))
+    return at[_best_train(at, odds, usual)]
+
+
+def _best_train(at: Ints, odds: Floats, usual: Floats | None) -> list[int]:
+    """The candidates whose odds, less the costs of their intervals, add up to most (dynamic programming)."""
+    times = at.tolist()
+    pause = 0.0 if usual is None else _PAUSE
+    trains: list[tuple[float, int]] = []  # the best total that ends at each candidate, and the one before it
+    leaders = [(0.0, -1)]  # the best total among the first so many candidates, and where it ends
+    for now, time in enumerate(times):
+        eligible = bisect(times, time - _REFRACTORY_S * RATE_HZ)
+        recent = eligible if usual is None else min(bisect(times, time - 3 * usual[now]), eligible)
+        best = (leaders[recent][0] - pause, leaders[recent][1])
+        if usual is not None:
+            for before in range(recent, eligible):
+                ratio = log((time - times[before]) / usual[now])
+                cost = max(-_EARLY * (ratio + _FREE), min(_LATE * (ratio - _FREE), pause), 0)
+                best = max(best, (trains[before][0] - cost, before))
+        trains.append((best[0] + float(odds[now]), best[1]))
+        leaders.append(max(leaders[-1], (trains[-1][0], now)))
+    chosen, last = [], leaders[-1][1]
+    while last >= 0:
+        chosen.append(last)
+        last = trains[last][1]
+    return chosen[::-1]
+
+
+def _peaks(candidates: Candidates, at: Ints, lean: Floats) -> Floats:
+    """Each beat's main peak, between samples.
+
+    A peak on the side to which the lead's beats lean is preferred, or an R and an S of like size would take
+    turns. `lean` carries that side from window to window, and is updated.
+    """
+    peaks, quality = [], []
+    for number, lead in enumerate(candidates.leads):
+        qrs = around(lead.wave, at, _PEAK_SEARCH)
+        lean[number] += np.sum(qrs.max(axis=1) + 0.7 * qrs.min(axis=1))
+        upright = qrs if lean[number] >= 0 else -qrs
+        peak = at + _PEAK_SEARCH[np.maximum(upright, -0.4 * upright).argmax(axis=1)]
+        before, top, after = around(lead.wave, peak, np.arange(-1, 2)).T
+        bend = before - 2 * top + after
+        offset = np.divide(before - after, 2 * bend, out=np.zeros_like(bend), where=bend != 0)
+        peaks.append(peak + np.clip(offset, -0.5, 0.5))
+        quality.append(lead.envelopes[1, at] / lead.noise[at])
+    return np.where(quality[0] < np.minimum(2.5, quality[-1] / 2), peaks[-1], peaks[0])

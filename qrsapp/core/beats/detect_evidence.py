@@ -1,0 +1,156 @@
+"""Where a beat could be in a stretch of ECG, and the evidence for each such candidate.
+
+sleepecg's detector (after Pan and Tompkins, 1985) gives each lead's usual beat, its height and the heart
+rate. Candidates are the peaks of the leads' envelopes, added with weights that follow each lead's quality.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy import ndimage, signal
+from sleepecg.heartbeats import detect_heartbeats
+
+from qrsapp.core.arrays import Floats, Ints
+
+RATE_HZ = 180
+_BANDS = [
+    signal.butter(2, band, "bandpass", fs=RATE_HZ, output="sos") for band in ((2, 30), (6, 22), (16, 40))
+]
+_FLOOR_MV = 0.002  # of an envelope: below any beat's, and about that of a converter's last bit
+_SHAPE = np.arange(-22, 27, 2)  # the samples by which beats are compared
+_PAD = RATE_HZ  # of silence at either end, so that nothing need mind the edges
+
+
+def _samples(seconds: float) -> int:
+    return round(seconds * RATE_HZ)
+
+
+def around(values: Floats, at: Ints, offsets: Ints) -> Floats:
+    return values.take(at[:, None] + offsets, mode="clip")
+
+
+def _greatest(values: Floats, at: Ints, start_s: float = -0.05, stop_s: float = 0.05) -> Floats:
+    greatest: Floats = around(values, at, np.arange(_samples(start_s), _samples(stop_s) + 1, 2)).max(axis=1)
+    return greatest
+
+
+def _running_median(values: Floats, size: int) -> Floats:
+    median: Floats = ndimage.median_filter(values, min(size, len(values)), mode="reflect")
+    return median
+
+
+@dataclass(frozen=True)
+class Lead:
+    """One lead at `RATE_HZ`."""
+
+    wave: Floats  # without baseline and hum
+    envelopes: Floats  # (band, time): broad, QRS and high
+    beats: Ints  # sleepecg's
+    height: Floats  # of the QRS envelope at the beats nearby
+    noise: Floats  # the QRS envelope between them
+
+    @classmethod
+    def of(cls, trace: Floats) -> "Lead":
+        bands = np.array([signal.sosfiltfilt(band, trace, padlen=0) for band in _BANDS], np.float32)
+        power = ndimage.uniform_filter1d(ndimage.uniform_filter1d(bands**2, _samples(0.08)), _samples(0.05))
+        envelopes = np.sqrt(np.maximum(power, 0) + _FLOOR_MV**2)
+        upright = 1 if np.sum(bands[0] ** 2 * bands[0]) >= 0 else -1  # sleepecg looks for maxima only
+        beats = detect_heartbeats(upright * trace, RATE_HZ)
+        if not len(beats):
+            beats = envelopes[1].argmax(keepdims=True)
+        time = np.arange(len(trace))
+        height = np.interp(time, beats, _running_median(_greatest(envelopes[1], beats), 31))
+        coarse = ndimage.percentile_filter(envelopes[1, ::6], 40, _samples(1.5) // 6)
+        return cls(bands[0], envelopes, beats, height, np.interp(time, time[::6], coarse))
+
+    def evidence(self, at: Ints) -> Floats:
+        """(feature, candidate). The first is the lead's quality there."""
+        heights = np.array([_greatest(envelope, at) for envelope in self.envelopes])
+        usual = np.median([_greatest(envelope, self.beats) for envelope in self.envelopes], axis=1)
+        height, noise = self.height[at], self.noise[at]
+        sizes = np.log(
+            [
+                height / noise,
+                heights[1] / height,
+                *(heights / usual[:, None]),
+                heights[0] / heights[1],
+                heights[2] / heights[1],
+            ]
+        )
+        neighbours = [
+            np.log(_greatest(self.envelopes[1], at, *span) / heights[1])
+            for span in ((-0.42, -0.14), (0.14, 0.42))
+        ]
+        found = np.searchsorted(self.beats, at - _samples(0.08)) < np.searchsorted(
+            self.beats, at + _samples(0.08)
+        )
+        return np.vstack([sizes, *neighbours, found, *self._likeness(at)])
+
+    def _likeness(self, at: Ints) -> list[Floats]:
+        """How unlike each candidate is to the usual beat, and to the closest few: beats recur, noise does not."""
+        own, known = self._shapes(at), self._shapes(self.beats)
+        usual = np.median(known, axis=0)
+        usual /= np.linalg.norm(usual) + 1e-9
+        alike = own @ known.T
+        alike[np.abs(at[:, None] - self.beats) < _samples(0.2)] = 0
+        rank = max(len(known) - 3, 0)
+        recurs = np.partition(alike, rank, axis=1)[:, rank] if len(known) > 5 else own @ usual
+        typical = np.full(len(at), np.median(known @ usual))
+        return [np.log(1.01 - likeness) for likeness in (own @ usual, recurs, typical)]
+
+    def _shapes(self, at: Ints) -> Floats:
+        near = np.arange(-_samples(0.06), _samples(0.06) + 1)
+        peaks = at + near[np.abs(around(self.wave, at, near)).argmax(axis=1)]
+        shapes = around(self.wave, peaks, _SHAPE)
+        shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-9
+        return shapes
+
+
+@dataclass(frozen=True)
+class Candidates:
+    leads: list[Lead]
+    at: Ints  # rising positions in the leads
+    features: Floats  # (candidate, feature)
+    step: float  # samples of the source per position
+
+    def source_samples(self, positions: Floats | Ints) -> Floats:
+        return (positions - _PAD) * self.step
+
+
+def find_candidates(window: Floats, fs: float) -> Candidates | None:
+    """`window` is (lead, time) in mV, NaN in gaps. None where every lead is flat or missing."""
+    ratio = Fraction(RATE_HZ / fs).limit_denominator(250)
+    traces = [trace for trace in map(_without_gaps, window) if np.ptp(trace) > _FLOOR_MV]
+    if not traces:
+        return None
+    resampled = signal.resample_poly(traces, ratio.numerator, ratio.denominator, axis=1, padtype="edge")
+    leads = [Lead.of(trace) for trace in np.pad(resampled, ((0, 0), (_PAD, _PAD)), "edge")]
+    weights = np.array([np.minimum(lead.height / lead.noise, 15) ** 2 for lead in leads])
+    relative = np.array([lead.envelopes[1] / lead.height for lead in leads])
+    joint = np.average(relative, axis=0, weights=weights)
+    at = signal.find_peaks(joint, height=0.08, distance=_samples(0.11))[0]
+    if not len(at):
+        return None
+
+    evidence = np.array([lead.evidence(at) for lead in leads])
+    best, each = evidence[:, 0].argmax(axis=0), np.arange(len(at))
+    spans = ((-0.42, -0.14), (-0.2, 0.2), (0.14, 0.42), (-1.0, 1.0))
+    features = np.column_stack(
+        [
+            evidence[best, :, each],
+            evidence[best - 1, :, each],  # the other lead, or the only one again
+            np.log(joint[at]),
+            *(np.log(_greatest(joint, at, *span) / joint[at]) for span in spans),
+            np.full(len(at), len(leads) - 1),
+        ]
+    )
+    return Candidates(leads, at, np.clip(features, -5, 5), float(1 / ratio))
+
+
+def _without_gaps(trace: Floats) -> Floats:
+    known = np.flatnonzero(np.isfinite(trace))
+    if not len(known):
+        return np.zeros(len(trace))
+    bridged = np.interp(np.arange(len(trace)), known, trace[known])
+    return bridged - bridged[0]
