@@ -2,8 +2,8 @@
 
 Usage: QRSAPP_DATA=FOLDER python scripts/build_detector.py
 
-Each five minutes is shown as it is, as one lead, and spoiled. Short clips, and noise with no beat in it, are
-shown too. The electrode noise is what nstdb added to mitdb's record 119.
+Each five minutes is shown as it is, as one lead, spoiled, and with heart block. So are short clips, and noise
+with no beat in it. The electrode noise is what nstdb added to mitdb's record 119.
 """
 
 import sys
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
-from scipy.signal import resample_poly
+from scipy.signal import lfilter, resample_poly
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -50,8 +50,8 @@ def spoiled(
     qrs = np.arange(-int(0.06 * fs), int(0.06 * fs))
     sizes = np.array([[np.median(np.ptp(around(lead, beats, qrs), axis=1))] for lead in window])
     for _ in range(5):
-        start, kind = rng.integers(length), rng.integers(6)
-        leads = slice(2) if kind == 5 else [slice(1), slice(1, 2), slice(2)][rng.integers(3)]
+        start, kind = rng.integers(length), rng.integers(7)
+        leads = slice(2) if kind == 6 else [slice(1), slice(1, 2), slice(2)][rng.integers(3)]
         part = window[leads, start : start + int(fs * rng.uniform(2, 40))]
         count = part.shape[1]
         if kind < 2:
@@ -64,6 +64,9 @@ def spoiled(
             part += rng.normal(size=part.shape) * sizes[leads] * rng.uniform(0.05, 0.3)
         elif kind == 3:
             part -= (part - part[:, :1]) * rng.uniform(0.5, 0.8)
+        elif kind == 4:  # a loose electrode
+            jumps = rng.normal(size=count) * (rng.random(count) < rng.uniform(0.5, 4) / fs)
+            part[rng.integers(len(part))] += lfilter([1], [1, 2 / fs - 1], jumps) * rng.uniform(0.5, 4)
         else:
             hiss = rng.normal(size=part.shape) * rng.exponential(0.02) * rng.integers(2)
             part[:] = np.linspace(part[:, 0], part[:, -1], count, axis=1) + hiss
@@ -72,12 +75,27 @@ def spoiled(
     return window, beats
 
 
+def blocked(window: Floats, fs: float, beats: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    """The window with some beats' QRS and T wave taken out, as in heart block, and a little muscle noise."""
+    window = window.copy()
+    dropped = np.flatnonzero(rng.random(len(beats) - 2) < rng.uniform(0.05, 0.4)) + 1
+    for beat in dropped:
+        stop = max(beats[beat + 1] - 0.25 * fs, beats[beat] + 0.15 * fs)
+        part = window[:, int(beats[beat] - 0.08 * fs) : int(stop)]
+        part[:] = np.linspace(part[:, 0], part[:, -1], part.shape[1], axis=1)
+    window += (
+        rng.normal(size=window.shape) * rng.exponential(0.03, (2, 1)) * window.std(axis=1, keepdims=True) * 3
+    )
+    return window[: 1 if rng.random() < 0.3 else 2], np.delete(beats, dropped)
+
+
 def showings(
     window: Floats, fs: float, beats: Ints, noise: Floats, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Ints]]:
     yield window, beats
     yield window[:1], beats
     yield spoiled(window, fs, beats, noise, rng)
+    yield blocked(window, fs, beats, rng)
     for seconds in (2, 3, 5, 10):
         yield window[: rng.integers(1, 3), : int(seconds * fs)], beats[beats < seconds * fs]
     hiss = rng.normal(size=(rng.integers(1, 3), int(rng.uniform(3, 40) * fs))) * rng.lognormal(-3, 1)

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from qrsapp.core.about import shipped
 from qrsapp.core.arrays import Arrays, Floats
 
 _SOURCES = {
@@ -21,7 +21,7 @@ _SOURCES = {
 
 @cache
 def read_fitted(name: str) -> Arrays:
-    text = files("qrsapp.resources").joinpath(f"{name}.json").read_text(encoding="utf-8")
+    text = (shipped("resources") / f"{name}.json").read_text(encoding="utf-8")
     return {key: np.array(values, np.float32) for key, values in json.loads(text)["weights"].items()}
 
 
