@@ -58,14 +58,14 @@ def mismatch(a: Floats, b: Floats) -> Floats:
 
 
 def like_beats(points: Floats, candidates: Ints) -> Ints:
-    """(9, beat): each beat itself, and its nearest in each of eight interleaved shares of the candidates.
+    """(9, beat): each beat itself, and its nearest in each of eight random shares of the candidates.
 
     That is as good as the eight nearest for taking a mean over, and needs no sorting.
     """
     shares = min(_NEIGHBOURS, len(candidates))
     found = [np.arange(len(points))]
     lifted = np.column_stack([points, np.ones(len(points), np.float32)])
-    for share in (candidates[first::shares] for first in range(shares)):
+    for share in np.array_split(np.random.default_rng(0).permutation(candidates), shares):
         others = np.column_stack([points[share], -0.5 * size(points[share]) ** 2])
         found.append(share[(lifted @ others.T).argmax(axis=1)])
     return np.array(found)

@@ -22,7 +22,7 @@ RATIOS = {
 
 
 def relative_parameters(own: Mapping[str, Floats], usual: Usual) -> dict[str, Floats]:
-    found = {
+    found: dict[str, Floats] = {
         ratio: own[key] / running_quantile(own[key], 32, among=usual.timely) for ratio, key in RATIOS.items()
     }
     for wave, span in _SPANS_MS.items():

@@ -12,6 +12,7 @@ from qrsapp.core.beats.running import or_else, running_mean, running_quantile, s
 
 _ABRUPT = 0.12  # a larger change from one beat to the next is taken for ectopy or a pause
 _BREAK = 0.15  # a larger change ends a run
+_FINEST = 0.02  # less variability than this cannot be told from the rounding of beats to samples
 _SETTLED_BEATS = 8
 _FOLLOW = 0.3  # the share of a small change that the expected interval takes up
 _YIELD = 0.01  # the same for a premature beat: a faster rhythm is accepted only after some hundred beats
@@ -52,7 +53,7 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
         "rr_after_before_ratio": np.exp(after - before),
         "rr_before_previous_ratio": np.exp(before - previous),
         "irregularity_pct": 100 * running_mean(np.abs(after - before), 10),
-        "rr_variability_pct": 100 * np.hypot(jitter, 0.01),
+        "rr_variability_pct": 100 * np.hypot(jitter, _FINEST),
         "resting_rate_bpm": np.full(len(before), 60_000 / np.exp(np.quantile(sinus, 0.9))),
         "fibrillation_score": fibrillation,
         "lone_early_score": lone,
@@ -88,7 +89,8 @@ def _settled(intervals: Floats) -> Floats:
 
 
 def _change(values: Floats, lag: int) -> Floats:
-    return np.abs(values - shifted(values, -lag))
+    change: Floats = np.abs(values - shifted(values, -lag))
+    return change
 
 
 def _step(values: Floats) -> Floats:
