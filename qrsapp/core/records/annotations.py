@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from qrsapp.core.records.files import TEXT_SUFFIXES, starts_with
 from qrsapp.core.records.recording import Annotations, Recording
 from qrsapp.core.records.symbols import BEAT_SYMBOLS
 
+UNLABELLED_NOTE = "unlabelled"  # on a beat that we wrote out, WFDB having no symbol for "no class"
 _NO_ANNOTATORS = {"hea", "dat", "mat", "xws", "edf", "bdf", "wfdb", "wabp", "abp", "ple", "bak", "part"}
 _REFERENCES = ("atr", "annotations")
 _MOST_BYTES = 60 * limits.MAX_CASES
@@ -50,6 +52,8 @@ def annotate(recording: Recording, annotator: str | None, first_sample: int = 0)
     annotator = (annotator or "").strip().lstrip(".")
     if annotator.casefold() == "none":
         return replace(recording, annotations=None)
+    if beats := _archived(recording, annotator or "atr"):
+        return replace(recording, annotations=beats)
     beside = _files_beside(recording)
     if annotator:
         file = beside.get(annotator.casefold(), recording.path.parent / Path(annotator).name)
@@ -67,6 +71,14 @@ def annotate(recording: Recording, annotator: str | None, first_sample: int = 0)
     others = {file for name, file in beside.items() if name not in _NO_ANNOTATORS}
     found = [beats for file in others if (beats := _heartbeats(recording, file, first_sample))]
     return replace(recording, annotations=found[0] if len(found) == 1 else None)
+
+
+def _archived(recording: Recording, annotator: str) -> Annotations | None:
+    """The beats that a `.wfdb` archive holds under an annotator."""
+    if recording.path.suffix == ".wfdb" and "." not in annotator:
+        with reading(recording.path, "has damaged annotations"), suppress(FileNotFoundError):
+            return _beats(recording, annotator, *_wfdb_marks(recording.path, annotator, recording.fs))
+    return None
 
 
 def _files_beside(recording: Recording) -> dict[str, Path]:
@@ -98,13 +110,13 @@ def _read(recording: Recording, file: Path, first_sample: int) -> Annotations | 
         if file.stat().st_size > _MOST_BYTES:
             raise InputError(f"{file.name} is too large: the limit is {limits.MAX_CASES:,} beats.")
         sample, symbol = _marks(file, recording.fs)
-    beats = keep_beats(recording, sample - first_sample, symbol)
+    return _beats(recording, file.suffix, sample - first_sample, symbol)
+
+
+def _beats(recording: Recording, annotator: str, sample: Ints | Floats, symbol: Texts) -> Annotations | None:
+    beats = keep_beats(recording, sample, symbol)
     # Detectors, and files of wave boundaries, write N for every QRS complex, whatever its kind.
-    if (
-        beats
-        and ("qrs" in file.suffix.casefold() or "(" in symbol)
-        and np.isin(beats.symbol, ["N", "Q"]).all()
-    ):
+    if beats and ("qrs" in annotator.casefold() or "(" in symbol) and np.isin(beats.symbol, ["N", "Q"]).all():
         return Annotations(beats.sample, np.full(len(beats.sample), "", "U1"))
     return beats
 
@@ -123,7 +135,13 @@ def _marks(file: Path, fs: float) -> tuple[Ints | Floats, Texts]:
         return rdann.read_marks(file)
     if not has_end_mark:
         raise InputError(f"{file.name} is truncated, or is not an annotation file.")
+    return _wfdb_marks(file, file.suffix[1:], fs)
+
+
+def _wfdb_marks(path: Path, annotator: str, fs: float) -> tuple[Floats, Texts]:
     import wfdb
 
-    marks = wfdb.read_annotations(file.with_suffix(""), annotator=file.suffix[1:])
-    return marks.sample * (fs / (marks.fs or fs)), np.array([text or "~" for text in marks.symbol], str)
+    marks = wfdb.read_annotations(path, annotator=annotator)
+    pairs = zip(marks.symbol, marks.aux_note, strict=True)
+    symbols = ["" if note == UNLABELLED_NOTE else symbol or "~" for symbol, note in pairs]
+    return marks.sample * (fs / (marks.fs or fs)), np.array(symbols, str)

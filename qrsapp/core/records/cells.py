@@ -1,6 +1,7 @@
 """Numbers and times as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -19,7 +20,7 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 
 def tidy(cell: str) -> str:
     """A cell without the spaces and single quotes around it, or doubled spaces within."""
-    cell = " ".join(cell.split())
+    cell = unicodedata.normalize("NFC", " ".join(cell.split()))
     return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
@@ -38,7 +39,7 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> tuple[str | None, str | None]:
-    """The decimal mark that most cells prove, if any does; and a cell, such as 1,234, that reads both ways."""
+    """The decimal mark that most cells prove, if any; and a cell, such as 1,234, that reads both ways."""
     votes = {".": 0, ",": 0}
     doubtful = None
     for cell in cells:

@@ -16,9 +16,11 @@ ID_NAMES = ("id", r"(case|sample|row)( ?(id|no|nr|number))?|no|nr|index|unnamed 
 
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _SPELLED = {"sec": "s", "second": "s", "msec": "ms", "millisecond": "ms", "microsecond": "us", "milli": "ms"}
-_VOLTAGE = r"[mμun]v|(?:milli|micro)?volts?"
-_UNIT = re.compile(rf"[(\[].*[)\]]|{_VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|samples?|hh:mm.*|[mck]?[mg]|%|bpm|hz"
-                   r"|mmhg|years?|1|-")  # fmt: skip
+_VOLTAGE = r"[mμun] ?v|(?:milli|micro)?volts?"
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|{_VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|samples?|hh:mm.*"
+    r"|[mck]?[mg]|%|bpm|hz|mmhg|years?|-"
+)
 _RATE = re.compile(
     r"(?:\bsampl\w*[ _-]?(?:rate|freq\w*)|\bs?rate(?=\W+(?:hz\b|[\d.,]+ ?k?hz))|\bfs\b|\babtast\w+)"
     r"(?:[ _]*[(\[]?(?:in )?(k?)hz[)\]]?)?[\s\"':=,;|]*(\d+(?:[.,]\d+)*)\s*(khz)?"

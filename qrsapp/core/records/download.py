@@ -27,7 +27,7 @@ class _ServerError(Exception):
 
 
 def download(database: str, folder: Path, progress: Progress = SILENT) -> Path:
-    """Fetch every record into `folder/database`, and return that. A stopped download goes on where it was."""
+    """Fetch every record into `folder/database`, and return that. A stopped download resumes."""
     from wfdb.io.download import config
 
     database = database.strip().casefold()
@@ -54,8 +54,9 @@ def download(database: str, folder: Path, progress: Progress = SILENT) -> Path:
                     _save(url + name, target / name, digests.get(name), progress)
     except _ServerError as error:
         raise InputError(
-            f"The {DATABASES[database]} cannot be downloaded: {error}. Try again to resume; or, on a computer "
-            f"that is online, get the ZIP file from https://physionet.org/content/{database}/{_VERSION}/, "
+            f"The {DATABASES[database]} cannot be downloaded: {error}. Try again to resume; or, on a "
+            f"computer that is online, get the ZIP file from "
+            f"https://physionet.org/content/{database}/{_VERSION}/, "
             "unpack it, bring the folder here and open it."
         ) from None
     except OSError as error:
@@ -78,7 +79,7 @@ def _save(url: str, file: Path, digest: str | None, progress: Progress) -> None:
 
 
 def _fetch(url: str, start: int, progress: Progress) -> bytes:
-    """The piece of a file from `start` on. It is awaited on a thread, so that a silent server delays no cancel."""
+    """The piece of a file from `start` on. A thread asks, so that a silent server delays no cancel."""
     from wfdb.io._url import NetFileError, openurl
 
     answer: Future[bytes] = Future()

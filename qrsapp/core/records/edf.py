@@ -80,7 +80,7 @@ class _Source:
 def open_edf(path: Path, options: ReadOptions) -> Recording:
     file, claimed = _open(path)
     with reading(path, _FAULT):
-        signals = file.piece(0, 1).signals
+        signals: Sequence[edfio.EdfSignal | edfio.BdfSignal] = file.piece(0, 1).signals
         channels = [
             Channel(n, s.label, s.physical_dimension, s.sampling_frequency) for n, s in enumerate(signals)
         ]
@@ -117,7 +117,7 @@ def _open(path: Path) -> tuple[_File, int]:
     with reading(path, _FAULT), path.open("rb") as stream:
         header = bytearray(stream.read(_BLOCK))
         count, claimed = int(header[_SIGNALS]), int(header[_RECORDS])
-        if header[:1] not in (b"0", b"\xff") or count < 1:
+        if count < 1 or header[0] not in b"0\xff":
             raise InputError(f"{path.name} {_FAULT}.")
         check_channels(path, count - 1)  # one may hold annotations
         header += stream.read(_BLOCK * count)
@@ -139,7 +139,8 @@ def _check_continuous(file: _File) -> None:
     for first, stop in file.spans(0, file.records):
         if not file.piece(max(first - 1, 0), stop).is_continuous:
             raise InputError(
-                f"{file.path.name} is an interrupted recording (EDF+D). Export each unbroken part as its own file."
+                f"{file.path.name} is an interrupted recording (EDF+D). "
+                "Export each unbroken part as its own file."
             )
 
 

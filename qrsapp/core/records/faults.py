@@ -1,4 +1,4 @@
-"""Refusals that all readers share. A library's own error text may quote a header, so it is never passed on."""
+"""Refusals that all readers share. A library's error text may quote a header, so it is never passed on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -84,9 +84,9 @@ def too_many_cells(path: Path, row: int) -> InputError:
 def _delimiter(lines: Sequence[str], data: Sequence[str]) -> str:
     for delimiter in ("\t", ";", "|", ",", SPACES):
         rows = [row for row in split(data, delimiter) if row]
-        if 2 * sum(len(row) > 1 for row in rows) > len(rows) and _numeric_columns(rows):
-            if delimiter != "," or not _has_decimal_commas(lines, data):
-                return delimiter
+        splits = 2 * sum(len(row) > 1 for row in rows) > len(rows) and _numeric_columns(rows)
+        if splits and not (delimiter == "," and _has_decimal_commas(lines, data)):
+            return delimiter
     return ONE_COLUMN
 
 
@@ -128,7 +128,7 @@ def _is_header(row: _Row, numeric: Sequence[int]) -> bool:
 
 
 def _first_data_row(rows: Sequence[_Row], numeric: Sequence[int]) -> int:
-    """Where three rows of numbers first follow each other; or higher, if only faulty rows lie below a header."""
+    """Where three rows of numbers first run together; or higher, if faulty rows lie below a header."""
 
     def numbers(row: _Row) -> int:
         return sum(map(is_number, _cells(row, numeric)))
@@ -152,12 +152,13 @@ def _header(above: Sequence[_Row], numeric: Sequence[int], delimiter: str) -> tu
     if not above or not _is_header(above[-1], numeric):
         return [], 0
     names = list(above[-1])
-    if delimiter == ONE_COLUMN and re.search("[,;:=\t]", names[0]):  # a setting, such as "Unit: mV"
+    is_setting = re.fullmatch(r"(?i:units?( .*)?|lead)", names[0]) or re.search("[,;:=]", names[0])
+    if is_setting and tuple(numeric) == (0,):  # such as "Unit,mV" above a lone signal
         return [], 0
     units = all(is_unit(cell) for cell in _cells(names, numeric) if cell)
     if units and len(above) > 1 and _is_header(above[-2], numeric):
-        pairs = zip_longest(above[-2], (cell.strip("()[]") for cell in names), fillvalue="")
-        return [f"{name} ({unit})" if unit else name for name, unit in pairs], 2
+        pairs = zip_longest(above[-2], (cell.strip("()[]-") for cell in names), fillvalue="")
+        return [f"{name} ({unit})" if unit and f"({unit})" not in name else name for name, unit in pairs], 2
     if names[0].startswith("#") and names[0] != "#":
         names[0] = names[0].lstrip("# ")
     return (names[1:] if delimiter == SPACES and names[0] == "#" else names), 1

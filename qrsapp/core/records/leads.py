@@ -37,7 +37,7 @@ class Channel:
 
 def millivolts_per(unit: str) -> float | None:
     """The size of a unit in mV, or None if it is not a voltage."""
-    key = unit.strip().casefold()
+    key = unit.replace(" ", "").casefold()
     return _MILLIVOLTS.get(_SPELLED.get(key.removesuffix("s"), key))
 
 

@@ -1,4 +1,4 @@
-"""A small simulated cohort, written as WFDB files. It shows the application; it proves nothing about accuracy.
+"""A small simulated cohort, as WFDB files. It shows the application, and proves nothing about accuracy.
 
 As in McSharry's model, each wave is a Gaussian bump. Here a bump has a width for each flank, and its own
 height in leads MLII and V1. A sinus clock, ectopic foci and a pacemaker decide when the bumps occur.

@@ -1,6 +1,7 @@
 """Tables of cases: numeric parameters, with optional class, patient and id columns."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ _BY_NAME = TableOptions()
 
 
 def suggest_columns(sheet: Sheet, stated: TableOptions = _BY_NAME) -> TableOptions:
-    """Fill in what is not stated: roles by the columns' names, and every other numeric column as a parameter."""
+    """Fill in what is not stated: roles by the columns' names, and other numeric columns as parameters."""
     names = sheet.names
     given = [name and names[sheet.find(name)] for name in (stated.label, stated.patient, stated.id)]
     parameters = stated.parameters and tuple(names[sheet.find(name)] for name in stated.parameters)
@@ -84,16 +85,13 @@ def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress 
             progress.check()
             if (count := count + len(frame)) > limits.MAX_CASES:
                 raise InputError(f"{path.name} has more cases than the limit of {limits.MAX_CASES:,}.")
-            if len(frame):
-                last = frame
+            _refuse_summary(sheet, frame)
             for column, parts in numbers.items():
                 parts.append(_parameter(sheet, frame, column))
             for column, words in texts.items():
                 words.append(_texts(frame, column))
             if patient >= 0 and (absent := texts[patient][-1] == "").any():
                 raise sheet.fault(frame, absent, patient, "the patient is missing")
-    if _SUMMARY.fullmatch(tidy(str(last.iloc[-1, 0]))):
-        raise InputError(f"{path.name}, row {last.index[-1]}: this row sums up the others. Remove it.")
     joined = {column: np.concatenate(words) for column, words in texts.items()}
     return CaseTable(
         name=path.stem,
@@ -103,6 +101,13 @@ def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress 
         patient=_one_spelling(joined[patient]) if patient in joined else None,
         id=joined.get(case),
     )
+
+
+def _refuse_summary(sheet: Sheet, frame: Any) -> None:
+    """A last row headed "Total" or "Mean" is no case, unless other rows are headed so too."""
+    heads = frame[0].dropna()
+    if len(heads) and _SUMMARY.fullmatch(tidy(str(heads.iloc[-1]))) and (heads == heads.iloc[-1]).sum() == 1:
+        raise InputError(f"{sheet.path.name}, row {heads.index[-1]}: this row sums up the others. Remove it.")
 
 
 def _parameter(sheet: Sheet, frame: Any, column: int) -> Floats:
@@ -122,10 +127,11 @@ def _texts(frame: Any, column: int) -> Texts:
 
 
 def _one_spelling(texts: Texts) -> Texts:
-    """Names that differ only in letter case or spaces, or as 1 and 1.0 do, all in their commonest spelling."""
+    """Names that differ only in letter case or spaces, or as 1 and 1.0 do, in their commonest spelling."""
 
     def key(name: str) -> str:
-        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", name.casefold().replace(" ", ""))
+        plain = unicodedata.normalize("NFKC", name).casefold().replace(" ", "").removesuffix(".")
+        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain) or name
 
     names = texts.tolist()
     counts = Counter(names)

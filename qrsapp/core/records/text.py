@@ -92,7 +92,7 @@ class Sheet:
         return stream
 
     def frames(self, stream: TextIO, row: int, texts: Collection[int] = ()) -> Iterator[Any]:
-        """Parse rows into data frames without blank rows, indexed by the row numbers that a spreadsheet shows.
+        """Parse rows into data frames without blank rows, indexed by a spreadsheet's row numbers.
 
         `row` is the number of the stream's first row; the columns in `texts` are kept as they are written.
         """
@@ -133,8 +133,7 @@ class Sheet:
             texts = [tidy(str(cell)) for cell in distinct]
             parsed = [np.nan if is_missing(text) else to_number(text, self.layout.decimal) for text in texts]
             if None in parsed:
-                code = parsed.index(None)
-                raise self.fault(frame, codes == code, column, f"“{texts[code][:20]}” is not a number")
+                raise self.fault(frame, codes == parsed.index(None), column, "the value is not a number")
             values = np.array([*parsed, np.nan], np.float64)[codes]
         return values
 

@@ -19,6 +19,8 @@ BLOCK_CHARACTERS = 1 << 19
 DAY_S = 86_400
 _LONGEST_STEP_S = 0.1  # time stamps may jitter, or come in packets, by this much
 _LARGEST = 1e30
+_BLANK_ROW = re.compile(r'\n(?!""\n)[ \t\u00a0,;|"]*(?=\n)')
+_MISSING_ROW = re.compile(r'\n""(?=\n)')  # how CSV writers put a missing sample in a lone column
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,9 @@ class Blocks:
 
         with reading(self.sheet.path), self.sheet.text.open() as stream:
             stream.seek(self.offsets[block])
-            text = stream.read(BLOCK_CHARACTERS) + stream.readline() + stream.readline()
-        frame = pd.concat(self.sheet.frames(io.StringIO(text), self.lines[block]))
+            text = _whole_lines(stream.read(BLOCK_CHARACTERS) + stream.readline() + stream.readline())
+        text = _MISSING_ROW.sub("\nnan", _BLANK_ROW.sub("\n", text))
+        frame = pd.concat(self.sheet.frames(io.StringIO(text[1:]), self.lines[block]))
         if len(frame) - (self.starts[block + 1] - self.starts[block]) not in (0, 1):
             raise InputError(f"{self.sheet.path.name} has changed, or has cells that run over several lines.")
         return frame
@@ -49,17 +52,21 @@ class Blocks:
 
 def index_blocks(sheet: Sheet) -> Blocks:
     """Count the rows of a sheet without parsing them."""
-    blank = re.compile(rf'\n[ "\t{sheet.layout.delimiter}]*(?=\n)')
     offsets, lines, starts = [], [sheet.layout.skip + 1], [0]
     with reading(sheet.path, "holds characters that are not text"), sheet.open_data() as stream:
         offsets.append(stream.tell())
         while text := stream.read(BLOCK_CHARACTERS) + stream.readline():
-            text = "\n" + text.removesuffix("\n") + "\n"
+            text = _whole_lines(text)
             count = text.count("\n") - 1
             offsets.append(stream.tell())
             lines.append(lines[-1] + count)
-            starts.append(starts[-1] + count - len(blank.findall(text)))
+            starts.append(starts[-1] + count - len(_BLANK_ROW.findall(text)))
     return Blocks(sheet, tuple(offsets), np.array(lines), np.array(starts))
+
+
+def _whole_lines(text: str) -> str:
+    """The text with a line break before and after every line."""
+    return "\n" + text.removesuffix("\n") + "\n"
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ class Clock:
     def seconds(self, sheet: Sheet, frame: Any) -> Floats:
         """A frame's times, which must advance without a jump. A time of day may pass midnight."""
         if self.unit_s:
-            times = sheet.numbers(frame, self.column) * self.unit_s
+            times = _finite(sheet.numbers(frame, self.column)) * self.unit_s
         else:
             times = np.array([to_seconds(tidy(str(cell))) for cell in frame[self.column]], float)
             times[1:] += DAY_S * np.cumsum(np.diff(times) < 1 - DAY_S)
@@ -109,4 +116,8 @@ def _parsed(source: TextSource, block: int) -> Floats:
         source.clock.seconds(sheet, frame)
     values = np.array([sheet.numbers(frame, column) for column in source.columns])
     values = values[:, : starts[block + 1] - starts[block]]
-    return np.where(np.abs(values) < _LARGEST, values, np.nan).astype(np.float32)
+    return _finite(values).astype(np.float32)
+
+
+def _finite(values: Floats) -> Floats:
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)

@@ -1,4 +1,4 @@
-"""ECG signals as rows of text. The rate and the unit come from the file or from the user, never by default."""
+"""ECG signals as rows of text. The rate and the unit come from the file or the user, never by default."""
 
 import json
 import re
@@ -38,7 +38,9 @@ def open_text(path: Path, options: ReadOptions) -> Recording:
     fs, clock = _rate(blocks, signals, options.fs)
     check_size(path, fs, blocks.length, len(signals))
     channels = [Channel(column, _lead_name(sheet, column), "", fs) for column in signals]
-    leads = choose_leads(path, channels, options.lead, all_ecg=True)
+    renamed = {sheet.names[channel.index].casefold(): channel.name for channel in channels}
+    wanted = options.lead and renamed.get(options.lead.casefold(), options.lead)
+    leads = choose_leads(path, channels, wanted, all_ecg=True)
     units = [_unit(sheet, lead.index, options) for lead in leads]
     # The rows and the preamble may name the patient, so the source keeps neither.
     bare = replace(
@@ -87,6 +89,8 @@ def _signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return rest
     if options.lead:
         return [sheet.find(options.lead)]
+    if not rest and (leads := [n for n, name in enumerate(names) if names_ecg(columns.split_unit(name)[0])]):
+        return leads  # they do not begin with numbers: reading them names the row at fault
     raise MissingOptionError(
         f"{sheet.path.name} does not say which of its columns hold the ECG. Name them (--columns).", "columns"
     )
@@ -111,7 +115,7 @@ def _opensignals_columns(sheet: Sheet) -> list[int]:
 
 
 def _lead_name(sheet: Sheet, column: int) -> str:
-    """A column's name if it is one word or a standard lead. Anything longer may be a title with a name in it."""
+    """A column's name if it is one word or a standard lead. A longer one may be a title with a name in it."""
     name = columns.split_unit(sheet.layout.header[column])[0]
     name = name or columns.stated_setting(sheet.preamble, "lead|labels?")
     is_word = len(name.split()) == 1 and (len(sheet.layout.numeric) > 1 or name.casefold() in ("ecg", "ekg"))

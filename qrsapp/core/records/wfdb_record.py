@@ -1,6 +1,6 @@
 """WFDB records, in every layout that the wfdb library reads."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +49,7 @@ def open_wfdb(path: Path, options: ReadOptions) -> Recording:
     if len(channels) != header.n_signals:
         raise InputError(f"{path.name} announces {header.n_signals} signals but describes {len(channels)}.")
     leads = choose_leads(path, channels, options.lead)
+    _check_units(path, parts.values(), leads)
     per_frame = round(leads[0].fs / header.fs)
     length = _count_frames(path, header) * per_frame
     check_size(path, leads[0].fs, length, len(channels))
@@ -87,6 +88,8 @@ def member_files(path: Path) -> list[Path]:
 
 
 def _header(path: Path, segment: str | None = None) -> SingleSegmentHeader | MultiSegmentHeader:
+    if "::" in str(path):  # wfdb would take the path for a chain of addresses
+        raise InputError(f"{path.name} cannot be read from a path that holds “::”. Rename its folder.")
     with reading(path, "is damaged, or is not a WFDB header"):
         if path.suffix != ".wfdb" and path.stat().st_size > _MOST_HEADER_BYTES:
             raise InputError(f"{path.name} is too large to be a WFDB header.")
@@ -107,9 +110,17 @@ def _parts(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) -> dict
     return parts
 
 
+def _check_units(path: Path, parts: Collection[SingleSegmentHeader], leads: Sequence[Channel]) -> None:
+    """wfdb joins segments as they are, and we convert a lead by one factor."""
+    for lead in leads if len(parts) > 1 else ():
+        signals = (signal for part in parts for signal in part.signals if signal.name == lead.name)
+        if len({millivolts_per(signal.units or "mV") for signal in signals}) > 1:
+            raise InputError(f"{path.name}: the lead {lead.name} changes its unit between segments.")
+
+
 def _count_frames(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) -> int:
     if header.n_frames:
-        return header.n_frames
+        return int(header.n_frames)
     if isinstance(header, MultiSegmentHeader):
         return sum(segment.n_frames for segment in header.segments)
     with reading(path, "holds no samples"):  # the header leaves the length to the signal file

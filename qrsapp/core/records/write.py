@@ -12,26 +12,34 @@ import wfdb
 
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.records.annotations import UNLABELLED_NOTE
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
 from qrsapp.core.records.recording import Recording
 
-_UNCLASSIFIED = "Q"
+_ANNOTATOR = re.compile(r"\.(?!(?i:hea|dat|mat|csv|edf|wav|wfdb)$)[A-Za-z0-9][A-Za-z0-9_-]*")  # as wfdb reads
 _FULL_SCALE = 32_767
 _UNITS_PER_MV = 1000
 _MOST_NOTE_CHARACTERS = 255
 
 
 def write_annotations(path: Path, sample: Ints, symbol: Texts, fs: float, notes: Texts | None = None) -> None:
-    """Write beats to an annotation file. Its suffix is the annotator. A beat with no symbol is written as Q."""
-    if path.suffix.casefold() in ("", ".hea", ".dat", ".mat", ".wfdb"):
-        raise InputError(f"{path.name} cannot name an annotation file. End it in an annotator, such as .atr.")
+    """Write beats to a file whose suffix is the annotator. A beat with no symbol becomes Q, "unlabelled"."""
+    if not _ANNOTATOR.fullmatch(path.suffix):
+        raise InputError(
+            f"{path.name} cannot name an annotation file. End it in an annotator of letters and digits, "
+            "such as .atr."
+        )
     order = np.argsort(sample, kind="stable")
+    symbols = np.asarray(symbol)[order].tolist()
+    remarks = [""] * len(order) if notes is None else np.asarray(notes)[order].tolist()
     marks = wfdb.Annotation(
         "beats",
         "atr",
         sample=np.asarray(sample, np.int64)[order],
-        symbol=[text or _UNCLASSIFIED for text in np.asarray(symbol)[order].tolist()],
-        aux_note=None if notes is None else [_ascii(note) for note in np.asarray(notes)[order].tolist()],
+        symbol=[text or "Q" for text in symbols],
+        aux_note=[
+            _ascii(note) if text else UNLABELLED_NOTE for text, note in zip(symbols, remarks, strict=True)
+        ],
         fs=float(fs),
     )
     with _aside(path) as folder:  # wfdb writes only under plain names, but reads any
