@@ -72,12 +72,16 @@ _NEW_PATIENTS = (
     *_weighted(
         "log",
         novelty_ratio=1.0,
+        rr_before_ms=0.9,
+        qrs_area_border_mm=0.9,
+        qrs_slope_mismatch=0.6,
+        t_novelty_ratio=0.6,
         alike_novelty_ratio=1.0,
         family_novelty_ratio=1.0,
-        rr_before_ms=1.0,
-        qrs_area_border_mm=1.0,
-        family_p_mismatch=1.0,
+        family_p_mismatch=0.9,
+        family_slowness_ms=0.5,
     ),
+    *_weighted("standard", alike_pause_score=0.5, family_early_score=0.3),
 )
 
 
