@@ -176,6 +176,12 @@ def test_preview(tmp_path):
     assert sheet.preview(5) == [["1,5", "2", "a"], ["3", "4", ""]]
 
 
+def test_bare_columns_of_a_slowly_sampled_ecg_are_not_taken_for_cases(data, tmp_path):
+    for path in find_recordings(data / "svdb"):
+        np.savetxt(tmp_path / "ecg.csv", open_recording(path).read(0, 400).T, "%.3f", ",")
+        assert not looks_like_table(tmp_path / "ecg.csv"), path.name
+
+
 def test_real_exports(data):
     folder = data / "other-formats"
     exported = open_recording(folder / "100_sample.csv", ReadOptions(fs=360, gain=200))

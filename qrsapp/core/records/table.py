@@ -16,9 +16,8 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.cells import is_missing, tidy
 from qrsapp.core.records.columns import ID_NAMES, LABEL_NAMES, PATIENT_NAMES, named
 from qrsapp.core.records.faults import reading
-from qrsapp.core.records.text import Sheet, read_sheet
+from qrsapp.core.records.text import LARGEST, Sheet, read_sheet
 
-_LARGEST = float(np.finfo(np.float32).max)
 _MOST_TEXT_CHARACTERS = 200
 _NO_PARAMETERS = (*LABEL_NAMES[:5], *PATIENT_NAMES, *ID_NAMES, "time s", r".*\b(birth\w*|dob|born|date)\b.*")
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
@@ -114,7 +113,7 @@ def _parameter(sheet: Sheet, frame: Any, column: int) -> Floats:
     values = sheet.numbers(frame, column)
     if (absent := np.isnan(values)).any():
         raise sheet.fault(frame, absent, column, "the value is missing")
-    if (huge := np.abs(values) > _LARGEST).any():
+    if (huge := np.abs(values) > LARGEST).any():
         raise sheet.fault(frame, huge, column, "the value is too large")
     return values.astype(np.float32)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -20,11 +21,12 @@ from qrsapp.core.records.files import TEXT_SUFFIXES
 from qrsapp.core.records.layout import SPACES, Layout, find_layout, split, too_many_cells
 from qrsapp.core.records.leads import names_ecg
 
+LARGEST = 1e30  # of any number read: well inside float32
 _HEAD_LINES = 300
 _MOST_LINE_CHARACTERS = 100_000
 _ENCODING_BYTES = 1 << 22
 _CHUNK_CELLS = 200_000
-_SMOOTH = 0.8  # the correlation of neighbouring rows that only a sampled signal reaches
+_FEWEST_SAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Sheet:
     def first_values(self, column: int) -> Floats:
         """The numbers in a column's first rows."""
         values = (to_number(row[column], self.layout.decimal) for row in self.head if column < len(row))
-        return np.array([value for value in values if value is not None])
+        return np.array([value for value in values if value is not None and abs(value) < LARGEST])
 
     def find(self, name: str) -> int:
         """The position of a column, named in any letter case, with or without its unit."""
@@ -212,10 +214,19 @@ def holds_cases(sheet: Sheet) -> bool:
     clocks = [name for name in names if columns.is_time(name) or columns.is_counter(name)]
     series = [sheet.first_values(column) for column in sheet.layout.numeric]
     varying = [values for values in series if not (np.diff(values) >= 0).all()]
-    steps = [np.diff(values).var() / (2 * values.var()) for values in varying]
-    smooth = len(sheet.head) >= 100 and (not steps or bool(np.median(steps) < 1 - _SMOOTH))
+    needed = 1 if len(varying) == 2 else len(varying) // 2 + bool(varying)  # most, or one lead of two
+    smooth = len(sheet.head) >= _FEWEST_SAMPLES and sum(map(_is_smooth, varying)) >= needed
     leads = [names_ecg(columns.split_unit(name)[0]) for name in names if name not in clocks]
     if columns.named(names, columns.LABEL_NAMES):
         return not (smooth and any(leads))
     lone_column = len(series) == 1 and len(leads) <= 1
-    return not (smooth or lone_column or (clocks and all(leads)))
+    # V1, V2, ... alone are also R's names for any columns.
+    only_leads = all(leads) and (clocks or not all(re.fullmatch(r"V\d", name) for name in names))
+    return not (smooth or lone_column or only_leads)
+
+
+def _is_smooth(values: Floats) -> bool:
+    """Whether neighbouring values are closely correlated, or fairly so and only seldom far apart."""
+    steps = np.abs(np.diff(values)) / values.std()
+    correlation = 1 - np.mean(steps**2) / 2
+    return bool(correlation > 0.85 or (correlation > 0.5 and np.median(steps) < 0.25))

@@ -13,12 +13,13 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.cells import tidy, to_seconds
 from qrsapp.core.records.faults import reading
-from qrsapp.core.records.text import Sheet
+from qrsapp.core.records.text import LARGEST, Sheet
 
 BLOCK_CHARACTERS = 1 << 19
 DAY_S = 86_400
-_LONGEST_STEP_S = 0.1  # time stamps may jitter, or come in packets, by this much
-_LARGEST = 1e30
+_CLOCK_STRIDE = 32  # times with colons are slow to parse, so only every so many are checked
+_JITTER_S = 0.1  # time stamps may jitter, or come in packets, by this much
+
 _BLANK_ROW = re.compile(r'\n(?!""\n)[ \t\u00a0,;|"]*(?=\n)')
 _MISSING_ROW = re.compile(r'\n""(?=\n)')  # how CSV writers put a missing sample in a lone column
 
@@ -83,8 +84,11 @@ class Clock:
         else:
             times = np.array([to_seconds(tidy(str(cell))) for cell in frame[self.column]], float)
             times[1:] += DAY_S * np.cumsum(np.diff(times) < 1 - DAY_S)
-        steps = np.diff(times, prepend=times[:1])
-        if (jumps := ~((steps >= 0) & (steps <= _LONGEST_STEP_S))).any():
+        if not len(times):
+            return times
+        steps = np.diff(times, prepend=times[0])
+        usual = np.median(np.nan_to_num(steps))
+        if (jumps := ~((steps >= 0) & (steps <= usual + _JITTER_S))).any():
             cause = "the time does not follow evenly from the row before. Split the file there, or "
             cause += "state the sampling rate (--fs) to read the rows as evenly spaced"
             raise MissingOptionError(str(sheet.fault(frame, jumps, self.column, cause)), "fs")
@@ -113,11 +117,14 @@ def _parsed(source: TextSource, block: int) -> Floats:
     sheet, starts = source.blocks.sheet, source.blocks.starts
     frame = source.blocks.frame(block)
     if source.clock:
-        source.clock.seconds(sheet, frame)
+        thinned = not source.clock.unit_s and len(frame) > 10 * _CLOCK_STRIDE
+        source.clock.seconds(
+            sheet, frame.iloc[np.r_[: len(frame) : _CLOCK_STRIDE, len(frame) - 1]] if thinned else frame
+        )
     values = np.array([sheet.numbers(frame, column) for column in source.columns])
     values = values[:, : starts[block + 1] - starts[block]]
     return _finite(values).astype(np.float32)
 
 
 def _finite(values: Floats) -> Floats:
-    return np.where(np.abs(values) < _LARGEST, values, np.nan)
+    return np.where(np.abs(values) < LARGEST, values, np.nan)

@@ -1,5 +1,6 @@
 """WFDB records, in every layout that the wfdb library reads."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from qrsapp.core.records.patient import SIMULATED, patient_key, takes_beta_block
 from qrsapp.core.records.recording import ReadOptions, Recording
 
 _ABSENT = "~"  # in place of a segment's or a signal file's name
+_MOST_FRAMES = 1 << 36
 _MOST_HEADER_BYTES = 20_000_000
 
 
@@ -123,10 +125,17 @@ def _count_frames(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) 
         return int(header.n_frames)
     if isinstance(header, MultiSegmentHeader):
         return sum(segment.n_frames for segment in header.segments)
-    with reading(path, "holds no samples"):  # the header leaves the length to the signal file
-        return int(
-            wfdb.read_record(path, layout="expanded", channels=[0], resolution=32).metadata.n_frames or 0
-        )
+    # The header leaves the length to the signal file, which wfdb would tell only by reading it whole.
+    with reading(path):
+        return bisect_left(range(_MOST_FRAMES), True, key=lambda frame: not _has_frame(path, frame, 0))
+
+
+def _has_frame(path: Path, frame: int, channel: int) -> bool:
+    try:
+        _frames(path, frame, frame + 1, [channel])
+    except (ValueError, RuntimeError, EOFError):
+        return False
+    return True
 
 
 def _whole_signal_files(path: Path, header: SingleSegmentHeader) -> list[Path]:
@@ -139,11 +148,8 @@ def _whole_signal_files(path: Path, header: SingleSegmentHeader) -> list[Path]:
     for file, channel in files.items():
         with reading(file):
             file.open("rb").close()
-            try:
-                if header.n_frames:
-                    _frames(path, header.n_frames - 1, header.n_frames, [channel])
-            except (ValueError, RuntimeError, EOFError):
-                raise cut_short(file) from None
+            if header.n_frames and not _has_frame(path, header.n_frames - 1, channel):
+                raise cut_short(file)
     return list(files)
 
 
