@@ -1,0 +1,45 @@
+"""The command line: parse, call the engine, print."""
+
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from qrsapp.core.errors import InputError
+from qrsapp.core.faults import log_fault
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit status. A failure is one plain message."""
+    try:
+        return _dispatch(arguments)
+    except InputError as error:
+        print(f"qrsapp: {error}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        print(f"qrsapp: {log_fault(error)}", file=sys.stderr)
+        return 70
+
+
+def _dispatch(arguments: list[str]) -> int:
+    import typer
+
+    from qrsapp.cli.commands import app, open_window
+
+    commands = {command.name for command in app.registered_commands}
+    if not arguments or (arguments[0] not in commands and not arguments[0].startswith("-")):
+        paths = [Path(argument) for argument in arguments]
+        for path in paths:
+            if not path.exists() and not Path(f"{path}.hea").exists():
+                raise InputError(f"“{path}” is neither a command nor a file. See qrsapp --help.")
+        return open_window(paths)
+    try:
+        return int(app(arguments, prog_name="qrsapp", standalone_mode=False) or 0)
+    except typer.Abort:
+        return 130
+    except typer.TyperException as error:
+        print(f"qrsapp: {error.format_message()}", file=sys.stderr)
+        return 2

@@ -1,5 +1,10 @@
 """The errors whose text is meant for the user."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The text names it and the cause, in one plain message."""
@@ -11,3 +16,11 @@ class MissingOptionError(InputError):
     def __init__(self, message: str, option: str = "") -> None:
         super().__init__(message)
         self.option = option
+
+
+def choose(what: str, name: str, choices: Mapping[str, T]) -> T:
+    """Look up a name that the user typed, or say which names there are."""
+    if name in choices:
+        return choices[name]
+    listed = ", ".join(list(choices)[:12]) + (", …" if len(choices) > 12 else "")
+    raise InputError(f"There is no {what} “{name}”." + (f" Choose from: {listed}." if choices else ""))

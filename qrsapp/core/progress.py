@@ -37,6 +37,10 @@ class Progress:
         """A progress that can be cancelled but reports nothing, for steps that run side by side."""
         return replace(self, listener=None)
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Sent to another machine, a progress is silent."""
+        return Progress, ()
+
     def _overall(self, fraction: float) -> float:
         return self.start + fraction * (self.end - self.start)
 

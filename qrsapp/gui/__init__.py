@@ -1,0 +1,1 @@
+"""The window. It computes nothing that a script would want."""

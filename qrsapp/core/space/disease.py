@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 
+from qrsapp.core.about import shipped
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
 from qrsapp.core.space.cases import ALL, Cases, Rows
@@ -71,5 +71,5 @@ class Template:
 
 @cache
 def built_in_templates() -> tuple[Template, ...]:
-    text = files("qrsapp.resources").joinpath("diseases.json").read_text(encoding="utf-8")
+    text = (shipped("resources") / "diseases.json").read_text(encoding="utf-8")
     return tuple(Template.from_dict(data) for data in json.loads(text))

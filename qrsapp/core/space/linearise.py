@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, choose
 
 PRESETS = {
     "range": "Range",
@@ -51,6 +51,7 @@ def straight(low: float, high: float) -> Knots:
 
 def fit_knots(preset: str, values: Floats, labels: Ints) -> Knots:
     """The knots that a preset gives for these values. Only "separation" reads the labels."""
+    choose("linearisation", preset, PRESETS)
     values = values.astype(np.float64)
     low, high = values.min(), values.max()
     if preset == "range" or low == high:
@@ -60,8 +61,6 @@ def fit_knots(preset: str, values: Floats, labels: Ints) -> Knots:
         return _through(np.exp(logs.mean() + (2 * _LEVELS - 1) * CLIP_SD * logs.std()), _LEVELS)
     if preset in ("standard", "log", "shared"):
         return straight(values.mean() - CLIP_SD * values.std(), values.mean() + CLIP_SD * values.std())
-    if preset not in PRESETS:
-        raise InputError(f"There is no linearisation “{preset}”. Choose from: {', '.join(PRESETS)}.")
     weights = _equal_shares(labels) if preset == "separation" else np.ones(len(values))
     x = np.quantile(values, _LEVELS, weights=weights, method="inverted_cdf")
     return _through(x, _LEVELS)

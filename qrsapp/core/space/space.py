@@ -48,6 +48,10 @@ class Space:
     def keys(self) -> list[str]:
         return [dimension.key for dimension in self.dimensions]
 
+    @property
+    def usual_weight(self) -> float:
+        return float(np.median([dimension.weight for dimension in self.dimensions]))
+
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Space":
         def dimension(key: str, weight: float, preset: str, knots: dict[str, Any] | None) -> Dimension:
@@ -82,14 +86,14 @@ class FittedSpace:
         return [derived[key] if key in derived else cases.column(key, rows) for key in keys]
 
     def coordinates(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
-        """float32 (row, dimension), weights applied. The rows must be measurable cases."""
+        """float32 (row, dimension), each centred on 0 and weighted. The rows must be measurable cases."""
         placed = np.empty((len(rows), len(self.space.dimensions)), np.float32)
         weights = np.array([dimension.weight for dimension in self.space.dimensions], np.float32)
         for start in range(0, len(rows), _CHUNK):
             progress.report(start / len(rows))
             values = self.values(cases, rows[start : start + _CHUNK], self.space.keys)
             mapped = [knots.apply(column) for knots, column in zip(self.knots, values, strict=True)]
-            placed[start : start + _CHUNK] = np.array(mapped, np.float32).T * weights
+            placed[start : start + _CHUNK] = (np.array(mapped, np.float32).T - 0.5) * weights
         return placed
 
 

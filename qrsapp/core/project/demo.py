@@ -1,0 +1,35 @@
+"""The demonstration: the whole job on a simulated cohort."""
+
+from pathlib import Path
+
+from qrsapp.core.files import written_whole
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.project import Project
+
+_METHODS = ("random", "max-volume", "coverage", "boundary")
+_COUNT = 60
+_NAME = "Demonstration (simulated).qrsproj"
+
+
+def open_demo(folder: Path, progress: Progress = SILENT) -> Project:
+    """The demonstration kept in `folder`, which is made now if it is not there."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(folder) as draft:
+            _build(draft, progress)
+    return Project.open(folder / _NAME)
+
+
+def _build(folder: Path, progress: Progress) -> None:
+    from qrsapp.core.records.simulate import write_cohort
+
+    progress.report(0, "Simulating patients")
+    (folder / "simulated").mkdir(parents=True)
+    paths = write_cohort(folder / "simulated", 0, progress.part(0, 0.15))
+    with Project.create(folder / _NAME) as project:
+        for error in project.import_paths(paths, progress=progress.part(0.15, 0.5)).failed.values():
+            raise error
+        for number, method in enumerate(_METHODS):
+            part = progress.part(0.5, 1).part(number / len(_METHODS), (number + 1) / len(_METHODS))
+            project.recruit(f"{method} {_COUNT}", _COUNT, method=method, progress=part.part(0, 0.7))
+            project.train(f"{method} {_COUNT}", progress=part.part(0.7, 1))

@@ -1,0 +1,97 @@
+"""Finding a record's files again, and noticing when they have changed."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from glob import escape
+from pathlib import Path
+
+from qrsapp.core.errors import InputError
+from qrsapp.core.files import written_whole
+from qrsapp.core.progress import Progress
+from qrsapp.core.project.record import Record, Source
+from qrsapp.core.project.store import Store
+from qrsapp.core.records import Recording, checksum, find_recordings, open_recording
+
+
+def describe_source(path: Path, files: Sequence[Path], digest: str, folder: Path) -> Source:
+    """The source of a record that opens by `path`, for a project in `folder`."""
+    companions = sorted(
+        each.name.removeprefix(path.stem) for each in path.parent.glob(f"{escape(path.stem)}.*")
+    )
+    return Source(_relative(path, folder), digest, _stamp(files), tuple(companions))
+
+
+def source_files(record: Record, folder: Path) -> list[Path]:
+    path = folder / record.source.path
+    return [path.with_name(path.stem + suffix).resolve() for suffix in record.source.companions]
+
+
+def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
+    if record.is_table:
+        raise InputError(f"{record.name} is a table of cases, and has no recording.")
+    path = folder / record.source.path
+    if not path.exists():
+        raise InputError(f"The recording of {record.name} is not where it was. Use “Locate recordings”.")
+    recording = open_recording(path, record.options)
+    untouched = _stamp(recording.files) == record.source.stamp
+    if not _fits(record, recording) or not (
+        untouched or checksum(recording, progress) == record.source.checksum
+    ):
+        raise InputError(
+            f"The recording of {record.name} has changed since it was imported. "
+            "Use “Locate recordings” to find the original."
+        )
+    return recording
+
+
+def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progress) -> Iterator[Record]:
+    """Those of the records whose recordings are found under `place`, each with its new source."""
+    paths = find_recordings(place)
+    wanted = {record.source.checksum: record for record in records if not record.is_table}
+    for done, path in enumerate(paths):
+        progress.report(done / len(paths), f"Looking at {path.name}")
+        for options in {record.options for record in wanted.values()}:
+            try:
+                recording = open_recording(path, options)
+            except InputError:
+                continue
+            if not any(_fits(record, recording) for record in wanted.values()):
+                continue
+            digest = checksum(recording, progress.quiet())
+            if digest in wanted and _fits(wanted[digest], recording):
+                source = describe_source(recording.path, recording.files, digest, folder)
+                yield replace(wanted.pop(digest), source=source)
+                break
+
+
+def copy_project(store: Store, target: Path, overwrite: bool) -> None:
+    if target == store.path:
+        raise InputError("A project cannot be copied onto itself.")
+    with written_whole(target, overwrite) as draft:
+        store.copy_to(draft)
+        with closing(Store(draft)) as copy, copy.transaction(write=True):
+            for item in copy.items():
+                if item.kind == "record":
+                    settings = copy.settings(item.id)
+                    settings["source"]["path"] = _relative(
+                        store.path.parent / settings["source"]["path"], target.parent
+                    )
+                    copy.update(item.id, settings)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """On Windows, no relative path leads to another drive."""
+    path = path.parent.resolve() / path.name
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
+def _fits(record: Record, recording: Recording) -> bool:
+    return (recording.fs, recording.length, recording.leads) == (record.fs, record.length, record.leads)
+
+
+def _stamp(files: Sequence[Path]) -> str:
+    facts = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

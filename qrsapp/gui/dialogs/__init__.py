@@ -1,0 +1,1 @@
+"""Small dialogs, a file each."""

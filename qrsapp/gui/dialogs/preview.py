@@ -1,0 +1,141 @@
+"""The one preview of a text file or workbook: a signal or a table of cases, and which column is what."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.records import ReadOptions, open_recording
+from qrsapp.core.records.table import TableOptions, suggest_columns
+from qrsapp.core.records.text import Sheet, holds_cases, read_sheet
+from qrsapp.core.records.text_signal import _signal_columns as signal_columns
+from qrsapp.gui.dialogs.messages import Dialog, form
+from qrsapp.gui.widgets import Choice, Switch, Table, block, column, holder, label, row
+
+_ROWS = 40
+_UNITS = {"": "Choose…", "mV": "mV", "uV": "µV", "V": "V", "raw": "Raw units"}
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a file says about itself."""
+
+    sheet: Sheet
+    is_table: bool
+    layout: TableOptions
+    signals: tuple[str, ...]
+    missing: frozenset[str]  # of "fs" and "unit"
+
+
+def look_at(path: Path) -> Look:
+    sheet, missing = read_sheet(path, _ROWS), set[str]()
+    is_table = holds_cases(sheet)
+    try:
+        signals = tuple(sheet.names[at] for at in signal_columns(sheet, ReadOptions()))
+    except MissingOptionError:
+        signals = ()
+    trials = {"fs": ReadOptions(unit="raw", columns=signals), "unit": ReadOptions(fs=250, columns=signals)}
+    for option, trial in trials.items():
+        try:
+            if is_table or not signals:
+                raise MissingOptionError("", option)
+            open_recording(path, trial)
+        except InputError:
+            missing.add(option)
+    return Look(sheet, is_table, suggest_columns(sheet), signals, frozenset(missing))
+
+
+class PreviewDialog(Dialog):
+    """A rate or a unit that the file does not state starts empty, and must be given."""
+
+    def __init__(self, parent: QWidget, look: Look) -> None:
+        super().__init__(parent, f"Import {look.sheet.path.name}")
+        self._look, names = look, look.sheet.names
+        self.kind = Switch({"signal": "An ECG signal", "table": "A table of cases"})
+        self.kind.key = "table" if look.is_table else "signal"
+        rows = Table(selectable=False, names=0)
+        rows.fill(
+            names[:60], [cells[: min(len(names), 60)] for cells in look.sheet.preview(_ROWS)], stretch=None
+        )
+        self.columns, self._columns_title = QListWidget(), label(role="strong")
+
+        self.fs = QDoubleSpinBox(decimals=2, maximum=100_000, suffix=" Hz")
+        self.fs.setSpecialValueText("Type the rate" if "fs" in look.missing else "As the file states")
+        self.unit = Choice(_UNITS if "unit" in look.missing else {"": "As the file states"})
+        self.gain = QDoubleSpinBox(decimals=2, maximum=1e9, suffix=" per mV")
+        self.gain.setSpecialValueText("Unknown")
+        for option, field in (("fs", self.fs), ("unit", self.unit)):
+            block(field, "" if option in look.missing else "The file states this.")
+        self.roles = {}
+        for title, name in (
+            ("Class", look.layout.label),
+            ("Patient", look.layout.patient),
+            ("Case id", look.layout.id),
+        ):
+            self.roles[title] = Choice({"": "None"} | {each: each for each in names}, 16)
+            self.roles[title].key = name or ""
+        alone = label("With no patient column, each row counts as a patient of its own.", "muted", wrap=True)
+        self._fields = QStackedWidget()
+        self._fields.addWidget(
+            holder(form(("Sampling rate", self.fs), ("Unit", self.unit), ("Raw units", self.gain)))
+        )
+        self._fields.addWidget(holder(column(form(*self.roles.items()), alone, None)))
+        listing = column(self._columns_title, holder(column(self.columns, margin=2), "card"))
+        self._missing = label(role="warning")
+        self.lay_out(
+            row(label("This file holds"), self.kind, None),
+            (holder(column(rows, margin=2), "card"), 3),
+            (row((listing, 1), (self._fields, 1), spacing=20), 2),
+            self._missing,
+            verb="Import",
+        )
+        self.resize(760, 560)
+        self.kind.chosen.connect(self._list_columns)
+        for signal in (self.columns.itemChanged, self.fs.valueChanged, self.unit.currentIndexChanged):
+            signal.connect(self._check)
+        self._list_columns()
+
+    def options(self) -> tuple[ReadOptions, TableOptions | None]:
+        if self.kind.key == "table":
+            roles = [choice.key for choice in self.roles.values()]
+            return ReadOptions(), TableOptions(
+                tuple(name for name in self._ticked() if name not in roles), *roles
+            )
+        gain = self.gain.value() if self.gain.isEnabled() else 0
+        return ReadOptions(
+            fs=self.fs.value() or None, unit=self.unit.key or None, gain=gain or None, columns=self._ticked()
+        ), None
+
+    def _ticked(self) -> tuple[str, ...]:
+        items = map(self.columns.item, range(self.columns.count()))
+        return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
+
+    def _list_columns(self) -> None:
+        is_table, sheet = self.kind.key == "table", self._look.sheet
+        ticked = self._look.layout.parameters or () if is_table else self._look.signals
+        self._columns_title.setText("Parameters" if is_table else "ECG columns")
+        self._fields.setCurrentIndex(is_table)
+        self.columns.clear()
+        for at in sheet.layout.numeric:
+            item = QListWidgetItem(sheet.names[at], self.columns)
+            item.setCheckState(
+                Qt.CheckState.Checked if sheet.names[at] in ticked else Qt.CheckState.Unchecked
+            )
+        self._check()
+
+    def _check(self) -> None:
+        missing = self._look.missing if self.kind.key == "signal" else frozenset()
+        block(
+            self.gain,
+            "" if self.unit.key == "raw" or "unit" not in missing else "This is for raw units only.",
+        )
+        needs = {
+            "Tick at least one column.": not self._ticked(),
+            "The file does not state its sampling rate. Type it.": "fs" in missing and not self.fs.value(),
+            "The file does not state its unit. Choose it.": "unit" in missing and not self.unit.key,
+        }
+        reason = next((text for text, unmet in needs.items() if unmet), "")
+        self._missing.setText(reason)
+        block(self.ok, reason)

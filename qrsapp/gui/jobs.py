@@ -1,0 +1,132 @@
+"""Work on other threads, so that the window never waits."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal, Slot
+from shiboken6 import isValid
+
+from qrsapp.core.progress import CancelledError, Progress
+
+T = TypeVar("T")
+Work = Callable[[Progress], T]
+_THREADS = {"task": 2, "edit": 1, "view": 3}
+
+
+@dataclass(eq=False)
+class Job:
+    lane: str
+    text: str
+    owner: QObject
+    done: Callable[[Any], object] | None
+    failed: Callable[[Exception], object] | None
+    key: object = None
+    fraction: float = 0.0
+    progress: Progress = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.progress = Progress(self._note)
+
+    def cancel(self) -> None:
+        self.progress.cancel.set()
+
+    def _note(self, fraction: float, text: str) -> None:
+        self.fraction, self.text = fraction, text or self.text
+
+
+class Jobs(QObject):
+    """Runs work and hands each result back on the window's thread, unless its owner has gone."""
+
+    changed = Signal()  # a job has started or ended
+    ended = Signal()  # sent before the job's own callback
+    failed = Signal(object)
+    _finished = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._lanes = {lane: ThreadPoolExecutor(threads, lane) for lane, threads in _THREADS.items()}
+        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    def task(
+        self,
+        owner: QObject,
+        text: str,
+        work: Work[T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[Exception], object] | None = None,
+    ) -> Job:
+        """Long work that the user asked for, shown with its progress and a way to cancel."""
+        return self._start(Job("task", text, owner, done, failed), work)
+
+    def edit(
+        self,
+        owner: QObject,
+        work: Work[T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[Exception], object] | None = None,
+    ) -> Job:
+        """A change to the project. Edits run in the order given, and all finish before it closes."""
+        return self._start(Job("edit", "Saving", owner, done, failed), work)
+
+    def view(
+        self,
+        owner: QObject,
+        work: Work[T],
+        done: Callable[[T], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> Job:
+        """Work for a view. A newer request for the same `done` cancels the older."""
+        key = done.func if isinstance(done, partial) else done
+        for job in self.running:
+            if job.key == key:
+                job.cancel()
+        return self._start(Job("view", "", owner, done, failed, key), work)
+
+    def cancel(self, *lanes: str, owner: QObject | None = None) -> None:
+        for job in self.running:
+            if job.lane in lanes and (owner is None or job.owner is owner):
+                job.cancel()
+
+    def drain(self) -> None:
+        """Cancel tasks and views, finish the edits, and wait. No callback of theirs is made."""
+        self.cancel("task", "view")
+        for lane, threads in _THREADS.items():
+            self._lanes[lane].shutdown()
+            self._lanes[lane] = ThreadPoolExecutor(threads, lane)
+        self.running.clear()
+        self.changed.emit()
+
+    def _start(self, job: Job, work: Work[Any]) -> Job:
+        self.running.append(job)
+        self._lanes[job.lane].submit(self._work, job, work)
+        self.changed.emit()
+        return job
+
+    def _work(self, job: Job, work: Work[Any]) -> None:
+        try:
+            job.progress.check()
+            self._finished.emit((job, work(job.progress), None))
+        except Exception as error:
+            self._finished.emit((job, None, error))
+
+    @Slot(object)
+    def _finish(self, outcome: tuple[Job, Any, Exception | None]) -> None:
+        job, result, error = outcome
+        if job not in self.running:
+            return
+        self.running.remove(job)
+        self.ended.emit()
+        self.changed.emit()
+        if not isValid(job.owner) or (job.lane == "view" and job.progress.cancel.is_set()):
+            return
+        if error is None:
+            if job.done:
+                job.done(result)
+        elif job.failed:
+            job.failed(error)
+        elif not isinstance(error, CancelledError):
+            self.failed.emit(error)

@@ -1,0 +1,71 @@
+"""Waveforms drawn over one another, a lead beside a lead, with time and voltage to scale."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.beats.parameters import WAVE_MS
+from qrsapp.gui import drawing, theme
+from qrsapp.gui.drawing import pen
+from qrsapp.gui.widgets import LEFT, RIGHT
+
+
+class Overlay(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._content: tuple[Ints | Floats, Sequence[QPen], Sequence[str], str] | None = None
+        self._drawn: QPixmap | None = None
+        self.setAccessibleName(name)
+        self.setMinimumSize(180, 110)
+
+    def show_waves(
+        self, waves: Ints | Floats, pens: Sequence[QPen], leads: Sequence[str], caption: str
+    ) -> None:
+        """`waves` is (beat, lead, time) in µV; the last is drawn on top."""
+        self._content, self._drawn = (waves, pens, leads, caption) if len(waves) else None, None
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._content is None:
+            return
+        if self._drawn is None or self._drawn.size() != self.size() * self.devicePixelRatioF():
+            self._drawn = drawing.blank_pixmap(self)
+            with QPainter(self._drawn) as painter:
+                self._paint(painter, *self._content)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._drawn)
+
+    def _paint(
+        self,
+        painter: QPainter,
+        waves: Ints | Floats,
+        pens: Sequence[QPen],
+        leads: Sequence[str],
+        caption: str,
+    ) -> None:
+        """The grid is ECG paper's: 200 ms by 0.5 mV."""
+        colours, width = theme.colours(), self.width() / len(leads)
+        low, high = drawing.wave_range(waves[:, : len(leads)])
+        span = low - 0.1 * (high - low), high + 0.1 * (high - low)
+        foot = QRectF(0, self.height() - 16, self.width(), 16)
+        drawing.text(painter, foot, "200 ms × 0.5 mV", colours.muted, RIGHT, 10)
+        drawing.text(painter, foot.adjusted(0, 0, -95, 0), caption, colours.muted, LEFT, 10)
+        for number, lead in enumerate(leads):
+            box = QRectF(number * width, 0, width - 4 * (number + 1 < len(leads)), foot.top() - 2)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.setClipRect(box)
+            painter.fillRect(box, QColor(colours.paper))
+            painter.setPen(pen(colours.grid))
+            for ms in np.arange(-200, WAVE_MS[-1], 200):
+                x = box.left() + (ms - WAVE_MS[0]) / np.ptp(WAVE_MS) * box.width()
+                painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
+            for microvolts in np.arange(np.ceil(span[0] / 500) * 500, span[1], 500):
+                y = box.bottom() - (microvolts - span[0]) / (span[1] - span[0]) * box.height()
+                painter.drawLine(QLineF(box.left(), y, box.right(), y))
+            drawing.text(painter, box.adjusted(5, 2, 0, 18 - box.height()), lead, colours.muted, LEFT)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            drawing.draw_waves(painter, box, waves[:, number], pens, span)

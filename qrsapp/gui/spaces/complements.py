@@ -1,0 +1,78 @@
+"""Which classes overlap in a space, and which unused parameter would separate them."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from qrsapp.core.project.state import State
+from qrsapp.core.space.overlap import Overlap, class_overlaps, complements
+from qrsapp.core.space.space import FittedSpace
+from qrsapp.gui.widgets import Table, block, button, column, label, row
+from qrsapp.gui.workspace import Workspace
+
+_LISTED = 12
+
+
+class Complements(QWidget):
+    wanted = Signal(object)  # the dimension to add
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._subject: tuple[State, FittedSpace] | None = None
+        self._overlaps: list[Overlap] = []
+        self._remedies: list[Overlap] = []
+        self.pairs, self.remedies = Table(), Table()
+        self.add = button("Add it", self._add, hint="Add the highlighted parameter to the space")
+        self._note = label(role="muted")
+        self._note.setMinimumWidth(1)
+        heading = row(label("Complementary parameters", "strong"), (self._note, 1), self.add)
+        self.setLayout(column(heading, (row((self.pairs, 2), (self.remedies, 3), spacing=12), 1)))
+        self.pairs.currentCellChanged.connect(lambda number, *_: self._look_into(number))
+        self.remedies.cellDoubleClicked.connect(self._add)
+
+    def examine(self, state: State, fitted: FittedSpace) -> None:
+        self._subject = state, fitted
+        self._workspace.jobs.view(
+            self,
+            lambda progress: class_overlaps(fitted, state.cases, state.pool, progress),
+            self._show_overlaps,
+        )
+
+    def _show_overlaps(self, overlaps: list[Overlap]) -> None:
+        assert self._subject
+        self._overlaps, classes = overlaps, self._subject[0].cases.classes
+        rows = [
+            [" and ".join(classes[code] for code in each.classes), f"{100 * each.share:.0f} %"]
+            for each in overlaps
+        ]
+        self.pairs.fill(["Classes", "Overlap"], rows)
+        self._note.setText(
+            "0 % is apart, 100 % fully mixed" if overlaps else "Label cases of two classes to see this."
+        )
+        self.pairs.highlight(0)
+        self._look_into(0)
+
+    def _look_into(self, number: int) -> None:
+        self._show_remedies([])
+        if self._subject and 0 <= number < len(self._overlaps):
+            (state, fitted), pair = self._subject, self._overlaps[number].classes
+            work = partial(complements, fitted, state.cases, state.pool, state.templates, pair)
+            self._workspace.jobs.view(self, work, self._show_remedies)
+
+    def _show_remedies(self, remedies: list[Overlap]) -> None:
+        titles = self._workspace.state.dimensions
+        self._remedies = [each for each in remedies if each.added and each.added.key in titles][:_LISTED]
+        rows = [
+            [titles[each.added.key].title, f"{100 * each.share:.0f} %"]
+            for each in self._remedies
+            if each.added
+        ]
+        self.remedies.fill(["Adding this", "leaves"], rows)
+        self.remedies.highlight(0)
+        block(self.add, "" if rows else "There is no unused parameter to offer.")
+
+    def _add(self) -> None:
+        if self._remedies:
+            self.wanted.emit(self._remedies[max(self.remedies.currentRow(), 0)].added)

@@ -1,0 +1,104 @@
+"""The one visual language: colours, fonts and icons, in light and dark."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from qrsapp.core.about import shipped
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str
+    text: str
+    muted: str
+    faint: str
+    line: str
+    edge: str
+    accent: str
+    on_accent: str
+    tint: str
+    warning: str
+    paper: str
+    fine_grid: str
+    grid: str
+    series: tuple[str, ...]  # after Okabe and Ito, for colour-blind readers
+
+    def of(self, classes: tuple[str, ...], code: int) -> str:
+        """A class's colour. A beat class keeps its own whichever others are in use."""
+        if code < 0:
+            return self.faint
+        beats = set(classes) <= set(BEAT_ORDER)
+        return self.series[(BEAT_ORDER.index(classes[code]) if beats else code) % len(self.series)]
+
+
+BEAT_ORDER = ("N", "V", "S", "Q", "F")
+LIGHT = Colours(
+    window="#f1f3f6", surface="#ffffff", text="#1c2330", muted="#5b6576", faint="#98a1af", line="#dfe3e9",
+    edge="#c2c9d4", accent="#3452c4", on_accent="#ffffff", tint="#e5eafb", warning="#9a5b00",
+    paper="#fffcfb", fine_grid="#fbe7e4", grid="#f1bdb6",
+    series=("#0072b2", "#d55e00", "#009368", "#b8569a", "#b98300", "#3ba3dc", "#6b5fc7", "#59606b"),
+)  # fmt: skip
+DARK = Colours(
+    window="#14171d", surface="#1d222b", text="#e6eaf1", muted="#a0aabb", faint="#6b7585", line="#2d3441",
+    edge="#434c5c", accent="#8ca6ff", on_accent="#10152a", tint="#2b3552", warning="#f0b656",
+    paper="#1a1d24", fine_grid="#26252c", grid="#45353b",
+    series=("#56b4e9", "#ff8a4c", "#2fc99b", "#e696c8", "#f0d442", "#3f83d6", "#a79cf5", "#b9c0cb"),
+)  # fmt: skip
+_current = LIGHT
+
+
+def colours() -> Colours:
+    return _current
+
+
+def apply(dark: bool) -> None:
+    global _current
+    _current = chosen = DARK if dark else LIGHT
+    palette, role = QPalette(QColor(chosen.surface), QColor(chosen.window)), QPalette.ColorRole
+    for colour, roles in (
+        (chosen.surface, (role.Base, role.ToolTipBase)),
+        (chosen.window, (role.AlternateBase,)),
+        (chosen.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText)),
+        (chosen.accent, (role.Highlight, role.Accent, role.Link)),
+        (chosen.on_accent, (role.HighlightedText,)),
+        (chosen.faint, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.faint))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setStyle("Fusion")
+    application.setPalette(palette)
+    sheet = (shipped("resources") / "style.qss").read_text(encoding="utf-8")
+    application.setStyleSheet(Template(sheet).substitute(asdict(chosen)))
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    import qtawesome
+
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.muted, color_disabled=_current.edge)
+    return made
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(shipped("resources") / "icon.svg"))
+
+
+def font(pixels: int, bold: bool = False, italic: bool = False) -> QFont:
+    made = QFont()
+    made.setPixelSize(pixels)
+    made.setBold(bold)
+    made.setItalic(italic)
+    return made
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made

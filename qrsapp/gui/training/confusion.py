@@ -1,0 +1,64 @@
+"""A confusion matrix with each class's figures beside it. A click on a cell selects its cases."""
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView
+
+from qrsapp.core.learn.scores import MEASURES, percent_text
+from qrsapp.core.learn.splits import GROUP_TITLES
+from qrsapp.core.project.values import Model
+from qrsapp.gui import theme
+from qrsapp.gui.widgets import Table, tip
+from qrsapp.gui.workspace import Workspace
+
+SHORT_MEASURES = {"sensitivity": "Se %", "predictivity": "+P %", "f1": "F1 %"}
+
+
+class Confusion(Table):
+    def __init__(self, workspace: Workspace, group: str) -> None:
+        super().__init__()
+        self._workspace, self._group = workspace, group
+        self._model: Model | None = None
+        self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
+        self.setAccessibleName(f"Confusion matrix, {GROUP_TITLES[group].lower()}")
+        self.cellClicked.connect(self._select)
+        self.cellActivated.connect(self._select)
+
+    def show_model(self, model: Model) -> None:
+        self._model, scores, colours = model, model.scores(self._group), theme.colours()
+        size = len(model.classes)
+        rows = [
+            [
+                name,
+                *(f"{n:,}" if n else "·" for n in scores.confusion[code]),
+                *(percent_text(scores, m, code) for m in MEASURES),
+            ]
+            for code, name in enumerate(model.classes)
+        ]
+        self.fill(
+            ["True", *(f"as {name}" for name in model.classes), *SHORT_MEASURES.values()], rows, stretch=None
+        )
+        if size <= 5 and max(map(len, model.classes)) == 1:
+            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        for at, title in enumerate(MEASURES.values(), size + 1):
+            self.cell(-1, at).setToolTip(title)
+        for truth, name in enumerate(model.classes):
+            self.cell(truth, 0).setForeground(QColor(colours.of(model.classes, truth)))
+            self.cell(truth, 0).setFont(theme.font(12, bold=True))
+            for called, count in enumerate(scores.confusion[truth].tolist()):
+                if count:
+                    share, cell = count / scores.tested[truth], self.cell(truth, called + 1)
+                    cell.setBackground(
+                        theme.faded(
+                            colours.accent if truth == called else colours.warning, 0.05 + 0.3 * share**0.6
+                        )
+                    )
+                    cell.setToolTip(
+                        tip(f"{count:,} {name} called {model.classes[called]}. Click to select them.")
+                    )
+
+    def _select(self, truth: int, at: int) -> None:
+        model = self._model
+        if model and 1 <= at <= len(model.classes):
+            rows = self._workspace.state.measured.rows(model.cell(self._group, truth, at - 1))
+            self._workspace.select(rows, f"{model.classes[truth]} called {model.classes[at - 1]}", visit=True)

@@ -1,0 +1,80 @@
+"""The learning sets, and what each covers beside a random set of its size."""
+
+from functools import partial
+
+from qrsapp.core.learn.splits import SPLITS
+from qrsapp.core.project import insight
+from qrsapp.gui import words
+from qrsapp.gui.actions import Act, Actions
+from qrsapp.gui.dialogs.messages import Dialog, form
+from qrsapp.gui.housekeeping import housekeeping
+from qrsapp.gui.panel import Panel
+from qrsapp.gui.widgets import ActionButton, Table, button, column, label, number_box, row
+from qrsapp.gui.workspace import Workspace
+
+
+class SetsPage(Panel):
+    def __init__(self, workspace: Workspace, acts: Actions) -> None:
+        super().__init__(workspace, workspace.learning_changed, workspace.labels_changed)
+        self._acts = acts
+        self.sets, self.cover = Table(), Table(selectable=False)
+        self._about, self._warning = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self._measured: object = None
+        self.select = button("Select", self._select, hint="Select this set’s cases")
+        self.extend = button("Extend…", self._extend, hint="Recruit more cases into this set")
+        self.export = ActionButton(acts[Act.EXPORT_SET], "Export…")
+        self.train = button("Train…", acts[Act.PAGE_RESULTS].trigger, "primary")
+        self.tidy = housekeeping(self, workspace, "set", lambda: self._name)
+        left = column((self.sets, 1), self._about, self._warning)
+        foot = row(self.train, self.export, self.extend, self.select, None, *self.tidy)
+        self.set_content(column((row((left, 2), (self.cover, 3), spacing=16), 1), foot, margin=8), "card")
+        self.sets.currentCellChanged.connect(lambda number, *_: self._activate(number))
+
+    def refresh(self) -> None:
+        state, chosen = self.workspace.state, self.workspace.learning_set
+        if chosen is None:
+            text = f"A learning set is the few {state.noun} that a classifier is taught from."
+            self.show_notice(
+                "No learning set yet", text, ("Recruit a learning set…", self._acts[Act.RECRUIT].trigger)
+            )
+            return
+        self.show_content()
+        rows = [[words.made_title(state, each), f"{len(each.keys):,}"] for each in state.sets.values()]
+        self.sets.fill(["Learning set", state.noun.capitalize()], rows)
+        self.sets.highlight(list(state.sets).index(chosen.name))
+        by_hand = f" {len(chosen.pinned)} pinned, {len(chosen.barred)} barred." * bool(
+            len(chosen.pinned) + len(chosen.barred)
+        )
+        self._about.setText(
+            f"{words.method_title(chosen.method)}, seed {chosen.seed}.{by_hand}\n"
+            f"Space: {words.space_title(chosen.fitted.space.name)}.\n"
+            f"Test: {SPLITS[state.splits[chosen.split].preset]}."
+        )
+        stale = "Its records have been edited since it was recruited. " * state.out_of_date(chosen)
+        self._warning.setText(stale + chosen.note)
+        self._warning.setVisible(bool(stale or chosen.note))
+        if (chosen, state.labels) != self._measured:
+            self._measured = chosen, state.labels
+            self.cover.fill(["What it covers"], [["Measuring…"]])
+            self.workspace.jobs.view(self, partial(insight.cover, state, chosen), self._show_cover)
+
+    @property
+    def _name(self) -> str:
+        return self.workspace.learning_set.name if self.workspace.learning_set else ""
+
+    def _show_cover(self, covers: dict[str, insight.Cover]) -> None:
+        self.cover.fill(["What it covers", "This set", "Random set"], insight.cover_rows(covers))
+
+    def _activate(self, number: int) -> None:
+        if 0 <= number < len(self.workspace.state.sets):
+            self.workspace.activate(learning_set=list(self.workspace.state.sets)[number])
+
+    def _select(self) -> None:
+        self.workspace.select(self.workspace.recruited, self._name, visit=True)
+
+    def _extend(self) -> None:
+        dialog, more, name = Dialog(self, f"Extend {self._name}"), number_box(1, 100_000, 50), self._name
+        dialog.lay_out(form((f"More {self.workspace.state.noun}", more)), verb="Recruit")
+        if dialog.exec():
+            work = partial(self.workspace.project.revise_set, name, more.value(), (), ())
+            self.workspace.jobs.task(self, "Recruiting", work)

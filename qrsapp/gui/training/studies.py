@@ -1,0 +1,166 @@
+"""Studies: plan one, watch its learning curves fill in, or run the paper's experiment."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from qrsapp.core.errors import InputError
+from qrsapp.core.files import file_stem
+from qrsapp.core.learn.classifiers import CLASSIFIERS
+from qrsapp.core.learn.reproduce import LOST_DIGITS, TABLE_TITLES, experiment_rows
+from qrsapp.core.learn.splits import GROUP_TITLES, SPLIT_TITLES
+from qrsapp.core.learn.study import Plan, verdicts
+from qrsapp.core.project.values import Study
+from qrsapp.core.recruit import METHODS
+from qrsapp.gui import words
+from qrsapp.gui.actions import Act, Actions
+from qrsapp.gui.dialogs.messages import form, pick_target
+from qrsapp.gui.housekeeping import housekeeping
+from qrsapp.gui.panel import Panel
+from qrsapp.gui.plots import CurvePlot
+from qrsapp.gui.widgets import (
+    CENTRE,
+    ActionButton,
+    Choice,
+    Table,
+    button,
+    card,
+    column,
+    holder,
+    label,
+    number_box,
+    row,
+    tip,
+)
+from qrsapp.gui.workspace import Workspace
+
+_EXPECT = (
+    "Expect ours to be lower. On the real database the paper’s two methods spend most of their budget on "
+    "noisy outliers, and three shape parameters cannot tell supraventricular beats from normal ones. "
+    "The manual lists each point where the paper had to be interpreted."
+)
+
+
+class StudiesPage(Panel):
+    def __init__(self, workspace: Workspace, acts: Actions) -> None:
+        changes = workspace.learning_changed, workspace.labels_changed, workspace.spaces_changed
+        super().__init__(workspace, *changes)
+        self.methods = {name: QCheckBox(method.title) for name, method in METHODS.items()}
+        for name, box in self.methods.items():
+            box.setChecked(name in Plan.methods)
+            box.setToolTip(tip(METHODS[name].summary))
+        self.sizes = QLineEdit(", ".join(map(str, Plan.sizes)))
+        self.seeds = number_box(1, 50, Plan.seeds)
+        self.space, self.split = Choice(characters=8), Choice(SPLIT_TITLES, 8)
+        self.classifier = Choice({name: kind.title for name, kind in CLASSIFIERS.items()}, 8)
+        self.reference = QCheckBox("Compare with up to 10,000 random")
+        self.reference.setChecked(True)
+        self.run = button("Run the study", self._run, "primary")
+        self.reproduce = ActionButton(acts[Act.REPRODUCE], "Run the paper’s experiment")
+        fields = form(
+            ("Sizes", self.sizes),
+            ("Seeds", self.seeds),
+            ("Space", self.space),
+            ("Classifier", self.classifier),
+            ("Test", self.split),
+        )
+        side = card(
+            label("New study", "strong"),
+            *self.methods.values(),
+            fields,
+            self.reference,
+            self.run,
+            None,
+            self.reproduce,
+            margin=10,
+        )
+        side.setFixedWidth(280)
+
+        self.study = Choice(characters=24, hint="The study on show")
+        self._about = label(role="muted", wrap=True)
+        self.plots = {group: CurvePlot(title) for group, title in GROUP_TITLES.items()}
+        self.verdicts = {group: label(wrap=True) for group in GROUP_TITLES}
+        self._curves = holder(
+            row(
+                *((column((self.plots[g], 4), (column(self.verdicts[g], None), 1)), 1) for g in GROUP_TITLES),
+                spacing=16,
+            )
+        )
+        self.tables = {space: Table(selectable=False) for space in TABLE_TITLES}
+        self._experiment = holder(
+            column(*self.tables.values(), label(f"{LOST_DIGITS} {_EXPECT}", "muted", wrap=True))
+        )
+        self.report = button("Report…", self._report, hint="Save this study as a PDF")
+        self.tidy = housekeeping(self, workspace, "study", lambda: self.study.key)
+        bar = row(self.study, None, self.report, *self.tidy)
+        self._shown = card(bar, self._about, (self._curves, 1), (self._experiment, 1), margin=10)
+        hint = label(
+            "A study tries each method at each size with several seeds, "
+            "and says how many random cases a chosen set is worth.\nPress “Run the study”.",
+            "muted",
+            wrap=True,
+        )
+        hint.setAlignment(CENTRE)
+        self._none = card(hint)
+        self._known: set[str] = set()
+        self.set_content(row(side, (self._shown, 1), (self._none, 1)))
+        self.study.chosen.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        state = self.workspace.state
+        self.space.fill(words.space_titles(state), self.space.key or "full")
+        newest = next((name for name in reversed(state.studies) if name not in self._known), None)
+        self._known = set(state.studies)
+        self.study.fill(
+            {name: words.made_title(state, each) for name, each in sorted(state.studies.items())}, newest
+        )
+        study = state.studies.get(self.study.key)
+        self._shown.setVisible(study is not None)
+        self._none.setVisible(study is None)
+        if study is None:
+            return
+        self._about.setText(words.study_text(state, study))
+        self._curves.setVisible(not study.plan.is_experiment)
+        self._experiment.setVisible(study.plan.is_experiment)
+        if study.plan.is_experiment:
+            self._show_tables(study)
+            return
+        for group, plot in self.plots.items():
+            plot.show_runs(study.runs, group)
+            tested = study.runs[0].scores[group].tested.any()
+            absent = f"Absent: this split has no test {state.noun} of {GROUP_TITLES[group].lower()}."
+            self.verdicts[group].setText(
+                "\n".join(verdicts(study.runs, group, state.noun)) if tested else absent
+            )
+
+    def _show_tables(self, study: Study) -> None:
+        for space, (head, *rows) in experiment_rows(study.runs).items():
+            self.tables[space].fill(head, rows)
+
+    def _run(self) -> None:
+        methods = tuple(name for name, box in self.methods.items() if box.isChecked())
+        try:
+            sizes, spaces = Plan.parse_sizes(self.sizes.text()), (self.space.key,)
+            plan = Plan(
+                methods,
+                sizes,
+                self.seeds.value(),
+                spaces,
+                self.classifier.key,
+                self.split.key,
+                self.reference.isChecked(),
+            )
+        except InputError as error:
+            self.workspace.jobs.failed.emit(error)
+            return
+        self.workspace.jobs.task(
+            self, "Starting the study", partial(self.workspace.project.study, plan, None)
+        )
+
+    def _report(self) -> None:
+        from qrsapp.gui.reports import write_study_report
+
+        name, workspace = self.study.key, self.workspace
+        if target := pick_target(self, "Save the study’s report", file_stem(name), "PDF report (*.pdf)"):
+            write_study_report(workspace.project, name, *target)
+            workspace.said.emit(f"Saved {target.path}")

@@ -1,0 +1,103 @@
+"""The whole record at a glance: heart rate, and where the ectopic beats are."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from qrsapp.core.project.insight import rhythm
+from qrsapp.core.project.state import State
+from qrsapp.gui import drawing, theme, words
+from qrsapp.gui.drawing import pen
+from qrsapp.gui.theme import Colours
+from qrsapp.gui.viewer.strip import Strip
+from qrsapp.gui.widgets import LEFT, RIGHT
+
+_MARGIN = 58
+
+
+def paint_overview(
+    painter: QPainter, box: QRectF, state: State, position: int, colours: Colours, lane: float
+) -> None:
+    """The heart rate above a lane for each class but the normal one. `box` includes a margin for labels."""
+    record, span, classes = state.records[position], state.measured.span(position), state.labels.classes
+    plot, ectopic = box.adjusted(_MARGIN, 2, 0, 0), range(1, len(classes))
+    columns = max(int(plot.width()), 1)
+    at = (state.measured.sample[span] * columns // record.length).astype(np.int64)
+    for code in ectopic:
+        top, colour = plot.bottom() - lane * (len(classes) - code), colours.of(classes, code)
+        drawing.text(
+            painter, QRectF(box.left(), top - 2, _MARGIN - 5, lane + 4), classes[code], colour, RIGHT, 9
+        )
+        painter.setPen(pen(colours.line))
+        painter.drawLine(QLineF(plot.left(), top + lane / 2, plot.right(), top + lane / 2))
+        painter.setPen(pen(colour))
+        xs = plot.left() + np.flatnonzero(np.bincount(at[state.labels.shown[span] == code]))
+        painter.drawLines([QLineF(x, top + 1, x, top + lane - 1) for x in xs.tolist()])
+    rate = rhythm(state, position)
+    if rate is None:
+        return
+    plot.setBottom(plot.bottom() - lane * len(ectopic) - 3)
+    low, high = 10 * np.floor(rate.bpm.min() / 10 - 0.1), 10 * np.ceil(rate.bpm.max() / 10 + 0.1)
+    for value, top in ((high, plot.top() - 1), (low, plot.bottom() - 10)):
+        drawing.text(
+            painter, QRectF(box.left(), top, _MARGIN - 5, 11), f"{value:.0f} bpm", colours.muted, RIGHT, 9
+        )
+    column = (rate.seconds / record.seconds * columns).astype(np.int64)
+    firsts = np.flatnonzero(np.diff(column, prepend=-1))
+    bpm = np.stack(
+        [np.minimum.reduceat(rate.bpm, firsts), np.maximum.reduceat(rate.bpm, firsts)], axis=1
+    ).ravel()
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(pen(colours.muted))
+    y = plot.bottom() - (bpm - low) / (high - low) * plot.height()
+    drawing.polyline(painter, plot.left() + np.repeat(column[firsts], 2).astype(np.float64), y)
+    painter.restore()
+
+
+def paint_time_axis(painter: QPainter, box: QRectF, seconds: float, colours: Colours) -> None:
+    """The first and last time, to go under an overview."""
+    for time, align in ((0, LEFT), (seconds, RIGHT)):
+        drawing.text(painter, box.adjusted(_MARGIN, 0, 0, 0), words.clock(time), colours.muted, align, 9)
+
+
+class Overview(QWidget):
+    """A click or a drag takes the strip there."""
+
+    def __init__(self, strip: Strip) -> None:
+        super().__init__()
+        self._strip, self._workspace = strip, strip.workspace
+        self._drawn: tuple[object, QPixmap] | None = None
+        self.setFixedHeight(54)
+        self.setAccessibleName("Overview of the record")
+        self.setToolTip("Heart rate and ectopic beats through the whole record. Click to go there.")
+        strip.moved.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        workspace, colours = self._workspace, theme.colours()
+        record = workspace.record
+        if record is None or record.is_table:
+            return
+        subject = workspace.state.labels, workspace.position, self.size()
+        if self._drawn is None or self._drawn[0] != subject:
+            self._drawn = subject, drawing.blank_pixmap(self)
+            with QPainter(self._drawn[1]) as painter:
+                paint_overview(painter, QRectF(self.rect()), workspace.state, workspace.position, colours, 9)
+        per_second = (self.width() - _MARGIN) / record.seconds
+        width = max(min(self._strip.paper.seconds, record.seconds) * per_second, 3)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._drawn[1])
+            painter.setPen(pen(colours.accent))
+            painter.setBrush(theme.faded(colours.accent, 0.15))
+            painter.drawRect(
+                QRectF(_MARGIN + self._strip.start * per_second, 0, width - 1, self.height() - 1)
+            )
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if record := self._workspace.record:
+            share = min(max((event.position().x() - _MARGIN) / (self.width() - _MARGIN), 0), 1)
+            self._workspace.go_near(round(share * record.length))
+            self._strip.centre_on(share * record.seconds)
+
+    mousePressEvent = mouseMoveEvent

@@ -1,0 +1,188 @@
+"""The wizard's questions. Each page starts with a good answer."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QDoubleSpinBox,
+    QListWidget,
+    QListWidgetItem,
+    QRadioButton,
+    QScrollArea,
+    QWizardPage,
+)
+
+from qrsapp.core.beats.spaces import SUMMARIES
+from qrsapp.core.learn.splits import DS1, DS2, SPLIT_TITLES, SPLITS
+from qrsapp.core.project.learning import DEFAULT_COUNT
+from qrsapp.core.project.state import State
+from qrsapp.core.recruit import METHODS, Spacing
+from qrsapp.gui import words
+from qrsapp.gui.dialogs.messages import form
+from qrsapp.gui.plots import SpacingPlot
+from qrsapp.gui.widgets import Part, block, button, column, holder, label, number_box, row
+
+
+class Page(QWizardPage):
+    def lay_out(self, title: str, explanation: str, *parts: Part) -> None:
+        heading = column(label(title, "heading"), label(explanation, "muted", wrap=True), spacing=2)
+        self.setLayout(column(heading, *parts, margin=8, spacing=12))
+
+
+class Options(QButtonGroup):
+    """Radio buttons, each above a sentence that explains it."""
+
+    def __init__(self, page: Page, entries: dict[str, tuple[str, str]], chosen: str) -> None:
+        super().__init__(page)
+        self.radios = {key: QRadioButton(title.replace("&", "&&")) for key, (title, _) in entries.items()}
+        self.listing = column(spacing=1)
+        for key, radio in self.radios.items():
+            self.addButton(radio)
+            sentence = label(entries[key][1], "muted", wrap=True)
+            sentence.setContentsMargins(20, 0, 0, 9)
+            self.listing.addWidget(radio)
+            self.listing.addWidget(sentence)
+        self.listing.addStretch()
+        self.radios[chosen].setChecked(True)
+
+    @property
+    def key(self) -> str:
+        return next(key for key, radio in self.radios.items() if radio.isChecked())
+
+
+class RecordsPage(Page):
+    def __init__(self, state: State, use_paper: Callable[[], None]) -> None:
+        super().__init__()
+        self.records = QListWidget()
+        self.records.setAccessibleName("Records")
+        for record, count in zip(state.records, np.diff(state.measured.starts).tolist(), strict=True):
+            item = QListWidgetItem(f"{record.title}  ·  {words.counted(count, state.noun)}", self.records)
+            item.setCheckState(Qt.CheckState.Checked)
+        self._names = [record.name for record in state.records]
+        self.split = Options(
+            self, {key: (SPLIT_TITLES[key], f"{text}.") for key, text in SPLITS.items()}, "patients"
+        )
+        sources = {record.source_name for record in state.records}
+        block(
+            self.split.radios["ds1-ds2"],
+            ""
+            if sources & {*DS1} and sources & {*DS2}
+            else "This needs MIT-BIH records of both DS1 and DS2.",
+        )
+        self.paper = button(
+            "Use the paper’s set-up", use_paper, hint="Random test beats, three parameters, maximum volume"
+        )
+        self.paper.setVisible(not state.is_table)
+        ticks = row(
+            button("All", partial(self._tick, True)), button("None", partial(self._tick, False)), None
+        )
+        left = column(label("Records", "strong"), (holder(column(self.records, margin=2), "card"), 1), ticks)
+        right = column(
+            label("Kept aside for testing", "strong"), (self.split.listing, 1), row(None, self.paper)
+        )
+        text = f"Test {state.noun} are never recruited, and nothing is fitted on them."
+        self.lay_out("Records and test split", text, (row((left, 2), (right, 3), spacing=24), 1))
+        self.records.itemChanged.connect(self.completeChanged)
+
+    @property
+    def chosen(self) -> list[str]:
+        return [
+            name
+            for n, name in enumerate(self._names)
+            if self.records.item(n).checkState() == Qt.CheckState.Checked
+        ]
+
+    def isComplete(self) -> bool:
+        return bool(self.chosen)
+
+    def _tick(self, ticked: bool) -> None:
+        with QSignalBlocker(self.records):
+            for number in range(self.records.count()):
+                self.records.item(number).setCheckState(
+                    Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+                )
+        self.completeChanged.emit()
+
+
+class SpacePage(Page):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        summaries = {"full": "Every parameter, each on a standard scale."} if state.is_table else SUMMARIES
+        titles, entries = words.space_titles(state), {}
+        for name in sorted(state.spaces, key=lambda name: name != "full"):
+            size = words.counted(len(state.spaces[name].dimensions), "dimensions")
+            entries[name] = titles[name], f"{summaries.get(name, '')} {size}.".strip()
+        self.space = Options(self, entries, "full")
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroller.setWidget(holder(self.space.listing))
+        self.lay_out("Space", f"The space decides which {state.noun} count as alike.", (scroller, 1))
+
+
+class MethodPage(Page):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        entries = {name: (method.title, method.summary) for name, method in reversed(METHODS.items())}
+        self.method = Options(self, entries, state.default_method)
+        for name, method in METHODS.items():
+            if method.reads_labels and not state.cases.class_counts().any():
+                block(self.method.radios[name], f"This reads labels, and these {state.noun} have none yet.")
+        self.lay_out("Method", f"How the {state.noun} are chosen.", (self.method.listing, 1))
+
+
+class SizePage(Page):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.by_count, self.by_distance = (
+            QRadioButton(f"A number of {state.noun}"),
+            QRadioButton("A distance"),
+        )
+        self.by_count.setChecked(True)
+        self.count = number_box(1, 1_000_000, min(DEFAULT_COUNT, max(len(state.measured) // 10, 10)))
+        self.distance = QDoubleSpinBox(decimals=3, minimum=0.001, maximum=1e6, singleStep=0.01)
+        self.seed = number_box(0, 999_999, 0)
+        self.plot, self.reading = SpacingPlot(), label(role="muted", wrap=True)
+        self._histogram = holder(column((self.plot, 1), self.reading))
+        self._spacing: Spacing | None = None
+        fields = form()
+        for title, field in (
+            (self.by_count, self.count),
+            (self.by_distance, self.distance),
+            (label("Seed"), self.seed),
+        ):
+            fields.addRow(title, field)
+            field.setFixedWidth(130)
+        self.lay_out(
+            "Size", "When to stop. The same seed gives the same set.", fields, (self._histogram, 100), None
+        )
+        self.by_distance.toggled.connect(self._show)
+        self.distance.valueChanged.connect(self._show)
+
+    def offer_distance(self, offered: bool) -> None:
+        block(self.by_distance, "" if offered else "Only the paper’s two methods stop at a distance.")
+        if not offered:
+            self.by_count.setChecked(True)
+        self._histogram.setVisible(offered)
+        self._spacing = None
+        self.plot.clear()
+        self.reading.setText("Measuring distances…")
+        self._show()
+
+    def show_spacing(self, spacing: Spacing) -> None:
+        self._spacing = spacing
+        if not self.by_distance.isChecked():
+            self.distance.setValue((spacing.low + spacing.high) / 2)
+        self._show()
+
+    def _show(self) -> None:
+        by_distance = self.by_distance.isChecked()
+        block(self.count, "Choose to stop at a number first." if by_distance else "")
+        block(self.distance, "" if by_distance else "Choose to stop at a distance first.")
+        if self._spacing:
+            spacing = self._spacing.around(self.distance.value()) if by_distance else self._spacing
+            self.plot.show_spacing(spacing)
+            solved = "" if by_distance else " For a number, the spacing that gives it is solved for."
+            self.reading.setText(words.spacing_text(spacing) + solved)

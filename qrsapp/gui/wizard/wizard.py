@@ -1,0 +1,223 @@
+"""The recruitment wizard: from its answers to a preview, and from the preview to a named set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget, QWizard
+
+from qrsapp.core.errors import InputError
+from qrsapp.core.learn.splits import GROUP_TITLES, TEST_GROUPS, Role
+from qrsapp.core.progress import Progress
+from qrsapp.core.project.learning import recruit_set
+from qrsapp.core.project.state import State
+from qrsapp.core.project.values import LearningSet, Split
+from qrsapp.core.recruit import METHODS, Spacing
+from qrsapp.core.recruit.spacing import pair_histogram
+from qrsapp.core.space.cases import thin
+from qrsapp.core.space.space import FittedSpace
+from qrsapp.core.space.view import View, default_axes
+from qrsapp.gui import words
+from qrsapp.gui.casespace.cloud import Cloud, view_of
+from qrsapp.gui.dialogs.messages import form
+from qrsapp.gui.jobs import Job
+from qrsapp.gui.widgets import Table, column, label, row
+from qrsapp.gui.wizard.pages import MethodPage, Page, RecordsPage, SizePage, SpacePage
+from qrsapp.gui.workspace import NO_ROWS, Workspace
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    chosen: LearningSet
+    split: Split
+    counts: list[list[str]]
+
+
+class PreviewPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.proposal: _Proposal | None = None
+        self.cloud, self.counts = Cloud(workspace, legend=False), Table(selectable=False)
+        self.cloud.shows_selection = False
+        self.note, self.bar = label(wrap=True), QProgressBar(textVisible=False, maximum=1000)
+        self.counts.setFixedWidth(320)
+        text = f"The ringed points are the {workspace.state.noun} chosen. Drag to turn them."
+        self.lay_out("Preview", text, (row((self.cloud, 1), self.counts), 1), column(self.bar, self.note))
+
+    def show_proposal(self, proposal: _Proposal | None, note: str, working: bool = False) -> None:
+        self.proposal = proposal
+        self.note.setText(note)
+        self.bar.setVisible(working)
+        self.counts.fill(
+            ["Class", "Chosen", "Pool", *(f"{group.capitalize()} test" for group in GROUP_TITLES)],
+            proposal.counts if proposal else [],
+        )
+        self.cloud.mark(
+            self.cloud.workspace.state.measured.rows(proposal.chosen.keys) if proposal else NO_ROWS
+        )
+        self.completeChanged.emit()
+
+    def isComplete(self) -> bool:
+        return self.proposal is not None
+
+
+class NamePage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.name, self._taken = QLineEdit(), label(role="warning")
+        self.train = QCheckBox("Train the kernel classifier on it now")
+        self.lay_out(
+            "Name",
+            "The set remembers its space, split, method and seed.",
+            form(("Name", self.name)),
+            self._taken,
+            self.train,
+            None,
+        )
+        self.name.textChanged.connect(self.completeChanged)
+
+    def isComplete(self) -> bool:
+        name = " ".join(self.name.text().split())
+        self._taken.setText(
+            "There is already a set of that name." if name in self._workspace.state.sets else ""
+        )
+        return bool(name) and not self._taken.text()
+
+
+class RecruitmentWizard(QWizard):
+    def __init__(self, parent: QWidget, workspace: Workspace, finished: Callable[[bool], None]) -> None:
+        """`finished` is told, once the set is kept, whether it is being trained on."""
+        super().__init__(parent)
+        self._workspace, self._finished, state = workspace, finished, workspace.state
+        self._job: Job | None = None
+        self.setWindowTitle("Recruit a learning set")
+        self.setWizardStyle(self.WizardStyle.ClassicStyle)
+        self.setButtonText(self.WizardButton.NextButton, "Next")
+        self.setButtonText(self.WizardButton.BackButton, "Back")
+        self.records, self.space = RecordsPage(state, self._use_paper), SpacePage(state)
+        self.method, self.amount = MethodPage(state), SizePage(state)
+        self.preview, self.naming = PreviewPage(workspace), NamePage(workspace)
+        for page in (self.records, self.space, self.method, self.amount, self.preview, self.naming):
+            self.addPage(page)
+        self.resize(840, 540)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(
+            lambda: self._job and self.preview.bar.setValue(int(1000 * self._job.fraction))
+        )
+        self._timer.start()
+        self.currentIdChanged.connect(self._arrive)
+        self.accepted.connect(self._keep)
+        self.finished.connect(self._close)
+
+    def _use_paper(self) -> None:
+        self.records.split.radios["random"].setChecked(True)
+        self.space.space.radios["paper"].setChecked(True)
+        self.method.method.radios["max-volume"].setChecked(True)
+        self.amount.count.setValue(1_000)
+        self.setCurrentId(self.pageIds()[3])
+
+    def _arrive(self) -> None:
+        page, method, forward = (
+            self.currentPage(),
+            METHODS[self.method.method.key],
+            self.preview.proposal is None,
+        )
+        if page not in (self.preview, self.naming):
+            self._workspace.jobs.cancel("view", owner=self)
+            self.preview.show_proposal(None, "")
+        if page is self.amount:
+            self.amount.offer_distance(method.takes_distance)
+            if method.takes_distance:
+                self._measure_spacing()
+        elif page is self.preview and forward:
+            self._propose()
+        elif page is self.naming and self.preview.proposal:
+            state, chosen = self._workspace.state, self.preview.proposal.chosen
+            self.naming.name.setText(
+                self._workspace.project.free_name("set", f"{chosen.method} {len(chosen.keys)}")
+            )
+            labelled = bool(state.cases.class_counts(state.measured.rows(chosen.keys)).any())
+            self.naming.train.setVisible(labelled)
+            self.naming.train.setChecked(labelled)
+
+    def _setting(self, state: State) -> Callable[[], tuple[Split, FittedSpace]]:
+        """The first two pages' answers, read now and worked out later on another thread."""
+        preset, records, space = self.records.split.key, self.records.chosen, self.space.space.key
+
+        def work_out() -> tuple[Split, FittedSpace]:
+            split = state.split(preset, records=records)
+            return split, state.fit(space, state.rows(split, Role.POOL))
+
+        return work_out
+
+    def _measure_spacing(self) -> None:
+        state, seed = self._workspace.state, self.amount.seed.value()
+        setting = self._setting(state)
+
+        def work(progress: Progress) -> Spacing:
+            split, fitted = setting()
+            return pair_histogram(
+                fitted.coordinates(state.cases, thin(state.rows(split, Role.POOL), 100_000), progress), seed
+            )
+
+        self._workspace.jobs.view(self, work, self.amount.show_spacing, self._explain)
+
+    def _propose(self) -> None:
+        state, amount, method = self._workspace.state, self.amount, self.method.method.key
+        setting, seed = self._setting(state), amount.seed.value()
+        by_distance = amount.by_distance.isChecked()
+        count, distance = (None, amount.distance.value()) if by_distance else (amount.count.value(), None)
+
+        def work(progress: Progress) -> _Proposal:
+            split, fitted = setting()
+            chosen = recruit_set(state, split, fitted, method, count, distance, seed, progress=progress)
+            groups = [
+                state.measured.rows(chosen.keys),
+                *(state.rows(split, role) for role in (Role.POOL, *TEST_GROUPS.values())),
+            ]
+            counts = zip(*map(state.cases.class_counts, groups), strict=True)
+            rows = [
+                [name, *(f"{n:,}" for n in each)]
+                for name, each in zip(state.cases.classes, counts, strict=True)
+            ]
+            return _Proposal(chosen, split, [*rows, ["All", *(f"{len(group):,}" for group in groups)]])
+
+        def look(progress: Progress) -> View:
+            fitted = setting()[1]
+            return view_of(state, fitted, default_axes(fitted.space), progress)
+
+        self.preview.show_proposal(None, "Recruiting…", working=True)
+        self._job = self._workspace.jobs.view(self, work, self._show_proposal, self._explain)
+        self.preview.cloud.load(look)
+
+    def _show_proposal(self, proposal: _Proposal) -> None:
+        chosen = words.counted(len(proposal.chosen.keys), self._workspace.state.noun)
+        self.preview.show_proposal(proposal, proposal.chosen.note or f"{chosen} chosen.")
+
+    def _explain(self, error: Exception) -> None:
+        self.amount.reading.setText(str(error))
+        self.preview.show_proposal(None, f"{error} Go back and change a choice.")
+        if not isinstance(error, InputError):
+            raise error
+
+    def _keep(self) -> None:
+        workspace, proposal, finished = self._workspace, self.preview.proposal, self._finished
+        name, train = self.naming.name.text(), self.naming.train.isChecked()
+        assert proposal
+
+        def kept(chosen: LearningSet) -> None:
+            workspace.activate(learning_set=chosen.name)
+            if train:
+                work = partial(workspace.project.train, chosen.name, "kernel", 0)
+                workspace.jobs.task(
+                    workspace, "Training", work, lambda model: workspace.activate(model=model.name)
+                )
+            finished(train)
+
+        workspace.edit(lambda _: workspace.project.add_set(name, proposal.chosen, proposal.split), kept)
+
+    def _close(self) -> None:
+        self._workspace.jobs.cancel("view", owner=self)
+        self.deleteLater()
