@@ -33,7 +33,7 @@ _SAME_RATE = 0.05
 
 def open_text(path: Path, options: ReadOptions) -> Recording:
     sheet = read_sheet(path)
-    signals = _signal_columns(sheet, options)
+    signals = signal_columns(sheet, options)
     blocks = index_blocks(sheet)
     fs, clock = _rate(blocks, signals, options.fs)
     check_size(path, fs, blocks.length, len(signals))
@@ -69,7 +69,7 @@ def open_text(path: Path, options: ReadOptions) -> Recording:
     return annotate(recording, options.annotator, first_sample=_first_sample(sheet))
 
 
-def _signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
+def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     """The columns stated, or named as ECG; or else the only ones that can be."""
     if options.columns:
         return list(dict.fromkeys(sheet.find(name) for name in options.columns))
