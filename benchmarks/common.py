@@ -16,6 +16,8 @@ from qrsapp.core.beats.measure import measure_beats
 from qrsapp.core.beats.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.beats.spaces import built_in_spaces
 from qrsapp.core.learn.classifiers import Classifier, train_classifier
+from qrsapp.core.learn.scores import Scores
+from qrsapp.core.learn.splits import DS1, DS2  # noqa: F401 (for the scripts)
 from qrsapp.core.records import open_recording
 from qrsapp.core.records.symbols import FOUR_CLASSES, class_codes
 from qrsapp.core.space.cases import Cases, thin
@@ -24,8 +26,6 @@ from qrsapp.core.space.space import fit_space
 
 SEEDS = range(5)
 TEST_BEATS = 20_000
-DS1 = "101 106 108 109 112 114 115 116 118 119 122 124 201 203 205 207 208 209 215 220 223 230".split()  # noqa: SIM905
-DS2 = "100 103 105 111 113 117 121 123 200 202 210 212 213 214 219 221 222 228 231 232 233 234".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,13 @@ def random_trial(database: Database, seed: int, space: str = "full") -> Trial:
     return place(database.cases, np.sort(rows[TEST_BEATS:]), np.sort(rows[:TEST_BEATS]), space)
 
 
+def compare(truth: Ints, predicted: Ints) -> Scores:
+    return Scores.compare(tuple(FOUR_CLASSES), truth, predicted)
+
+
 def recalls(truth: Ints, predicted: Ints) -> Floats:
-    """Percent correct in each class that `truth` has."""
-    return np.array([100 * np.mean(predicted[truth == code] == code) for code in np.unique(truth)])
+    """Percent correct in N, S, V and Q."""
+    return compare(truth, predicted).sensitivity
 
 
 def macro_f1(truth: Ints, predicted: Ints, fewest: int = 50) -> float:
@@ -118,13 +122,8 @@ def macro_f1(truth: Ints, predicted: Ints, fewest: int = 50) -> float:
 
     That is all four in mitdb. It leaves out Q in svdb, whose handful of beats would make the mean a lottery.
     """
-    scores = [
-        200
-        * np.sum((truth == code) & (predicted == code))
-        / (np.sum(truth == code) + np.sum(predicted == code))
-        for code in np.flatnonzero(np.bincount(truth) >= fewest)
-    ]
-    return float(np.mean(scores))
+    scores = compare(truth, predicted)
+    return float(scores.f1[scores.tested >= fewest].mean())
 
 
 def timed(work: Callable[[], object], repeats: int = 3) -> tuple[float, object]:

@@ -11,8 +11,8 @@ import numpy as np
 from qrsapp.core.arrays import Floats
 from qrsapp.core.progress import SILENT, Progress
 
-NOISE = 0.1
-_SHARPNESS = 0.7  # gamma times the pool's total variance
+NOISE = 0.03
+_SHARPNESS = 1.0  # gamma times the pool's total variance
 _PANEL = 384  # rows of the factor that are solved by one matrix product
 _CELLS = 1 << 19  # values in a temporary matrix
 
@@ -27,7 +27,7 @@ def chunks(count: int, width: int, progress: Progress = SILENT) -> Iterator[slic
 
 def total_variance(pool: Floats) -> float:
     """The mean squared distance from the centre of gravity, or 1 where all cases are the same."""
-    parts = list(chunks(*pool.shape))
+    parts = list(chunks(len(pool), 8 * pool.shape[1]))
     centre = sum((pool[part] - pool[0]).sum(axis=0, dtype=np.float64) for part in parts) / len(pool) + pool[0]
     return float(sum(np.square(pool[part] - centre).sum() for part in parts)) / len(pool) or 1.0
 
@@ -39,7 +39,8 @@ def gamma_for(pool: Floats) -> float:
 
 def squared_distances(a: Floats, b: Floats, scale: float = 1.0) -> Floats:
     """float32 (a, b): `scale` times each squared distance, by one matrix product, so to about 6 digits."""
-    centre = b[:64].mean(axis=0) if len(b) else 0.0  # keeps a large offset from swallowing the digits
+    some = np.sort(b[:15], axis=0)
+    centre = some[len(some) // 2] if len(b) else 0.0  # or a large offset would swallow the digits
     left, right = (np.ones((len(points), points.shape[1] + 2), np.float32) for points in (a, b))
     for lifted, points, column in ((left, a, -2), (right, b, -1)):
         body = lifted[:, :-2]
@@ -105,33 +106,41 @@ class GaussianProcess:
         """The posterior variance: near 0 among the cases learned, 1 far from them all."""
         variance = np.empty(len(points), np.float32)
         for part in chunks(len(points), max(self.points.shape), progress):
-            explained = self.explained(points[part])
+            explained = self._explained(points[part])
             variance[part] = 1 - np.einsum("ij,ij->j", explained, explained)
         return np.maximum(variance, 0)
 
-    def covariance(self, a: Floats, b: Floats) -> Floats:
+    def covariance(self, a: Floats, b: Floats, progress: Progress = SILENT) -> Floats:
         """(a, b): the posterior covariance.
 
         Learning a case `a` moves the mean at `b` by this, times its residual, over its variance plus noise.
         """
         covariance = rbf(a, b, self.gamma)
-        covariance -= self.explained(a).T @ self.explained(b)
+        covariance -= self._explained(a, progress).T @ self._explained(b, progress)
         return covariance
 
-    def explained(self, points: Floats, progress: Progress = SILENT) -> Floats:
+    def precision(self) -> Floats:
+        """The inverse of the learned cases' covariance with noise, which tells what forgetting one does."""
+        inverse = self._substitute(np.eye(len(self), dtype=np.float32))
+        return inverse.T @ inverse
+
+    def _explained(self, points: Floats, progress: Progress = SILENT) -> Floats:
         """(case learned, point): columns whose inner products are the covariance that learning removed."""
-        solved = rbf(self.points, points, self.gamma)
+        return self._substitute(rbf(self.points, points, self.gamma), progress)
+
+    def _substitute(self, columns: Floats, progress: Progress = SILENT) -> Floats:
+        """Divide by the Cholesky factor, in place."""
         for panel in self._panels:
             progress.check()
             rows, end = panel.shape
-            solved[end - rows : end] = panel @ solved[:end]
-        return solved
+            columns[end - rows : end] = panel @ columns[:end]
+        return columns
 
     def _add_block(self, points: Floats, residuals: Floats, progress: Progress) -> None:
-        known = self.explained(points, progress)
+        known = self._explained(points, progress)
         covariance = rbf(points, points, self.gamma) - known.T @ known + self.noise * np.eye(len(points))
         inverse = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
-        surprise = inverse @ (residuals - self.mean(points))
+        surprise = inverse @ (residuals - self.mean(points, progress=progress.quiet()))
         panel = np.hstack([-inverse @ known.T, inverse])
         if len(self) % _PANEL:
             panel = self._join(self._panels.pop(), panel)
@@ -139,6 +148,7 @@ class GaussianProcess:
         self.points = np.vstack([self.points, points])
         change = np.vstack([np.zeros_like(self.weights), surprise])
         for panel in reversed(self._panels):  # back substitution
+            progress.check()
             rows, end = panel.shape
             solved = panel.T @ change[end - rows : end]
             change[end - rows : end] = 0

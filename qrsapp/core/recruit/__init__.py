@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qrsapp.core.arrays import Ints
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.recruit import checks
 from qrsapp.core.recruit.request import Recruitment, Request
@@ -147,9 +147,7 @@ def recruit(
 def _method(name: str | None, labelled: bool) -> Method:
     if name is None:
         name = "boundary" if labelled else "coverage"
-    if name not in METHODS:
-        raise InputError(f"There is no method “{name}”. Choose from: {', '.join(METHODS)}.")
-    if METHODS[name].reads_labels and not labelled:
+    if choose("method", name, METHODS).reads_labels and not labelled:
         raise InputError(f"The {name} method needs class labels, and no case has one. Coverage needs none.")
     return METHODS[name]
 

@@ -9,6 +9,8 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.errors import InputError
 from qrsapp.core.kernel import chunks
 
+_TOO_LARGE = 1e100
+
 
 def as_points(X: ArrayLike) -> Floats:
     """Finite float32 or float64 (case, dimension), copied only if need be. A flat list is one dimension."""
@@ -25,12 +27,15 @@ def as_points(X: ArrayLike) -> Floats:
         raise InputError(f"The cases must be a table, one row a case, not an array of shape {points.shape}.")
     if not points.size:
         raise InputError("There are no cases, or they have no parameters.")
-    for part in chunks(*points.shape):
-        if not (finite := np.isfinite(points[part])).all():
-            row, column = np.argwhere(~finite)[0] + (part.start, 0)
-            fault = "missing (NaN)" if np.isnan(points[row, column]) else "infinite"
-            raise InputError(f"The value in row {row}, column {column} (counted from 0) is {fault}.")
-    return points
+    largest = 0.0
+    for part in chunks(len(points), 4 * points.shape[1]):
+        sizes = np.abs(points[part])
+        if not (most := float(sizes.max())) < _TOO_LARGE:
+            row, column = np.argwhere(~(sizes < np.float64(_TOO_LARGE)))[0]
+            fault = "missing (NaN)" if np.isnan(sizes[row, column]) else "infinite or too large"
+            raise InputError(f"The value in row {part.start + row}, column {column} (from 0) is {fault}.")
+        largest = max(largest, most)
+    return points if 1e-9 < largest < 1e15 else points.astype(np.float64, copy=False)  # so that squares fit
 
 
 def as_codes(labels: ArrayLike | None, cases: int) -> Ints:
@@ -69,17 +74,16 @@ def as_rows(rows: ArrayLike, cases: int, role: str) -> Ints:
     return given[np.sort(np.unique(given, return_index=True)[1])]
 
 
-def as_whole(value: object, what: str, least: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not float(value).is_integer()
-        or value < least
-    ):
+def as_whole(value: float, what: str, least: int) -> int:
+    if isinstance(value, bool) or not _is_number(value) or not float(value).is_integer() or value < least:
         raise InputError(f"{what} must be a whole number of {least} or more, not {value}.")
-    return int(np.asarray(value).item())
+    return int(value)
 
 
-def check_distance(distance: object) -> None:
-    if not isinstance(distance, Real) or not 0 < float(distance) < np.inf:
+def check_distance(distance: float) -> None:
+    if not _is_number(distance) or not 0 < distance < np.inf:
         raise InputError(f"The distance must be a number above 0, not {distance}.")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real)

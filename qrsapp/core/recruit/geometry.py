@@ -33,3 +33,19 @@ def nearest(points: Floats, centres: Floats, progress: Progress = SILENT) -> tup
         which[part] = squared_distances(points[part], centres, scale).argmin(axis=1)
         distance[part] = distances_to(points[part], centres[which[part]])
     return which, distance
+
+
+def draw(priority: Floats, size: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """About `size` rising positions, drawn in proportion to `priority`, and how many cases each stands for.
+
+    This is systematic sampling: no position comes twice, and one of high enough priority is certain.
+    """
+    chance = (priority > 0).astype(np.float64)
+    if chance.sum() > size:
+        chance = np.minimum(priority * (size / priority.sum(dtype=np.float64)), 1, dtype=np.float64)
+        for _ in range(2):  # hand on the share that the certain ones cannot use
+            certain = np.count_nonzero(chance == 1)
+            chance = np.minimum(chance * max((size - certain) / max(chance.sum() - certain, 1e-9), 1), 1)
+    ticks = (np.cumsum(chance) + rng.random()).astype(np.intp)
+    drawn = np.flatnonzero(np.diff(ticks, prepend=0))
+    return drawn, (1 / chance[drawn]).astype(np.float32)

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, choose
 from qrsapp.core.kernel import chunks
 from qrsapp.core.learn.classifiers import competence, kernel, linear, network
 from qrsapp.core.progress import SILENT, Progress
@@ -59,7 +59,7 @@ class Classifier:
         return self.arrays["classes"]
 
     def predict(self, X: Floats, progress: Progress = SILENT) -> Ints:
-        return self.classes[self._logits(X, progress).argmax(axis=1)]
+        return self.classes.take(self._logits(X, progress).argmax(axis=1))
 
     def probabilities(self, X: Floats, progress: Progress = SILENT) -> Floats:
         """(case, class), for the classes in `classes`."""
@@ -85,10 +85,10 @@ class Classifier:
         names = [class_names[code] for code in self.classes]
         if len(names) == 1:
             return DummyClassifier().fit(self.arrays["points"][:1], names)
-        return make_pipeline(*_kind(self.kind).learner.sklearn_steps(self.arrays, names))
+        return make_pipeline(*_learner(self.kind).sklearn_steps(self.arrays, names))
 
     def _logits(self, X: Floats, progress: Progress) -> Floats:
-        return _kind(self.kind).learner.logits(self.arrays, self._checked(X), progress)
+        return _learner(self.kind).logits(self.arrays, self._checked(X), progress)
 
     def _checked(self, X: Floats) -> Floats:
         learned = self.arrays["points"]
@@ -102,10 +102,12 @@ def train_classifier(
     kind: str, X: Floats, y: Ints, *, pool: Floats, seed: int = 0, progress: Progress = SILENT
 ) -> Classifier:
     """Learn class codes `y` at `X`. `pool`, a sample of the cases recruited from, sets the scale."""
-    learner = _kind(kind).learner
+    learner = _learner(kind)
     if not len(X):
         raise InputError("The learning set has no labelled cases to learn from.")
     X, pool = as_points(X), as_points(pool)
+    if X.shape[1] != pool.shape[1]:
+        raise InputError(f"The learning set has {X.shape[1]} dimensions but its pool has {pool.shape[1]}.")
     classes, positions = np.unique(y, return_inverse=True)
     if len(positions) != len(X) or classes[0] < 0:
         raise InputError("Every case in a learning set needs a class label.")
@@ -115,7 +117,5 @@ def train_classifier(
     return Classifier(kind, arrays | {"classes": classes, "points": X.copy()})
 
 
-def _kind(name: str) -> Kind:
-    if name not in CLASSIFIERS:
-        raise InputError(f"There is no classifier “{name}”. Choose from: {', '.join(CLASSIFIERS)}.")
-    return CLASSIFIERS[name]
+def _learner(kind: str) -> Learner:
+    return choose("classifier", kind, CLASSIFIERS).learner

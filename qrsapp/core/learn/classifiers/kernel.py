@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Floats
-from qrsapp.core.kernel import GaussianProcess, gamma_for, weighted_sum
+from qrsapp.core.kernel import GaussianProcess, chunks, gamma_for, weighted_sum
 from qrsapp.core.learn.classifiers.linear import logistic_step
 from qrsapp.core.progress import Progress
 
 MOST_CASES = 10_000  # learned exactly; time grows with the cube of this and memory with its square
 _STAGES = 10
+_CLOSE = 0.05  # logits
 _CONFIDENCE = 7.0  # logits for each unit of the posterior mean
 
 
@@ -33,8 +34,19 @@ def fit(X: Floats, targets: Floats, pool: Floats, seed: int, progress: Progress)
 
 
 def logits(arrays: Arrays, X: Floats, progress: Progress) -> Floats:
-    centres = arrays["points"][arrays["support"]]
-    return weighted_sum(X, centres, arrays["weights"], arrays["gamma"].item(), progress)
+    """Close calls are settled in double precision, so that no class depends on how sums were rounded."""
+    centres, weights, gamma = arrays["points"][arrays["support"]], arrays["weights"], arrays["gamma"].item()
+    scores = weighted_sum(X, centres, weights, gamma, progress).astype(np.float64)
+    rivals = scores > scores.max(axis=1, keepdims=True) - _CLOSE
+    close = np.flatnonzero(rivals.sum(axis=1) > 1)
+    origin = centres[0].astype(np.float64)
+    centres = centres - origin
+    squares = np.square(centres).sum(axis=1)
+    for part in chunks(len(close), max(centres.shape), progress.quiet()):
+        points = X[close[part]] - origin
+        squared = np.square(points).sum(axis=1, keepdims=True) - 2 * points @ centres.T + squares
+        scores[close[part]] = np.exp(-gamma * np.maximum(squared, 0)) @ weights + _tie_break(weights.shape[1])
+    return scores
 
 
 def sklearn_steps(arrays: Arrays, names: Sequence[str]) -> list[Any]:
@@ -44,4 +56,9 @@ def sklearn_steps(arrays: Arrays, names: Sequence[str]) -> list[Any]:
     centres = arrays["points"][arrays["support"]].astype(np.float64)
     likeness = Nystroem(gamma=arrays["gamma"].item(), n_components=1).fit(centres[:1])
     likeness.components_, likeness.normalization_ = centres, arrays["weights"].T.astype(np.float64)
-    return [likeness, logistic_step(np.eye(len(names)), np.zeros(len(names)), names)]
+    return [likeness, logistic_step(np.eye(len(names)), _tie_break(len(names)), names)]
+
+
+def _tie_break(classes: int) -> Floats:
+    """Far from every learning case all scores vanish; this gives such a case the first class."""
+    return -1e-100 * np.arange(classes)

@@ -34,7 +34,7 @@ def fit(X: Floats, targets: Floats, pool: Floats, seed: int, progress: Progress)
         gradient = _PENALTY * weights
         gradient[-1] = 0  # the bias is free
         loss = (gradient * weights).sum() / 2
-        for part in chunks(*inputs.shape, progress.quiet()):
+        for part in chunks(len(inputs), inputs.shape[1], progress.quiet()):
             probabilities = softmax(inputs[part] @ weights)
             loss -= (targets[part] * np.log(probabilities)).sum()
             gradient += inputs[part].T @ (probabilities - targets[part])
@@ -48,7 +48,7 @@ def fit(X: Floats, targets: Floats, pool: Floats, seed: int, progress: Progress)
 
 def logits(arrays: Arrays, X: Floats, progress: Progress) -> Floats:
     scores = np.empty((len(X), len(arrays["bias"])))
-    for part in chunks(*X.shape, progress):
+    for part in chunks(len(X), X.shape[1], progress):
         scores[part] = X[part] @ arrays["weights"] + arrays["bias"]
     return scores
 

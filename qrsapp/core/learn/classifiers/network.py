@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from qrsapp.core.arrays import Arrays, Floats
+from qrsapp.core.arrays import Arrays, Floats, Ints
 from qrsapp.core.kernel import chunks
 from qrsapp.core.learn.classifiers.linear import sklearn_outputs, softmax
 from qrsapp.core.progress import Progress
@@ -50,7 +50,7 @@ def logits(arrays: Arrays, X: Floats, progress: Progress) -> Floats:
     layers = [arrays[name].astype(np.float64) for name in _LAYERS]
     scores = np.empty((len(X), len(layers[-1])))
     for part in chunks(len(X), X.shape[1] * LEVELS, progress):
-        scores[part] = _forward(layers, _one_hot(arrays["edges"], X[part]))[1]
+        scores[part] = _forward(layers, layers[0][_lit(arrays["edges"], X[part]).T].sum(axis=0))[1]
     return scores
 
 
@@ -71,18 +71,27 @@ def sklearn_steps(arrays: Arrays, names: Sequence[str]) -> list[Any]:
 
 
 def _one_hot(edges: Floats, X: Floats) -> Floats:
-    """(case, dimension x level). A value beyond the pool's range takes the first or last level."""
-    levels = (X[:, :, None] >= edges[:, 1:-1]).sum(axis=2, dtype=np.uint8)
-    return np.eye(LEVELS, dtype=np.float32)[levels].reshape(len(X), -1)
+    inputs = np.zeros((len(X), len(edges) * LEVELS), np.float32)
+    np.put_along_axis(inputs, _lit(edges, X), 1, axis=1)
+    return inputs
 
 
-def _forward(layers: list[Floats], inputs: Floats) -> tuple[Floats, Floats]:
-    hidden = 0.5 + 0.5 * np.tanh(0.5 * (inputs @ layers[0] + layers[1]))  # the logistic function
+def _lit(edges: Floats, X: Floats) -> Ints:
+    """(case, dimension): the inputs that are on. A value beyond the pool's range takes the end level."""
+    levels = np.zeros(X.shape, np.uint8)
+    for edge in edges.T[1:-1].copy():
+        levels += edge <= X
+    return levels + LEVELS * np.arange(len(edges))
+
+
+def _forward(layers: Sequence[Floats], drive: Floats) -> tuple[Floats, Floats]:
+    """The hidden units and the logits, from the inputs times the first layer's weights."""
+    hidden = 0.5 + 0.5 * np.tanh(0.5 * (drive + layers[1]))  # the logistic function
     return hidden, hidden @ layers[2] + layers[3]
 
 
-def _backpropagate(layers: list[Floats], inputs: Floats, targets: Floats) -> list[Floats]:
-    hidden, scores = _forward(layers, inputs)
+def _backpropagate(layers: Sequence[Floats], inputs: Floats, targets: Floats) -> list[Floats]:
+    hidden, scores = _forward(layers, inputs @ layers[0])
     error = (softmax(scores) - targets) / len(inputs)
     blame = error @ layers[2].T * hidden * (1 - hidden)
     return [inputs.T @ blame, blame.sum(axis=0), hidden.T @ error, error.sum(axis=0)]
