@@ -1,0 +1,90 @@
+"""Q5 and S8: F1 of S and V after a simulated reviewer's 12 answers a record, and the time to the next question.
+
+The simulated reviewer answers with the database's label. As in bxb, a true F or Q called V, and a true Q
+called S, are not counted. The settings were chosen on DS1, the paced records and svdb, not on DS2.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from common import data_folder, timed
+
+from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
+from qrsapp.core.learn.splits import DS1, DS2
+from qrsapp.core.learn.starter import starter_probabilities
+from qrsapp.core.records import open_recording
+from qrsapp.core.records.symbols import FIVE_CLASSES, class_codes
+
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from build_starter import Beats, fit_starter, training_beats
+
+ANSWERS = (0, 6, 12, 24)
+N, S, V, Q, F = range(5)
+
+
+def truth_of(beats):
+    return class_codes(beats.symbol, {symbol: FIVE_CLASSES[symbol] for symbol in REVIEW_SYMBOLS[:5]})
+
+
+def review(beats, weights, rng=None):
+    """The classes after each number of answers. With `rng`, random beats are asked about instead."""
+    reviewer = Reviewer(beats.columns, beats.waves, starter_probabilities(beats.columns, weights))
+    truth, stages = truth_of(beats), []
+    for answered in range(max(ANSWERS) + 1):
+        if answered in ANSWERS:
+            stages.append(reviewer.classes())
+        position = rng.integers(len(truth)) if rng else reviewer.ask()
+        reviewer.answer(position, truth[position])
+    return np.array(stages)
+
+
+def f1(truth, found, code, uncounted):
+    called = (found == code) & ~np.isin(truth, uncounted)
+    return 200 * np.sum(called & (truth == code)) / (called.sum() + np.sum(truth == code))
+
+
+def report(title, records, weights, rng=None):
+    truth = np.concatenate([truth_of(beats) for beats in records])
+    stages = np.hstack([review(beats, weights, rng) for beats in records])
+    cells = (f"{f1(truth, found, S, [Q]):.1f} / {f1(truth, found, V, [Q, F]):.1f}" for found in stages)
+    print(f"{title:42}" + "".join(f"{cell:>14}" for cell in cells))
+
+
+def time_review(title, records):
+    """The records end to end as one."""
+    columns = {key: np.concatenate([beats.columns[key] for beats in records]) for key in records[0].columns}
+    waves, truth = np.vstack([beats.waves for beats in records]), np.concatenate([*map(truth_of, records)])
+    start_up, reviewer = timed(lambda: Reviewer(columns, waves, starter_probabilities(columns)))
+    position, replies = reviewer.ask(), []
+    for _ in range(200):
+        start = time.perf_counter()
+        reviewer.answer(position, truth[position])
+        reviewer.classes(), reviewer.in_doubt()
+        position = reviewer.ask()
+        replies.append(1000 * (time.perf_counter() - start))
+    print(
+        f"{title}, {len(truth):,} beats: start {1000 * start_up:.0f} ms; answer to next question "
+        f"{np.median(replies[:12]):.1f} ms, and {np.median(replies[-50:]):.1f} ms after 150 answers"
+    )
+
+
+def main():
+    ds1 = [training_beats("mitdb", name) for name in sorted(DS1)]
+    ds2 = [training_beats("mitdb", name) for name in sorted(DS2)]
+    svdb = [Beats.of(open_recording(path)) for path in sorted((data_folder() / "svdb").glob("*.hea"))]
+    weights = fit_starter(beats for pair in ds1 for beats in pair)
+    two_leads, one_lead = zip(*ds2, strict=True)
+    print(f"{'F1 of S / V, by answers a record':42}" + "".join(f"{count:14}" for count in ANSWERS))
+    report("DS2, starter from DS1 (Q5)", two_leads, weights)
+    report("  asking about random beats", two_leads, weights, np.random.default_rng(0))
+    report("  first lead only", one_lead, weights)
+    report("DS2, shipped starter (DS1 and svdb)", two_leads, None)
+    report("svdb, starter from DS1", svdb, weights)
+    time_review("30 min", [ds1[sorted(DS1).index("208")][0]])
+    time_review("24 h", [pair[0] for pair in ds1 + ds2] + svdb[:4])
+
+
+if __name__ == "__main__":
+    main()
