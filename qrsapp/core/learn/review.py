@@ -17,12 +17,12 @@ from qrsapp.core.recruit.geometry import draw
 
 REVIEW_SYMBOLS = ("N", "S", "V", "Q", "F", "|")
 _ORIGIN_OF, _TIMING_OF = np.array([0, 0, 1, 2, 3, 4]), np.array([0, 1, -1, -1, -1, -1])  # by class
-_NOISE = 0.08
+_NOISE = 0.12
 _TRUST = 0.12  # of a first guess's log probability, on the scale where an answer is 1
-_SHARPNESS = 11.0  # log odds for each unit of that scale
+_SHARPNESS = 7.0  # log odds for each unit of that scale
 _LEAST_DOUBT = 0.003  # keeps a large group that the first guess is sure of from going unasked
 _CANDIDATES, _JUDGES = 100, 500
-_SURE = 0.8
+_SURE = 0.9
 _WORK = 16_000_000  # beats times answers learned: what a quick reply can afford
 _ROOM = (96, 384)  # the fewest and the most answers learned
 
@@ -32,7 +32,7 @@ class _Question:
 
     def __init__(self, points: Floats, guess: Floats) -> None:
         self._points = points
-        self._prior = (0.45 + _TRUST * np.log(guess + 0.01)).astype(np.float32)  # (beat, answer)
+        self._prior = (_TRUST * np.log(guess + 0.01)).astype(np.float32)  # (beat, answer)
         self._room = int(np.clip(_WORK // len(points), *_ROOM))
         self._answers = np.full(len(points), -1)
         self._model = self._new_model()
