@@ -1,7 +1,7 @@
 """Q4: F1 of S and V on new patients, from at most 1,000 beats of DS1.
 
 The first row is the set-up that cross-validation over DS1 and svdb chose. svdb played a part in that choice,
-so only DS2 is a clean test. Record 232 holds three quarters of DS2's S beats, so DS2 is also scored without it.
+so DS2 is the test. Record 232 holds three quarters of DS2's S beats, so DS2 is also scored without it.
 """
 
 import numpy as np
@@ -15,11 +15,11 @@ from qrsapp.core.space.space import fit_space
 
 S, V, Q = 1, 2, 3
 SET_UPS = (
+    ("new-patients", "coverage", 300, "linear"),
     ("new-patients", "coverage", 300, "kernel"),
-    ("new-patients", "coverage", 1000, "linear"),
     ("new-patients", "random", 1000, "kernel"),
     ("new-patients", "boundary", 300, "kernel"),
-    ("full", "coverage", 300, "kernel"),
+    ("full", "coverage", 300, "linear"),
     ("full", "boundary", 300, "kernel"),
 )
 

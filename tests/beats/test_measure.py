@@ -151,7 +151,7 @@ def test_the_usual_beat_follows_a_slow_turn_of_the_axis_and_signal_is_read_by_wi
 
 @pytest.mark.parametrize(
     "kinds",
-    ["NNNNNNNS" * 20, "NS" * 80, "N" * 100 + "S" * 150 + "N" * 100, "NSSSS" * 40],
+    ["NNNNNNNS" * 20, "NS" * 80, "N" * 100 + "S" * 150 + "N" * 100, "SSSSSSN" * 40],
     ids=["lone", "bigeminy", "long run", "majority"],
 )
 def test_ectopic_timing_is_judged_against_sinus_rhythm(kinds):
@@ -168,6 +168,11 @@ def test_a_gradual_tachycardia_is_sinus_rhythm():
     found = measure(*draw("N" * len(rr), rr)).columns
     assert found["sinus_rr_ms"] == pytest.approx(1000 * rr, rel=0.05)
     assert found["ectopic_timing_score"].max() < 0.2
+
+
+def test_sinus_beats_between_spells_of_two_to_one_block_are_no_run():
+    rr = np.tile(np.r_[np.full(15, 0.8), np.full(30, 1.6)], 6)
+    assert measure(*draw("N" * len(rr), rr)).columns["early_run_score"].max() < 0.3
 
 
 def test_early_beats_in_fibrillation_are_not_ectopic():

@@ -11,14 +11,15 @@ from qrsapp.core.beats.usual import Usual
 from qrsapp.core.space.cases import thin
 
 _BEFORE_QRS_MS = (230, 8)
-_SLOWEST = 0.15  # the share of conducted beats, those after the longest intervals, that defines the sinus P
+_SLOWEST = 0.1  # the share of conducted beats, those after the longest intervals, that defines the sinus P
 
 
 @dataclass(frozen=True)
 class Atrial:
     steadiness: Floats  # correlation of successive P waves around each beat; near 0 where there are none
     likeness: Floats  # correlation with the sinus P, of the mean P of `peers`
-    sinus: Mask  # conducted, and as like the sinus P as the beats that define it
+    foreign: Floats  # 0..1: how clearly that falls short of the likeness of the beats that define it
+    sinus: Mask  # conducted, and as like the sinus P as those beats
     clarity: float  # the median correlation with the sinus P of the single beats that define it
     peers: Ints  # (peer, beat): conducted beats with a like P wave and RR interval
 
@@ -31,7 +32,8 @@ def read_p_waves(usual: Usual, onset_ms: Floats, before: Floats) -> Atrial:
     """
     conducted = usual.conducted
     onset = float(np.median(onset_ms[conducted]))
-    p = joined(section(usual.waves, (onset - _BEFORE_QRS_MS[0], onset - _BEFORE_QRS_MS[1]), sloping=True))
+    span_ms = (onset - _BEFORE_QRS_MS[0], onset - _BEFORE_QRS_MS[1])
+    p = joined(section(usual.waves, span_ms, degree=1))
     slowest = conducted & (before >= np.quantile(before[conducted], 1 - _SLOWEST, method="lower"))
     sinus_p = np.median(p[slowest], axis=0)
     scale = size(sinus_p) + np.median(size(p - shifted(p, 1)))
@@ -39,8 +41,18 @@ def read_p_waves(usual: Usual, onset_ms: Floats, before: Floats) -> Atrial:
     likeness = correlation(mean_over(peers, p), sinus_p)
     sinus = conducted & (likeness > np.quantile(likeness[slowest], 0.3) - 0.1)
 
-    unhurried = or_else(conducted & (before >= running_quantile(before, 6, among=conducted)), conducted)
-    shapes = unit(p[unhurried])
-    agreement = np.vecdot(shapes, shifted(shapes, 1) + shifted(shapes, 2)) / 2
+    foreign = np.clip((np.median(likeness[slowest]) - likeness - 0.03) / 0.25, 0, 1)
+
+    # The tail of the last T or U wave is steady too, but smoother than a P wave.
+    shapes = unit(joined(section(usual.waves, span_ms, degree=3)))
+
+    def steady(quantile: float, reach: int) -> Floats:
+        """The agreement of successive P waves among the beats slower than this share of their neighbours."""
+        slow = or_else(conducted & (before >= running_quantile(before, 10, quantile, conducted)), conducted)
+        p = shapes[slow]
+        return spread_over(slow, running_mean(np.vecdot(p, shifted(p, 1) + shifted(p, 2)) / 2, reach))
+
+    # Where most beats are ectopic, only the slowest few share a P wave.
+    steadiness = np.maximum(steady(0.5, 14), steady(0.85, 8) - 0.05)
     clarity = float(np.median(correlation(p[slowest], sinus_p)))
-    return Atrial(spread_over(unhurried, running_mean(agreement, 14)), likeness, sinus, clarity, peers)
+    return Atrial(steadiness, likeness, foreign, sinus, clarity, peers)

@@ -12,24 +12,25 @@ _TINY = 1e-6
 _NEIGHBOURS = 8
 
 
-def section(waves: Floats, span_ms: tuple[float, float], *, sloping: bool = False) -> Floats:
-    """A span of each lead, less its mean, or less its straight line where the baseline may be `sloping`."""
-    points, projection = _projection(span_ms, sloping)
+def section(waves: Floats, span_ms: tuple[float, float], degree: int = 0) -> Floats:
+    """A span of each lead, less the polynomial of this `degree` that fits it best: by default, its mean."""
+    points, projection = _projection(span_ms, degree)
     flat = waves.reshape(-1, len(WAVE_MS))[:, points] @ projection
     return flat.reshape(*waves.shape[:-1], -1)
 
 
 @lru_cache(maxsize=64)
-def _projection(span_ms: tuple[float, float], sloping: bool) -> tuple[slice, Floats]:
+def _projection(span_ms: tuple[float, float], degree: int) -> tuple[slice, Floats]:
     points = slice(*np.searchsorted(WAVE_MS, span_ms))
-    line = np.linalg.qr(np.vander(WAVE_MS[points], 1 + sloping)).Q
+    line = np.linalg.qr(np.vander(WAVE_MS[points], degree + 1)).Q
     return points, (np.eye(len(line)) - line @ line.T).astype(np.float32)
 
 
 def slopes(waves: Floats, span_ms: tuple[float, float]) -> Floats:
     """The change for each ms over a span of each lead."""
     points = slice(*np.searchsorted(WAVE_MS, span_ms))
-    return np.diff(waves[..., points]) / np.diff(WAVE_MS[points]).astype(np.float32)
+    change: Floats = np.diff(waves[..., points]) / np.diff(WAVE_MS[points]).astype(np.float32)
+    return change
 
 
 def joined(waves: Floats) -> Floats:

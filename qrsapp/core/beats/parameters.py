@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from qrsapp.core.arrays import Floats
 from qrsapp.core.space.cases import Parameter
 
 # The times of a stored waveform's points, relative to the beat: close together round the QRS.
-WAVE_MS = np.concatenate([np.arange(-300.0, -72, 12), np.arange(-72, 104, 8), np.arange(104, 441, 15)])
+WAVE_MS: Floats = np.concatenate(
+    [np.arange(-300.0, -72, 12), np.arange(-72, 104, 8), np.arange(104, 441, 15)]
+)
 
 AT_EDGE, IN_GAP, ON_FLAT_LEAD, ALONE = 1, 2, 3, 4
 FLAWS = {

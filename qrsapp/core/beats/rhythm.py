@@ -13,6 +13,7 @@ from qrsapp.core.beats.running import or_else, running_mean, running_quantile, s
 _ABRUPT = 0.12  # a larger change from one beat to the next is taken for ectopy or a pause
 _BREAK = 0.15  # a larger change ends a run
 _FINEST = 0.02  # less variability than this cannot be told from the rounding of beats to samples
+_TACHYCARDIA_MS = 500
 _SETTLED_BEATS = 8
 _FOLLOW = 0.3  # the share of a small change that the expected interval takes up
 _YIELD = 0.01  # the same for a premature beat: a faster rhythm is accepted only after some hundred beats
@@ -30,7 +31,7 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
 
     # Bigeminy repeats every second beat; fibrillation never does.
     disorder = np.minimum(*(running_mean(np.log(_change(intervals, lag) + 0.015), 30) for lag in (1, 2)))
-    fibrillation = _step(12 * (0.33 - atrial.steadiness)) * _step(5 * (spread_over(clean, disorder) + 2.4))
+    fibrillation = _step(12 * (0.36 - atrial.steadiness)) * _step(5 * (spread_over(clean, disorder) + 2.4))
     jitter = running_quantile(
         np.minimum(_change(before, 1), _change(before, 2)), 40, 0.5, clean & shifted(clean, -1)
     )
@@ -42,7 +43,10 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
 
     pause = mean_over(atrial.peers, np.clip(after - before, -0.5, 0.5))
     lone = (early(np.minimum(previous, after) - before) + early(pause)) / 2
-    run = early((2 * mean_over(atrial.peers, sinus - before) + expected - before) / 3 - _BREAK)
+    # A sudden faster rate with the same P wave is a block lifting, not a run. Tachycardia hides its P waves.
+    not_sinus = np.maximum(atrial.foreign, _step(20 * (np.log(_TACHYCARDIA_MS) - before)))
+    ahead = np.minimum(sinus - before, mean_over(atrial.peers, sinus - before))
+    run = early(ahead - _BREAK) * (0.25 + 0.75 * not_sinus)
     return {
         "sinus_rr_ms": np.exp(sinus),
         "prematurity_pct": 100 * (1 - np.exp(before - expected)),
@@ -58,7 +62,7 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
         "fibrillation_score": fibrillation,
         "lone_early_score": lone,
         "early_run_score": run,
-        "ectopic_timing_score": (1 - 0.85 * fibrillation) * (1 - (1 - lone) * (1 - 0.8 * run)),
+        "ectopic_timing_score": (1 - 0.85 * fibrillation) * (1 - (1 - lone) * (1 - run)),
     }
 
 
@@ -95,4 +99,5 @@ def _change(values: Floats, lag: int) -> Floats:
 
 def _step(values: Floats) -> Floats:
     """The logistic function."""
-    return (1 + np.tanh(values / 2)) / 2
+    step: Floats = (1 + np.tanh(values / 2)) / 2
+    return step

@@ -78,4 +78,5 @@ def _shifters() -> Floats:
         -0.5 * (distance - 1) * np.minimum(distance - 2, 0) ** 2,
     )
     weights: Floats = np.where(distance < 1, near, far)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights.astype(np.float32)
