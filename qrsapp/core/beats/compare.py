@@ -29,8 +29,8 @@ def _projection(span_ms: tuple[float, float], degree: int) -> tuple[slice, Float
 def slopes(waves: Floats, span_ms: tuple[float, float]) -> Floats:
     """The change for each ms over a span of each lead."""
     points = slice(*np.searchsorted(WAVE_MS, span_ms))
-    change: Floats = np.diff(waves[..., points]) / np.diff(WAVE_MS[points]).astype(np.float32)
-    return change
+    span = waves[..., points]
+    return (span[..., 1:] - span[..., :-1]) / np.diff(WAVE_MS[points]).astype(np.float32)
 
 
 def joined(waves: Floats) -> Floats:

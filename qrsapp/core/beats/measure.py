@@ -35,7 +35,7 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
     """Measure the beats at `samples`, which rise, on the recording's first two leads."""
     samples = np.asarray(samples, np.int64)
     count = len(samples)
-    columns: dict[str, Floats] = {p.key: np.full(count, np.nan, np.float32) for p in PARAMETERS}
+    columns: dict[str, Floats] = {p.key: np.empty(count, np.float32) for p in PARAMETERS}
     found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
     after_gap = np.zeros(count, np.bool_)
     for beats in _windows(samples):
