@@ -1,4 +1,4 @@
-"""Q5 and S8: F1 of S and V after a simulated reviewer's 12 answers a record, and the time to the next question.
+"""Q5 and S8: F1 of S and V after a simulated reviewer's answers, and the time to the next question.
 
 The simulated reviewer answers with the database's label. As in bxb, a true F or Q called V, and a true Q
 called S, are not counted. The settings were chosen on DS1, the paced records and svdb, not on DS2.

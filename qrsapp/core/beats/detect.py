@@ -7,7 +7,7 @@ The weights are fitted by scripts/build_detector.py.
 
 from bisect import bisect
 from itertools import pairwise
-from math import log
+from math import ceil, log
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -33,11 +33,11 @@ _PEAK_SEARCH = np.arange(-11, 12)  # 60 ms either side
 def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
     """The sample of each beat, rising: the QRS's main peak in the first lead, or the second if it fails."""
     fs, length = recording.fs, recording.length
-    windows = int(length // min(_WINDOW_S * fs, _WINDOW_SAMPLES)) + 1
+    windows = ceil(length / min(_WINDOW_S * fs, _WINDOW_SAMPLES))
     edges = np.linspace(0, length, windows + 1).astype(int)
     found, lean = [np.empty(0, np.int64)], np.zeros(2)
     for start, stop in pairwise(edges):
-        progress.report(start / max(length, 1))
+        progress.report(start / length)
         first, last = max(start - int(_MARGIN_S * fs), 0), min(stop + int(_MARGIN_S * fs), length)
         window = recording.read(first, last, range(min(len(recording.leads), 2)))
         candidates = find_candidates(window, fs)
@@ -94,7 +94,7 @@ def _peaks(candidates: Candidates, at: Ints, lean: Floats) -> Floats:
     turns. `lean` carries that side from window to window, and is updated.
     """
     peaks, quality = [], []
-    for number, lead in enumerate(candidates.leads):
+    for number, lead in candidates.leads.items():
         qrs = around(lead.wave, at, _PEAK_SEARCH)
         lean[number] += np.sum(qrs.max(axis=1) + 0.7 * qrs.min(axis=1))
         upright = qrs if lean[number] >= 0 else -qrs
@@ -104,4 +104,5 @@ def _peaks(candidates: Candidates, at: Ints, lean: Floats) -> Floats:
         offset = np.divide(before - after, 2 * bend, out=np.zeros_like(bend), where=bend != 0)
         peaks.append(peak + np.clip(offset, -0.5, 0.5))
         quality.append(lead.envelopes[1, at] / lead.noise[at])
-    return np.where(quality[0] < np.minimum(2.5, quality[-1] / 2), peaks[-1], peaks[0])
+    chosen: Floats = np.where(quality[0] < np.minimum(2.5, quality[-1] / 2), peaks[-1], peaks[0])
+    return chosen

@@ -1,7 +1,7 @@
 """Where a beat could be in a stretch of ECG, and the evidence for each such candidate.
 
-sleepecg's detector (after Pan and Tompkins, 1985) gives each lead's usual beat, its height and the heart
-rate. Candidates are the peaks of the leads' envelopes, added with weights that follow each lead's quality.
+sleepecg's detector (after Pan and Tompkins, 1985) gives each lead's usual beat and its height.
+Candidates are the peaks of the leads' envelopes, added with weights that follow each lead's quality.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,8 @@ _BANDS = [
 ]
 _FLOOR_MV = 0.002  # of an envelope: below any beat's, and about that of a converter's last bit
 _SHAPE = np.arange(-22, 27, 2)  # the samples by which beats are compared
-_PAD = RATE_HZ  # of silence at either end, so that nothing need mind the edges
+_BEFORE_S, _AFTER_S = (-0.42, -0.14), (0.14, 0.42)  # where the QRS lies if a candidate is its T or P wave
+_PAD = 2 * RATE_HZ  # of silence at either end: sleepecg learns its thresholds from two seconds
 
 
 def _samples(seconds: float) -> int:
@@ -33,11 +34,6 @@ def around(values: Floats, at: Ints, offsets: Ints) -> Floats:
 def _greatest(values: Floats, at: Ints, start_s: float = -0.05, stop_s: float = 0.05) -> Floats:
     greatest: Floats = around(values, at, np.arange(_samples(start_s), _samples(stop_s) + 1, 2)).max(axis=1)
     return greatest
-
-
-def _running_median(values: Floats, size: int) -> Floats:
-    median: Floats = ndimage.median_filter(values, min(size, len(values)), mode="reflect")
-    return median
 
 
 @dataclass(frozen=True)
@@ -60,35 +56,23 @@ class Lead:
         if not len(beats):
             beats = envelopes[1].argmax(keepdims=True)
         time = np.arange(len(trace))
-        height = np.interp(time, beats, _running_median(_greatest(envelopes[1], beats), 31))
+        heights = ndimage.median_filter(_greatest(envelopes[1], beats), min(31, len(beats)))
+        height = np.interp(time, beats, heights)
         coarse = ndimage.percentile_filter(envelopes[1, ::6], 40, _samples(1.5) // 6)
         return cls(bands[0], envelopes, beats, height, np.interp(time, time[::6], coarse))
 
     def evidence(self, at: Ints) -> Floats:
         """(feature, candidate). The first is the lead's quality there."""
-        heights = np.array([_greatest(envelope, at) for envelope in self.envelopes])
+        broad, qrs, high = heights = np.array([_greatest(envelope, at) for envelope in self.envelopes])
         usual = np.median([_greatest(envelope, self.beats) for envelope in self.envelopes], axis=1)
         height, noise = self.height[at], self.noise[at]
-        sizes = np.log(
-            [
-                height / noise,
-                heights[1] / height,
-                *(heights / usual[:, None]),
-                heights[0] / heights[1],
-                heights[2] / heights[1],
-            ]
-        )
-        neighbours = [
-            np.log(_greatest(self.envelopes[1], at, *span) / heights[1])
-            for span in ((-0.42, -0.14), (0.14, 0.42))
-        ]
-        found = np.searchsorted(self.beats, at - _samples(0.08)) < np.searchsorted(
-            self.beats, at + _samples(0.08)
-        )
-        return np.vstack([sizes, *neighbours, found, *self._likeness(at)])
+        sizes = [height / noise, qrs / height, *(heights / usual[:, None]), broad / qrs, high / qrs]
+        neighbours = [_greatest(self.envelopes[1], at, *span) / qrs for span in (_BEFORE_S, _AFTER_S)]
+        first, last = np.searchsorted(self.beats, [at - _samples(0.08), at + _samples(0.08)])
+        return np.vstack([np.log(sizes + neighbours), first < last, *self._likeness(at)])
 
     def _likeness(self, at: Ints) -> list[Floats]:
-        """How unlike each candidate is to the usual beat, and to the closest few: beats recur, noise does not."""
+        """How far each candidate is from the usual beat and from the closest few: noise does not recur."""
         own, known = self._shapes(at), self._shapes(self.beats)
         usual = np.median(known, axis=0)
         usual /= np.linalg.norm(usual) + 1e-9
@@ -109,7 +93,7 @@ class Lead:
 
 @dataclass(frozen=True)
 class Candidates:
-    leads: list[Lead]
+    leads: dict[int, Lead]  # by row of the window, but for flat ones
     at: Ints  # rising positions in the leads
     features: Floats  # (candidate, feature)
     step: float  # samples of the source per position
@@ -121,10 +105,11 @@ class Candidates:
 def find_candidates(window: Floats, fs: float) -> Candidates | None:
     """`window` is (lead, time) in mV, NaN in gaps. None where every lead is flat or missing."""
     ratio = Fraction(RATE_HZ / fs).limit_denominator(250)
-    traces = [trace for trace in map(_without_gaps, window) if np.ptp(trace) > _FLOOR_MV]
-    if not traces:
+    traces = np.array([_without_gaps(trace) for trace in window])
+    live = np.flatnonzero(np.ptp(traces, axis=1) > _FLOOR_MV).tolist()
+    if not live:
         return None
-    resampled = signal.resample_poly(traces, ratio.numerator, ratio.denominator, axis=1, padtype="edge")
+    resampled = signal.resample_poly(traces[live], ratio.numerator, ratio.denominator, axis=1, padtype="edge")
     leads = [Lead.of(trace) for trace in np.pad(resampled, ((0, 0), (_PAD, _PAD)), "edge")]
     weights = np.array([np.minimum(lead.height / lead.noise, 15) ** 2 for lead in leads])
     relative = np.array([lead.envelopes[1] / lead.height for lead in leads])
@@ -135,7 +120,7 @@ def find_candidates(window: Floats, fs: float) -> Candidates | None:
 
     evidence = np.array([lead.evidence(at) for lead in leads])
     best, each = evidence[:, 0].argmax(axis=0), np.arange(len(at))
-    spans = ((-0.42, -0.14), (-0.2, 0.2), (0.14, 0.42), (-1.0, 1.0))
+    spans = (_BEFORE_S, (-0.2, 0.2), _AFTER_S, (-1.0, 1.0))
     features = np.column_stack(
         [
             evidence[best, :, each],
@@ -145,12 +130,13 @@ def find_candidates(window: Floats, fs: float) -> Candidates | None:
             np.full(len(at), len(leads) - 1),
         ]
     )
-    return Candidates(leads, at, np.clip(features, -5, 5), float(1 / ratio))
+    return Candidates(dict(zip(live, leads, strict=True)), at, np.clip(features, -5, 5), float(1 / ratio))
 
 
 def _without_gaps(trace: Floats) -> Floats:
     known = np.flatnonzero(np.isfinite(trace))
     if not len(known):
         return np.zeros(len(trace))
-    bridged = np.interp(np.arange(len(trace)), known, trace[known])
-    return bridged - bridged[0]
+    bridged: Floats = np.interp(np.arange(len(trace)), known, trace[known])
+    bridged -= bridged[0]
+    return bridged

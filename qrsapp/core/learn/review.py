@@ -60,8 +60,9 @@ class _Question:
 
         points = self._points[candidates]
         settled = self._model.covariance(points, self._points[judges]) ** 2 @ (stands_for * doubt(judges))
-        gains: Floats = settled / (self._model.variance(points) + _NOISE) * doubt(candidates) ** 0.8
-        return gains * applies[candidates]
+        settled /= self._model.variance(points) + _NOISE
+        gains: Floats = settled * applies[candidates] * doubt(candidates) ** 0.8
+        return gains
 
     def _new_model(self) -> GaussianProcess:
         return GaussianProcess(self._points.shape[1], self._prior.shape[1], 1.0, _NOISE)

@@ -72,7 +72,7 @@ def review_points(
         return np.vstack([fitted.project(view(waves[part])) for part in chunks(len(waves), waves[0].size)])
 
     qrs, outline = components(QRS_MS, 8, 1, 0.5), components(_WIDE_QRS_MS, 8, 0.01, 1)
-    p, t = components(_P_MS, 6, p_size, 0.5), components(_T_MS, 4, 1, 0.5)
+    p, t = components(_P_MS, 6, float(p_size), 0.5), components(_T_MS, 4, 1, 0.5)
     p_around = np.mean([shifted(p, by) for by in range(-2, 3)], axis=0)  # clear of noise, in a run of beats
     beside = np.column_stack([shifted(early, -1), shifted(early, 1), shifted(ventricular, -1)])
     origin = (0.4 * outline, 0.33 * qrs, 0.37 * t, 0.12 * p, 0.32 * ventricular)
