@@ -3,7 +3,8 @@
 Usage: QRSAPP_DATA=FOLDER python scripts/build_detector.py
 
 Each five minutes is shown as it is, as one lead, spoiled, and with heart block. So are short clips, and noise
-with no beat in it. The electrode noise is what nstdb added to mitdb's record 119.
+with no beat in it. Some are played faster or slower.
+The electrode noise is what nstdb added to mitdb's record 119.
 """
 
 import sys
@@ -111,7 +112,8 @@ def examples(path: Path, noise: Floats, rng: np.random.Generator) -> Iterator[tu
         marked = recording.annotations.sample - start
         marked = marked[(marked >= 0) & (marked < step)]
         for window, beats in showings(recording.read(start, start + step), fs, marked, noise, rng):
-            if (candidates := find_candidates(window, fs)) is None:
+            speed = rng.uniform(0.8, 1.9) if rng.random() < 0.25 else 1
+            if (candidates := find_candidates(window, round(fs * speed))) is None:
                 continue
             samples = candidates.source_samples(candidates.at)
             apart = np.abs(samples[:, None] - beats) / fs
