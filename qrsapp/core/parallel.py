@@ -10,10 +10,11 @@ from qrsapp.core.progress import Progress
 T = TypeVar("T")
 
 
+@contextmanager
 def in_parallel(
     function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], progress: Progress
-) -> Iterator[T]:
-    """Yield `function(*task, progress)` for each task, in order, as the results arrive."""
+) -> Iterator[Iterator[T]]:
+    """Gives `function(*task, progress)` for each task, in order, as the results arrive."""
     from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
 
@@ -22,9 +23,9 @@ def in_parallel(
         run = Parallel(n_jobs=-1, prefer="threads", return_as="generator", batch_size=1)
         results = run(delayed(function)(*task, each) for task in tasks)
         try:
-            yield from results
-        finally:
-            results.close()
+            yield results
+        except BaseException as error:
+            results.throw(error)  # joblib drops the tasks that wait, and raises it again
 
 
 @contextmanager

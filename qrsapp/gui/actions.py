@@ -84,7 +84,7 @@ class Act(Enum):
     DELETE = Entry("&Edit", "Dele&te beats", "Del", (*_STRIP, Need.BEAT), "delete-outline")
     DELETE_ARTEFACTS = Entry("&Edit", "Delete this record’s artefacts", "", (*_STRIP, Need.ARTEFACTS))
     SELECT_RECORD = Entry("-&Edit", "Select this record’s beats", "Ctrl+A", _STEP)
-    TOGGLE_SELECTED = Entry("&Edit", "Add the beat to the selection, or take it out", "T", _STEP)
+    TOGGLE_SELECTED = Entry("&Edit", "Select or deselect this beat", "T", _STEP)
     SELECT_NONE = Entry("&Edit", "Select nothing", "Esc", (*_CASES, Need.SELECTION), "close")
     PATIENT = Entry("-&Edit", "&Patient and medication…", "", _ECG, "account-edit-outline")
     RENAME_RECORD = Entry("&Edit", "Rename this record…", "", _CASES)
@@ -149,7 +149,8 @@ class Act(Enum):
 
     @property
     def title(self) -> str:
-        return str(self.value.text.replace("&", "").removesuffix("…"))
+        text = str(self.value.text.replace("&", "").removesuffix("…"))
+        return f"Export {text.lower()}" if self.value.menu.endswith("Export") else text
 
     @property
     def shortcuts(self) -> list[QKeySequence]:

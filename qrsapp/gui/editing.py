@@ -117,8 +117,10 @@ class Editor:
         assert record
         dialog = PatientDialog(self._parent, workspace.state, record)
         if dialog.exec():
-            facts = record.name, dialog.patient.currentText(), MEDICATION[dialog.medication.key]
-            workspace.edit(lambda _: workspace.project.set_patient(*facts))
+            same_as, takes = dialog.same_as.key or None, MEDICATION[dialog.medication.key]
+            if dialog.moved:
+                workspace.edit(lambda _: workspace.project.set_patient(record.name, same_as))
+            workspace.edit(lambda _: workspace.project.set_beta_blocker(record.name, takes))
 
     def _switch_classes(self) -> None:
         apart = "F" not in self._workspace.state.labels.classes

@@ -130,28 +130,37 @@ class Files(QObject):
     def _import(
         self, paths: list[Path], add: bool, options: ReadOptions | None, table: "TableOptions | None"
     ) -> None:
-        workspace = self._window.workspace
-        if not add or workspace is None or workspace.project.path.parent == _demo_folder():
-            then = partial(self._import, paths, True, options, table)
-            self._show("Making a project", partial(_new_project, paths[0]), then)
-            return
-        work = partial(workspace.project.import_paths, paths, options, table)
-        self._jobs.task(self, "Importing", work, partial(self._imported, asked=bool(options or table)))
+        def start(fresh: bool) -> None:
+            assert self._window.workspace
+            work = partial(self._window.workspace.project.import_paths, paths, options, table)
+            self._jobs.task(self, "Importing", work, partial(self._imported, fresh, bool(options or table)))
 
-    def _imported(self, report: ImportReport, asked: bool) -> None:
+        workspace = self._window.workspace
+        if add and workspace and workspace.project.path.parent != _demo_folder():
+            start(False)
+        else:
+            self._show("Making a project", partial(_new_project, paths[0]), lambda: start(True))
+
+    def _imported(self, fresh: bool, asked: bool, report: ImportReport) -> None:
         window = self._window
         assert window.workspace and window.workbench
         project = window.workspace.project
+        already = f" Already in the project: {len(report.already):,}." if report.already else ""
         if report.added:
             window.workbench.welcome(report.added[0])
-        already = f" {words.counted(len(report.already), 'records')} already in the project." * bool(
-            report.already
-        )
-        window.say(
-            f"Imported {words.counted(len(report.added), 'records')}.{already} Saved in {project.path}"
-        )
+            window.say(
+                f"Imported {words.counted(len(report.added), 'records')} into {project.path}.{already}"
+            )
+        elif fresh and not project.state.records:
+            window.show_project(None)
+            project.path.unlink()
+            window.show_project(None)  # now without it among the recent ones
+        else:
+            window.say(f"Nothing was imported.{already}")
         unclear = [
-            p for p, error in report.failed.items() if isinstance(error, MissingOptionError) and not asked
+            path
+            for path, error in report.failed.items()
+            if isinstance(error, MissingOptionError) and not asked
         ]
         self._preview(unclear, add=True)
         if causes := [str(error) for path, error in report.failed.items() if path not in unclear]:

@@ -1,14 +1,22 @@
 """The current beat: its label and where that came from, what a model makes of it, and its figures."""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QLabel, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLabel,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from qrsapp.core.arrays import Ints
-from qrsapp.core.beats.parameters import BETA_BLOCKER, FLAWS
+from qrsapp.core.beats.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import Prediction, nearest_examples, predict
 from qrsapp.core.project.record import ORIGIN_TITLES, Origin
@@ -23,8 +31,23 @@ from qrsapp.gui.widgets import RIGHT, Choice, Switch, block, column, holder, lab
 from qrsapp.gui.workspace import Workspace
 
 Line = tuple[str, str, list["Line"]]
-_DISEASES = "Disease scores (research, not diagnoses)"
+_DISEASES = "Research scores, not diagnoses"
 _LEADING = 3
+
+
+class _Wrapping(QStyledItemDelegate):
+    """Gives a title that is too long for its column a second line."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        tree = cast(QTreeWidget, self.parent())
+        depth = 1 + index.parent().isValid() + index.parent().parent().isValid()
+        room = tree.columnWidth(0) - depth * tree.indentation() - 8
+        long = (
+            depth > 1
+            and index.column() == 0
+            and tree.fontMetrics().horizontalAdvance(index.data() or "") > room
+        )
+        return QSize(0, (1 + long) * tree.fontMetrics().height() + 4)
 
 
 class Inspector(Panel):
@@ -48,12 +71,15 @@ class Inspector(Panel):
         self._model = holder(column(self.opinion, self.doubt, self.neighbours, spacing=3))
         self.tree = QTreeWidget(columnCount=2)
         self.tree.setHeaderHidden(True)
-        self.tree.setIndentation(10)
+        self.tree.setIndentation(9)
+        self.tree.setFont(theme.font(11))
+        self.tree.setWordWrap(True)
+        self.tree.setItemDelegate(_Wrapping(self.tree))
         self.tree.setAccessibleName("Parameters")
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.setColumnWidth(1, 78)
-        self._open = {_DISEASES, workspace.state.cases.parameters[0].group, "Rhythm", "Parameters"}
+        self._open = {_DISEASES, PARAMETERS[0].group, "Rhythm", "Parameters"}
         for each in (self.title, self.place, self.origin, self.opinion):
             each.setMinimumWidth(1)
         self.set_content(
@@ -78,6 +104,7 @@ class Inspector(Panel):
             ),
             "card",
         )
+        self.tree.header().sectionResized.connect(self.tree.scheduleDelayedItemsLayout)
         self.target.chosen.connect(self._aim)
         self.classes.chosen.connect(lambda: workspace.relabel(self.classes.key) if self.classes.key else None)
         self.tree.itemExpanded.connect(lambda item: self._open.add(item.text(0)))
@@ -181,5 +208,5 @@ def _lines(state: State, at: int) -> list[Line]:
             title = f"{parameter.title}{' (essential)' if symptom.essential else ''}"
             symptoms += [(title, value(parameter), []), ("    matches", f"{match:.2f}", [])]
         leading = rank < _LEADING and scores[template] > 0.5
-        diseases.append((template.name, f"{'● ' if leading else ''}{scores[template]:.2f}", symptoms))
+        diseases.append((template.name, f"{'leading ' if leading else ''}{scores[template]:.2f}", symptoms))
     return [lines[0], *([(_DISEASES, "", diseases)] if diseases else []), *lines[1:]]

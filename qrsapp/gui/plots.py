@@ -56,12 +56,10 @@ class CurvePlot(Plot):
         )
         self.setTitle(title or None, color=self.colours.text, bold=True)
         self.showGrid(True, True, 0.25)
-        self.addLegend(
-            offset=(-4, -4),
-            labelTextColor=self.colours.text,
-            verSpacing=-6,
-            brush=theme.faded(self.colours.surface, 0.8),
+        self.plotItem.legend = pg.LegendItem(
+            labelTextColor=self.colours.text, verSpacing=-8, colCount=2, frame=False
         )
+        self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
 
     def show_runs(self, runs: Sequence[Run], group: str) -> None:
         self.clear()

@@ -61,7 +61,7 @@ class _Counts(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or at > len(self.heads):
             return None
         if role == 0:
-            return self.heads[at - 1] if at else "Record"
+            return self.heads[at - 1] if at else "Name"
         if role == _Role.TextAlignmentRole.value:
             return RIGHT if at else LEFT
         if role == _Role.ToolTipRole.value and at:

@@ -76,6 +76,7 @@ class ActionButton(QPushButton):
 def tool(action: QAction, text: bool = False) -> QToolButton:
     made = QToolButton()
     made.setDefaultAction(action)
+    action.setParent(action.parent())  # PySide would let the action die with the button
     styles = Qt.ToolButtonStyle
     made.setToolButtonStyle(styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly)
     return made
@@ -241,6 +242,8 @@ class Table(QTableWidget):
                     item.setToolTip(tip(text) if at < self._names else "")
                     self.setItem(number, at, item) if number >= 0 else self.setHorizontalHeaderItem(at, item)
             self.resizeColumnsToContents()
+            for at in range(len(head)):
+                self.setColumnWidth(at, self.columnWidth(at) + 8)
             if stretch is not None and head:
                 self.horizontalHeader().setSectionResizeMode(stretch, QHeaderView.ResizeMode.Stretch)
 

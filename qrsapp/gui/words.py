@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Study
+from qrsapp.core.records.cells import to_number
 from qrsapp.core.records.symbols import ARTEFACT, CLASS_NAMES
 from qrsapp.core.recruit import METHODS, Spacing
 
@@ -25,13 +27,24 @@ def clock(seconds: float, decimals: int = 0) -> str:
 
 
 def figure(value: float, unit: str = "") -> str:
-    """About three significant digits, and never an exponent where plain digits will do."""
+    """About three significant digits. A score has no unit to print."""
+    size = abs(value)
     if np.isnan(value):
         return "–"
-    size = abs(value)
-    whole = size >= 100 or value == round(value) or unit in ("ms", "bpm", "%")
-    text = f"{round(value):,}" if whole else f"{value:.1f}" if size >= 10 else f"{value:.2f}"
-    return f"{f'{value:.2g}' if size < 0.1 and not unit and not whole else text} {unit}".strip()
+    if size >= 100 or unit in ("ms", "bpm", "%"):
+        text = f"{round(value):,}"
+    else:
+        text = f"{value:.1f}" if size >= 10 else f"{value:.2f}" if size >= 0.1 or unit else f"{value:.2g}"
+    return text if unit in ("", "score") else f"{text} {unit}"
+
+
+def parse_number(text: str) -> float | None:
+    """A typed number, with a decimal point or comma. None for an empty field."""
+    if not text.strip():
+        return None
+    if (number := to_number(text.strip(), "," if "," in text else ".")) is None or not np.isfinite(number):
+        raise InputError(f"“{text}” is not a number.")
+    return number
 
 
 def counted(count: int, plural: str) -> str:

@@ -86,9 +86,9 @@ class Workbench(Panel):
             "down": QSplitter(Qt.Orientation.Vertical),
             "across": QSplitter(Qt.Orientation.Horizontal),
         }
-        self._split("down", (self._stack, 560, 3), (self.viewer, 440, 2))
+        self._split("down", (self._stack, 540, 3), (self.viewer, 460, 2))
         self._split(
-            "across", (self.records, 236, 0), (self._splitters["down"], 850, 1), (self.inspector, 262, 0)
+            "across", (self.records, 244, 0), (self._splitters["down"], 850, 1), (self.inspector, 262, 0)
         )
         self._simulated, self._selected = label("Simulated data", "badge"), label(role="muted")
         self._simulated.setFixedHeight(22)

@@ -1,19 +1,19 @@
 """What all views share: the open project, the current beat, and one selection."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from qrsapp.core.arrays import Ints, Mask
+from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.values import LearningSet, Model
 from qrsapp.core.records import Recording
+from qrsapp.core.records.envelope import usual_reach
 from qrsapp.gui.jobs import Jobs
 
 T = TypeVar("T")
@@ -40,6 +40,7 @@ class Workspace(QObject):
         self.selection_title = ""
         self.labels_selection = False  # whether a label goes to the selection, or to the current beat
         self.recording: Recording | None = None
+        self.reach: Floats = np.empty((0, 2))  # of the recording's leads
         self.recording_fault = ""
         self._set_name = self._model_name = ""
         jobs.ended.connect(self.sync)
@@ -203,12 +204,17 @@ class Workspace(QObject):
     def _open_recording(self) -> None:
         self.recording, self.recording_fault, record = None, "", self.record
         if record and not record.is_table:
-            self.jobs.view(self, partial(self.project.recording, record.name), self._opened, self._opened)
+
+            def work(progress: Progress) -> tuple[Recording, Floats]:
+                recording = self.project.recording(record.name, progress)
+                return recording, usual_reach(recording)
+
+            self.jobs.view(self, work, self._opened, self._opened)
         self.record_changed.emit()
 
-    def _opened(self, outcome: Recording | Exception) -> None:
-        if isinstance(outcome, Recording):
-            self.recording = outcome
+    def _opened(self, outcome: tuple[Recording, Floats] | Exception) -> None:
+        if isinstance(outcome, tuple):
+            self.recording, self.reach = outcome
         elif isinstance(outcome, InputError):
             self.recording_fault = str(outcome)
         else:

@@ -1,6 +1,6 @@
 """Studies: methods × sizes × seeds, each run a recruitment, a training and a test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -91,12 +91,13 @@ class Curve:
     high: Floats
 
 
-def run_study(plan: Plan, trial: Trial, progress: Progress) -> Iterator[Run]:
+def run_study(plan: Plan, trial: Trial, keep: Callable[[Run], None], progress: Progress) -> None:
+    """Hand each run to `keep` as it finishes."""
     steps = plan.steps(len(trial.pool))
-    tasks = [(trial, plan.classifier, *step) for step in steps]
-    for done, run in enumerate(in_parallel(_run, tasks, progress), 1):
-        yield run
-        progress.report(done / len(steps), f"Run {done} of {len(steps)}")
+    with in_parallel(_run, [(trial, plan.classifier, *step) for step in steps], progress) as runs:
+        for done, run in enumerate(runs, 1):
+            keep(run)
+            progress.report(done / len(steps), f"Run {done} of {len(steps)}")
 
 
 def _run(trial: Trial, kind: str, method: str, size: int, seed: int, progress: Progress) -> Run:

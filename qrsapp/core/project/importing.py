@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,20 +59,21 @@ def import_paths(
     tasks = [(path, options, table, store.path.parent, known) for path in found]
     total = len(state.measured)
     columns = list(state.measured.columns) if state.records else None
-    for done, (path, result) in enumerate(zip(found, in_parallel(_read, tasks, progress), strict=True), 1):
-        if isinstance(result, _Imported):
-            brought = [
-                n.removeprefix(PARAMETER_PREFIX) for n in result.cases if n.startswith(PARAMETER_PREFIX)
-            ]
-            result = _refusal(path, brought, columns, total + len(result.symbols)) or result
-        if isinstance(result, InputError):
-            report.failed[path] = result
-        elif result is None or (name := _save(store, result)) is None:
-            report.already.append(path.name)
-        else:
-            report.added.append(name)
-            total, columns = total + len(result.symbols), brought
-        progress.report(done / len(found), f"Imported {done} of {len(found)}")
+    with in_parallel(_read, tasks, progress) as results:
+        for done, (path, result) in enumerate(zip(found, results, strict=True), 1):
+            if isinstance(result, _Imported):
+                brought = [
+                    n.removeprefix(PARAMETER_PREFIX) for n in result.cases if n.startswith(PARAMETER_PREFIX)
+                ]
+                result = _refusal(path, brought, columns, total + len(result.symbols)) or result
+            if isinstance(result, InputError):
+                report.failed[path] = result
+            elif result is None or (name := _save(store, result)) is None:
+                report.already.append(path.name)
+            else:
+                report.added.append(name)
+                total, columns = total + len(result.symbols), brought
+            progress.report(done / len(found), f"Imported {done} of {len(found)}")
     return report
 
 
@@ -148,7 +149,7 @@ def _read_recording(
         recording.name,
         recording.name,
         describe_source(recording.path, recording.files, digest, folder),
-        recording.patient or "",
+        recording.patient or digest[:12],
         options,
         float(recording.fs),
         int(recording.length),
@@ -187,8 +188,7 @@ def _save(store: Store, imported: _Imported) -> str | None:
             return None
         names = (record.name if number == 1 else f"{record.name} ({number})" for number in count(1))
         name = next(name for name in names if store.find("record", name) is None)
-        patient = record.patient or f"{name} · {record.source.checksum[:4]}"
-        item = store.add("record", name, replace(record, patient=patient).pack())
+        item = store.add("record", name, record.pack())
         store.add("cases", record.source.checksum, {}, imported.cases, item)
         origin = np.where(symbols == "", Origin.NONE, Origin.FILE)
         settings, arrays = label_item(imported.cases["sample"], symbols, origin, np.full(len(symbols), ""))

@@ -1,6 +1,6 @@
 """Making learning sets, models and studies from a project's state. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.classifiers import CLASSIFIERS, train_classifier
 from qrsapp.core.learn.scores import Scores
 from qrsapp.core.learn.splits import TEST_GROUPS, Role
-from qrsapp.core.learn.study import SCALE_CASES, Plan, Trial, run_study
+from qrsapp.core.learn.study import SCALE_CASES, Plan, Run, Trial, run_study
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
@@ -111,7 +111,7 @@ def train_model(
     progress.report(0.6, f"Testing “{chosen.name}”")
     X = chosen.fitted.coordinates(cases, test, progress.part(0.6, 0.7))
     return Model(
-        f"{chosen.name}-{kind}",
+        f"{chosen.name} ({kind})",
         chosen.name,
         chosen.method,
         seed,
@@ -162,8 +162,10 @@ def scores_by_record(state: State, model: Model) -> list[tuple[str, str, Scores]
     return sorted(found, key=lambda entry: -entry[2].errors / entry[2].tested.sum())
 
 
-def conduct_study(state: State, name: str, plan: Plan, split: Split, progress: Progress) -> Iterator[Study]:
-    """The study so far, after each run."""
+def conduct_study(
+    state: State, name: str, plan: Plan, split: Split, keep: Callable[[Study], None], progress: Progress
+) -> None:
+    """Hand the study so far to `keep` after each run."""
     pool = state.rows(split, Role.POOL)
     labelled = pool[state.cases.label[pool] >= 0]
     tests = {group: thin(state.rows(split, role), _STUDY_TEST_CASES) for group, role in TEST_GROUPS.items()}
@@ -172,6 +174,11 @@ def conduct_study(state: State, name: str, plan: Plan, split: Split, progress: P
     classes = state.cases.classes
     planned = len(plan.steps(len(labelled))) * len(plan.spaces)
     study = Study(name, plan, planned, classes, split.name, state.basis(split))
+
+    def add(run: Run) -> None:
+        nonlocal study
+        keep(study := replace(study, runs=(*study.runs, run)))
+
     for number, fitted in enumerate([state.fit(space, pool) for space in plan.spaces]):
         part = progress.part(number / len(plan.spaces), (number + 1) / len(plan.spaces))
         part.report(0, f"Placing the {state.noun}")
@@ -180,6 +187,4 @@ def conduct_study(state: State, name: str, plan: Plan, split: Split, progress: P
             return fitted.coordinates(state.cases, rows, progress.quiet()), state.cases.label[rows]
 
         trial = Trial(fitted.space.name, classes, *placed(labelled), {g: placed(r) for g, r in tests.items()})
-        for run in run_study(plan, trial, part):
-            study = replace(study, runs=(*study.runs, run))
-            yield study
+        run_study(plan, trial, add, part)

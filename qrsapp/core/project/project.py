@@ -113,17 +113,26 @@ class Project:
                 self._store.update(record.id, replace(record, source=found[record.id]).pack())
         return [record.name for record in records]
 
-    def set_patient(self, record: str, patient: str, beta_blocker: bool | None) -> None:
-        """Say whose a record is, and whether that patient takes a beta-blocker (None: unknown)."""
-        patient = _clean(patient)
+    def set_patient(self, record: str, same_as: str | None) -> None:
+        """Say that a record is of the same person as another, or with None, of a person of its own."""
         with self._journal.action() as state:
             chosen = state.record(record)
+            moved = replace(chosen, patient=f"{chosen.source.checksum[:12]} {chosen.id}")
+            if same_as is not None:
+                other = state.record(same_as)
+                moved = replace(chosen, patient=other.patient, beta_blocker=other.beta_blocker)
+            self._store.update(chosen.id, moved.pack())
+            self._journal.log(
+                f"Give {record} {f'to the patient of {same_as}' if same_as else 'a patient of its own'}"
+            )
+
+    def set_beta_blocker(self, record: str, takes: bool | None) -> None:
+        """Say whether a record's patient takes a beta-blocker. None is unknown, which differs from no."""
+        with self._journal.action() as state:
             for each in state.records:
-                if each is chosen or each.patient == patient:
-                    self._store.update(
-                        each.id, replace(each, patient=patient, beta_blocker=beta_blocker).pack()
-                    )
-            self._journal.log(f"Set the patient and medication of {record}")
+                if each.patient == state.record(record).patient:
+                    self._store.update(each.id, replace(each, beta_blocker=takes).pack())
+            self._journal.log(f"Set the medication of the patient of {record}")
 
     def keep_fusion_apart(self, apart: bool) -> None:
         """Use five classes, with fusion beats as F, or the paper's four."""
@@ -196,7 +205,7 @@ class Project:
     def train(
         self, name: str, classifier: str = "kernel", seed: int = 0, progress: Progress = SILENT
     ) -> Model:
-        """Train on a learning set and test. The model, named SET-CLASSIFIER, replaces one of that name."""
+        """Train on a learning set and test. The model replaces any of its name, “SET (CLASSIFIER)”."""
         state = self.state
         model = learning.train_model(
             state, choose("learning set", name, state.sets), classifier, seed, progress
@@ -218,9 +227,12 @@ class Project:
         name = _clean(name or self.free_name("study", "Study"))
         self._check_free("study", name)
         split = state.split(plan.split)
-        for study in learning.conduct_study(state, name, plan, split, progress):
+
+        def keep(study: Study) -> None:
             with self._journal.action():
                 self._keep("study", study, split)
+
+        learning.conduct_study(state, name, plan, split, keep, progress)
         return self.state.studies[name]
 
     def reproduce(self, size: int = 1_000, seeds: int = 5, progress: Progress = SILENT) -> Study:

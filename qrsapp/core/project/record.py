@@ -92,7 +92,7 @@ def tuples(settings: dict[str, Any]) -> dict[str, Any]:
 
 def case_arrays(number: Ints, sample: Ints, flaw: Ints, columns: Arrays, **more: Any) -> Arrays:
     """A record's cases as they are stored. `number` names a case for good, wherever it is moved to."""
-    identity = {"number": number.astype(np.int32), "sample": sample.astype(np.int64), "flaw": flaw}
+    identity: Arrays = {"number": number.astype(np.int32), "sample": sample.astype(np.int64), "flaw": flaw}
     parameters = {PARAMETER_PREFIX + key: column for key, column in columns.items()}
     return identity | parameters | {name: array for name, array in more.items() if array is not None}
 

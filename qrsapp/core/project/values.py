@@ -36,7 +36,7 @@ class Split:
         return _pack(self)
 
     @classmethod
-    def unpack(cls, name: str, settings: dict[str, Any], arrays: Arrays) -> "Split":
+    def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "Split":
         return cls(name, **tuples(settings) | arrays)
 
 
@@ -59,7 +59,7 @@ class LearningSet:
         return _pack(self)
 
     @classmethod
-    def unpack(cls, name: str, settings: dict[str, Any], arrays: Arrays) -> "LearningSet":
+    def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "LearningSet":
         fitted = _take_fitted(settings, arrays)
         return cls(name, fitted=fitted, **settings | arrays)
 
@@ -99,7 +99,7 @@ class Model:
         return _pack(self)
 
     @classmethod
-    def unpack(cls, name: str, settings: dict[str, Any], arrays: Arrays) -> "Model":
+    def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "Model":
         fitted = _take_fitted(settings, arrays)
         classifier = Classifier(settings.pop("classifier"), _take(arrays, "classifier:"))
         return cls(name, fitted=fitted, classifier=classifier, **tuples(settings) | arrays)
@@ -124,7 +124,7 @@ class Study:
         return settings | {"plan": asdict(self.plan), "runs": runs}, {}
 
     @classmethod
-    def unpack(cls, name: str, settings: dict[str, Any], arrays: Arrays) -> "Study":
+    def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "Study":
         plain = tuples(settings)
 
         def run(scores: dict[str, Any], **rest: Any) -> Run:

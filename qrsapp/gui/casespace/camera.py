@@ -6,6 +6,8 @@ import numpy as np
 
 from qrsapp.core.arrays import Floats
 
+_STRETCH = 1.3  # how far the picture may be stretched to fill its panel
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -23,15 +25,16 @@ class Camera:
             size = self.zoom * max(min(width - 72, height - 50), 10)
             rows = [[size, 0, 0, width / 2 + 22], [0, -size, 0, height / 2 - 16], [0, 0, 0, 0]]
         else:
-            size = self.zoom * max(min((width - 130) / 1.42, (height - 44) / 1.44), 10)
+            wide, tall = max((width - 110) / 1.42, 10), max((height - 44) / 1.44, 10)
+            wide, tall = self.zoom * min(wide, _STRETCH * tall), self.zoom * min(tall, _STRETCH * wide)
             right = np.array([np.cos(self.turn), np.sin(self.turn), 0])
             away = np.array([-np.sin(self.turn), np.cos(self.turn), 0])
             upright = np.array([0, 0, 1])
             up = away * np.sin(self.tilt) + upright * np.cos(self.tilt)
             depth = away * np.cos(self.tilt) - upright * np.sin(self.tilt)
             rows = [
-                [*(size * right), width / 2 + 12],
-                [*(-size * up), height / 2 - 16],
+                [*(wide * right), width / 2 + 12],
+                [*(-tall * up), height / 2 - 16],
                 [*(depth / 1.8), 0.5],
             ]
         matrix = np.array(rows, np.float32)

@@ -66,6 +66,6 @@ def _label_axis(painter: QPainter, axis: Axis, line: QLineF, centre: QPointF) ->
     painter.save()
     painter.translate(line.center() + out * (16 + thickness))
     painter.rotate((90.01 - line.angle()) % 180 - 90)
-    room = max(1.25 * line.length(), 120)
+    room = max(1.5 * line.length(), 160)
     drawing.text(painter, QRectF(-room / 2, -8, room, 16), axis.title, colours.text)
     painter.restore()

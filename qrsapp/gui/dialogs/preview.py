@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records import ReadOptions, open_recording
 from qrsapp.core.records.table import TableOptions, suggest_columns
 from qrsapp.core.records.text import Sheet, holds_cases, read_sheet
-from qrsapp.core.records.text_signal import _signal_columns as signal_columns
+from qrsapp.core.records.text_signal import signal_columns
+from qrsapp.gui import words
 from qrsapp.gui.dialogs.messages import Dialog, form
 from qrsapp.gui.widgets import Choice, Switch, Table, block, column, holder, label, row
 
@@ -61,11 +62,9 @@ class PreviewDialog(Dialog):
         )
         self.columns, self._columns_title = QListWidget(), label(role="strong")
 
-        self.fs = QDoubleSpinBox(decimals=2, maximum=100_000, suffix=" Hz")
-        self.fs.setSpecialValueText("Type the rate" if "fs" in look.missing else "As the file states")
+        self.fs = QLineEdit(placeholderText="" if "fs" in look.missing else "As the file states")
         self.unit = Choice(_UNITS if "unit" in look.missing else {"": "As the file states"})
-        self.gain = QDoubleSpinBox(decimals=2, maximum=1e9, suffix=" per mV")
-        self.gain.setSpecialValueText("Unknown")
+        self.gain = QLineEdit(placeholderText="Unknown")
         for option, field in (("fs", self.fs), ("unit", self.unit)):
             block(field, "" if option in look.missing else "The file states this.")
         self.roles = {}
@@ -79,7 +78,9 @@ class PreviewDialog(Dialog):
         alone = label("With no patient column, each row counts as a patient of its own.", "muted", wrap=True)
         self._fields = QStackedWidget()
         self._fields.addWidget(
-            holder(form(("Sampling rate", self.fs), ("Unit", self.unit), ("Raw units", self.gain)))
+            holder(
+                form(("Sampling rate (Hz)", self.fs), ("Unit", self.unit), ("Raw units per mV", self.gain))
+            )
         )
         self._fields.addWidget(holder(column(form(*self.roles.items()), alone, None)))
         listing = column(self._columns_title, holder(column(self.columns, margin=2), "card"))
@@ -93,7 +94,12 @@ class PreviewDialog(Dialog):
         )
         self.resize(760, 560)
         self.kind.chosen.connect(self._list_columns)
-        for signal in (self.columns.itemChanged, self.fs.valueChanged, self.unit.currentIndexChanged):
+        for signal in (
+            self.columns.itemChanged,
+            self.fs.textChanged,
+            self.gain.textChanged,
+            self.unit.currentIndexChanged,
+        ):
             signal.connect(self._check)
         self._list_columns()
 
@@ -103,10 +109,10 @@ class PreviewDialog(Dialog):
             return ReadOptions(), TableOptions(
                 tuple(name for name in self._ticked() if name not in roles), *roles
             )
-        gain = self.gain.value() if self.gain.isEnabled() else 0
-        return ReadOptions(
-            fs=self.fs.value() or None, unit=self.unit.key or None, gain=gain or None, columns=self._ticked()
-        ), None
+        fs, gain = (
+            words.parse_number(each.text()) if each.isEnabled() else None for each in (self.fs, self.gain)
+        )
+        return ReadOptions(fs=fs, unit=self.unit.key or None, gain=gain, columns=self._ticked()), None
 
     def _ticked(self) -> tuple[str, ...]:
         items = map(self.columns.item, range(self.columns.count()))
@@ -133,9 +139,14 @@ class PreviewDialog(Dialog):
         )
         needs = {
             "Tick at least one column.": not self._ticked(),
-            "The file does not state its sampling rate. Type it.": "fs" in missing and not self.fs.value(),
+            "The file does not state its sampling rate. Type it.": "fs" in missing
+            and not self.fs.text().strip(),
             "The file does not state its unit. Choose it.": "unit" in missing and not self.unit.key,
         }
         reason = next((text for text, unmet in needs.items() if unmet), "")
+        try:
+            self.options()
+        except InputError as error:
+            reason = str(error)
         self._missing.setText(reason)
         block(self.ok, reason)

@@ -1,6 +1,6 @@
 """Dialogs about records: how to read them, whose they are, and what has been edited."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
@@ -33,27 +33,29 @@ class OptionsDialog(Dialog):
 
 
 class PatientDialog(Dialog):
+    """A patient is known by their records alone, so that no name is ever typed."""
+
     def __init__(self, parent: QWidget, state: State, record: Record) -> None:
         super().__init__(parent, f"Patient of {record.name}")
-        self._medication_of = {each.patient: each.beta_blocker for each in state.records}
-        self.patient = QComboBox(editable=True)
-        self.patient.addItems(list(self._medication_of))
-        self.medication = Choice({title: title for title in MEDICATION})
-        self.patient.currentTextChanged.connect(self._show_medication)
-        self.patient.setCurrentText(record.patient)
-        self._show_medication(record.patient)
-        note = (
-            "Give all the records of one person the same code, so that a test split keeps them together. "
-            "Use a code, not a name: it is kept in the project."
+        others = {each.name: each for each in state.records if each is not record}
+        self.same_as = Choice({"": "No other record"} | {name: name for name in others})
+        self.same_as.key = self._was = next(
+            (n for n, each in others.items() if each.patient == record.patient), ""
         )
-        fields = form(("Patient code", self.patient), ("Takes a beta-blocker", self.medication))
-        self.lay_out(fields, label(note, "muted", wrap=True), verb="Save")
+        self.medication = Choice({title: title for title in MEDICATION})
+        self.same_as.chosen.connect(lambda: self._show_medication(others.get(self.same_as.key, record)))
+        self._show_medication(record)
+        fields = form(("Same person as", self.same_as), ("Takes a beta-blocker", self.medication))
+        self.lay_out(fields, label("A test split keeps one person’s records together.", "muted"), verb="Save")
 
-    def _show_medication(self, patient: str) -> None:
-        if patient in self._medication_of:
-            self.medication.key = next(
-                t for t, value in MEDICATION.items() if value is self._medication_of[patient]
-            )
+    @property
+    def moved(self) -> bool:
+        return self.same_as.key != self._was
+
+    def _show_medication(self, record: Record) -> None:
+        self.medication.key = next(
+            title for title, value in MEDICATION.items() if value is record.beta_blocker
+        )
 
 
 def show_log(parent: QWidget, entries: list[tuple[str, str, str]]) -> None:

@@ -10,7 +10,7 @@ from qrsapp.core.project import Project
 from qrsapp.core.project.insight import rhythm, typical_beat
 from qrsapp.core.project.record import Origin
 from qrsapp.core.project.state import State
-from qrsapp.core.records.envelope import thinned
+from qrsapp.core.records.envelope import thinned, usual_reach
 from qrsapp.core.records.symbols import ARTEFACT, CLASS_NAMES, FIVE_CLASSES
 from qrsapp.gui import words
 from qrsapp.gui.reports.page import PIXELS_PER_MM, report
@@ -23,7 +23,7 @@ _ORIGINS = {
     Origin.CONFIRMED: "Confirmed",
     Origin.ACCEPTED: "Accepted\nsuggestions",
 }
-_LEAD_MM = 25
+_TALLEST_MM = 80
 _KEY = (
     "A bare letter is from the file, a ringed one an accepted suggestion, a filled one confirmed. RR in ms."
 )
@@ -38,6 +38,7 @@ def write_record_report(
     state = replace(state, labels=labels)
     position, record = state.position(name), state.record(name)
     leads, rate = list(range(min(len(record.leads), 2))), rhythm(state, position)
+    reach = usual_reach(recording)
     strips = [
         (f"{title} beat", typical_beat(state, position, code))
         for code, title in enumerate(CLASS_NAMES.values())
@@ -64,7 +65,7 @@ def write_record_report(
             paint_time_axis(pages.painter, pages.block(14), record.seconds, LIGHT)
         else:
             pages.paragraph("There are too few beats for a heart rate.")
-        height = papers.HEADER + _LEAD_MM * len(leads) * PIXELS_PER_MM
+        height = papers.HEADER + min(5 * np.ceil(2 * reach[leads].sum() + 2), _TALLEST_MM) * PIXELS_PER_MM
         pages.heading("Sample strips", keep=height + 60)
         gain = "10 mm/mV" if record.calibrated else "amplitude not in true mV"
         pages.paragraph(f"25 mm/s, {gain}, when printed at 100 %. {_KEY}", LIGHT.muted)
@@ -81,6 +82,7 @@ def write_record_report(
                 paper,
                 record,
                 leads,
+                reach,
                 thinned(recording, *paper.window(record.fs), leads, 4_000),
                 LIGHT,
             )

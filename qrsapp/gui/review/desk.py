@@ -56,7 +56,7 @@ class ReviewDesk(Panel):
         self.counts = Table(selectable=False)
         self.counts.horizontalHeader().hide()
         self.doubt = button("", self._select_doubtful, hint="Select the beats still in doubt")
-        self.starter = Choice(characters=10, hint="The model that makes the first suggestions")
+        self.starter = Choice(characters=14, hint="The model that makes the first suggestions")
         self.accept = ActionButton(acts[Act.ACCEPT], "Accept suggestions", "primary")
         self.export = ActionButton(acts[Act.EXPORT_LABELS], "Export labels…")
         self.report = ActionButton(acts[Act.REPORT], "Report…")

@@ -1,4 +1,4 @@
-"""Waveforms drawn over one another, a lead beside a lead, with time and voltage to scale."""
+"""Waveforms drawn over one another, lead by lead, with time and voltage to scale."""
 
 from collections.abc import Sequence
 
@@ -48,14 +48,19 @@ class Overlay(QWidget):
         caption: str,
     ) -> None:
         """The grid is ECG paper's: 200 ms by 0.5 mV."""
-        colours, width = theme.colours(), self.width() / len(leads)
+        colours, beside = theme.colours(), self.width() > 1.5 * self.height()
         low, high = drawing.wave_range(waves[:, : len(leads)])
         span = low - 0.1 * (high - low), high + 0.1 * (high - low)
         foot = QRectF(0, self.height() - 16, self.width(), 16)
         drawing.text(painter, foot, "200 ms × 0.5 mV", colours.muted, RIGHT, 10)
         drawing.text(painter, foot.adjusted(0, 0, -95, 0), caption, colours.muted, LEFT, 10)
         for number, lead in enumerate(leads):
-            box = QRectF(number * width, 0, width - 4 * (number + 1 < len(leads)), foot.top() - 2)
+            box = QRectF(0, 0, self.width() + 4, foot.top() + 2)
+            if beside:
+                box = QRectF(number * box.width() / len(leads), 0, box.width() / len(leads), box.height())
+            else:
+                box = QRectF(0, number * box.height() / len(leads), box.width(), box.height() / len(leads))
+            box.adjust(0, 0, -4, -4)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setClipRect(box)
             painter.fillRect(box, QColor(colours.paper))

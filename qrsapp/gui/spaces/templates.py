@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.cells import to_number
 from qrsapp.core.space.disease import Symptom, Template, built_in_templates
+from qrsapp.gui import words
 from qrsapp.gui.dialogs.messages import Dialog, ask, ask_name
 from qrsapp.gui.widgets import Choice, Table, block, button, icon_button, label, row
 from qrsapp.gui.workspace import Workspace
@@ -29,7 +29,7 @@ class _Row:
         self.essential.setChecked(symptom.essential)
 
     def symptom(self) -> Symptom:
-        low, high, soft, weight = (_number(field.text()) for field in self.numbers)
+        low, high, soft, weight = (words.parse_number(field.text()) for field in self.numbers)
         return Symptom(
             self.parameter.key,
             low,
@@ -38,14 +38,6 @@ class _Row:
             1.0 if weight is None else weight,
             self.essential.isChecked(),
         )
-
-
-def _number(text: str) -> float | None:
-    if not text.strip():
-        return None
-    if (number := to_number(text.strip(), "," if "," in text else ".")) is None:
-        raise InputError(f"“{text}” is not a number.")
-    return number
 
 
 class TemplatesDialog(Dialog):

@@ -148,6 +148,8 @@ class ResultsPage(Panel):
                 }
                 rows[-1] += [*(figures.get(name, "absent") for name in classes), macro_text(scores)]
         self.comparison.fill(head, rows)
+        for at in range(1, len(head)):
+            self.comparison.setColumnWidth(at, max(self.comparison.columnWidth(at), 54))
         self.comparison.highlight(list(state.models).index(active.name))
         for number in range(len(rows)):
             for at in (len(classes) + 1, len(head) - 1):

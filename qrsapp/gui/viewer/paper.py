@@ -11,14 +11,15 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
 from qrsapp.core.records.symbols import ARTEFACT
-from qrsapp.gui import drawing, theme, words
+from qrsapp.gui import drawing, words
 from qrsapp.gui.drawing import pen
 from qrsapp.gui.theme import Colours
 from qrsapp.gui.widgets import LEFT
 
 HEADER = 22  # pixels above the grid, for class letters and RR intervals
 LEAD_IN_MM = 10  # paper before the signal, for the calibration pulse
-_LETTER_ROOM, _RR_ROOM = 17, 48  # pixels between beats
+_PULSE_MM, _PULSE_MV = np.array([[1, 2.5, 2.5, 7.5, 7.5, 9], [0, 0, 1, 1, 0, 0]])
+_LETTER_ROOM, _RR_ROOM = 17, 42  # pixels between beats
 _TIME_STEPS_S = (0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 172800)
 
 
@@ -96,35 +97,44 @@ def paint_leads(
     paper: Paper,
     record: Record,
     leads: list[int],
+    reach: Floats,
     trace: tuple[Floats, Floats],
     colours: Colours,
 ) -> None:
-    """Each lead centred in its own band, after a 1 mV pulse. An uncalibrated record gets no pulse."""
+    """The leads stacked, each with the room that it usually needs, and a 1 mV pulse if it is calibrated."""
     samples, values = trace
     grid, mm = paper.grid, paper.pixels_per_mm
     x = paper.left + (samples / record.fs - paper.start) * paper.per_second
-    band = (grid.height() - 8) / len(leads)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed > 5)
-    for number, (lead, signal) in enumerate(zip(leads, values, strict=True)):
+    for lead, signal, base in zip(leads, values, _baselines(paper, reach[leads]).tolist(), strict=True):
         painter.setClipRect(grid)
-        top = grid.top() + number * band
-        known = signal[np.isfinite(signal)]
-        low, middle, high = np.quantile(known, [0.004, 0.5, 0.996]) if len(known) else (0.0, 0.0, 0.0)
-        lean = np.clip(((low + high) / 2 - middle) * paper.per_mv, -band / 4, band / 4)
-        base = top + band / 2 + float(lean)
-        painter.setFont(theme.font(11, bold=True))
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(QPointF(grid.left() + 4, top + 13), record.leads[lead])
+        foot = min(max(base, grid.top() + paper.per_mv + 3), grid.bottom() - 16)
+        drawing.text(
+            painter, QRectF(grid.left() + 3, foot + 1, 90, 14), record.leads[lead], colours.text, LEFT
+        )
         painter.setPen(pen(colours.text, 1.0 if paper.speed < 10 else 1.15))
         if record.calibrated:
-            foot = top + (band + paper.per_mv) / 2 + 5
-            pulse = np.array([[1, 2.5, 2.5, 7.5, 7.5, 9], [0, 0, 1, 1, 0, 0]])
-            drawing.polyline(painter, grid.left() + pulse[0] * mm, foot - pulse[1] * paper.per_mv)
+            drawing.polyline(painter, grid.left() + _PULSE_MM * mm, foot - _PULSE_MV * paper.per_mv)
         painter.setClipRect(grid.adjusted(LEAD_IN_MM * mm, 0, 0, 0))
-        y = base - (signal.astype(np.float64) - middle) * paper.per_mv
+        known = signal[np.isfinite(signal)]
+        y = base - (signal.astype(np.float64) - (np.median(known) if len(known) else 0)) * paper.per_mv
         drawing.polyline(painter, x, np.clip(y, grid.top() - 2000, grid.bottom() + 2000))
     painter.restore()
+
+
+def _baselines(paper: Paper, reach: Floats) -> Floats:
+    """Spare room is shared out. Where there is too little, the leads overlap rather than leave the paper."""
+    above, below = (reach * paper.per_mv).T
+    packed = np.cumsum(above + below) - below
+    spare = paper.grid.height() - packed[-1] - below[-1]
+    numbers = np.arange(len(packed))
+    if spare >= 0 or len(packed) == 1:
+        spread: Floats = packed + spare * (numbers + 0.5) / len(packed)
+        return paper.grid.top() + spread
+    first, last = (min(each, 0.38 * paper.grid.height()) for each in (above[0], below[-1]))
+    share: Floats = (packed - packed[0]) / (packed[-1] - packed[0])
+    return paper.grid.top() + first + share * (paper.grid.height() - first - last)
 
 
 def paint_beats(painter: QPainter, paper: Paper, state: State, position: int, colours: Colours) -> None:

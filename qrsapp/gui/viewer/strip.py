@@ -84,7 +84,7 @@ class Strip(QWidget):
             self._paint_marks(painter, paper)
             try:
                 if trace := self._trace(paper):
-                    papers.paint_leads(painter, paper, record, self.leads, trace, colours)
+                    papers.paint_leads(painter, paper, record, self.leads, workspace.reach, trace, colours)
             except InputError as error:
                 drawing.text(painter, paper.grid, str(error), colours.warning, size=12)
             papers.paint_beats(painter, paper, workspace.state, workspace.position, colours)

@@ -18,7 +18,7 @@ from qrsapp.core.recruit.spacing import pair_histogram
 from qrsapp.core.space.cases import thin
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.space.view import View, default_axes
-from qrsapp.gui import words
+from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.cloud import Cloud, view_of
 from qrsapp.gui.dialogs.messages import form
 from qrsapp.gui.jobs import Job
@@ -41,7 +41,7 @@ class PreviewPage(Page):
         self.cloud, self.counts = Cloud(workspace, legend=False), Table(selectable=False)
         self.cloud.shows_selection = False
         self.note, self.bar = label(wrap=True), QProgressBar(textVisible=False, maximum=1000)
-        self.counts.setFixedWidth(320)
+        self.counts.setFixedWidth(350)
         text = f"The ringed points are the {workspace.state.noun} chosen. Drag to turn them."
         self.lay_out("Preview", text, (row((self.cloud, 1), self.counts), 1), column(self.bar, self.note))
 
@@ -53,6 +53,9 @@ class PreviewPage(Page):
             ["Class", "Chosen", "Pool", *(f"{group.capitalize()} test" for group in GROUP_TITLES)],
             proposal.counts if proposal else [],
         )
+        classes = self.cloud.workspace.state.labels.classes
+        for code, name in enumerate(classes if proposal else ()):
+            self.counts.cell(code, 0).setIcon(drawing.chip_icon(name, theme.colours().of(classes, code)))
         self.cloud.mark(
             self.cloud.workspace.state.measured.rows(proposal.chosen.keys) if proposal else NO_ROWS
         )

@@ -1,0 +1,89 @@
+"""Inputs of four sizes for the speed benchmarks, built once from mitdb with varied rate, gain and noise."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import data_folder
+
+from qrsapp import Project
+from qrsapp.core.files import written_whole
+from qrsapp.core.records import find_recordings, open_recording
+from qrsapp.core.records.write import write_annotations
+
+WORK = Path(tempfile.gettempdir(), "qrsapp-benchmarks")
+
+
+def varied(recording, fs, rng):
+    """A recording at another sampling rate, heart rate, gain and noise, with its beats."""
+    step = recording.fs / fs * rng.uniform(0.92, 1.08)
+    times, signal = np.arange(0, recording.length - 1, step), recording.read(0, recording.length)
+    leads = np.array([np.interp(times, np.arange(recording.length), lead) for lead in signal], np.float32)
+    leads = leads * rng.uniform(0.6, 1.4) + rng.standard_normal(leads.shape, np.float32) * rng.uniform(
+        0, 0.03
+    )
+    return leads, (recording.annotations.sample / step).astype(int), recording.annotations.symbol
+
+
+def write(path, fs, names, parts):
+    length, samples, symbols = 0, [], []
+    with path.with_suffix(".dat").open("wb") as file:
+        for leads, sample, symbol in parts:
+            np.round(200 * leads.T).astype("<i2").tofile(file)
+            samples.append(sample + length)
+            symbols.append(symbol)
+            length += leads.shape[1]
+    lines = [
+        f"{path.stem} {len(names)} {fs} {length}",
+        *(f"{path.stem}.dat 16 200/mV 16 0 0 0 0 {n}" for n in names),
+    ]
+    path.with_suffix(".hea").write_text("\n".join(lines) + "\n")
+    write_annotations(path.with_suffix(".atr"), np.concatenate(samples), np.concatenate(symbols), fs)
+
+
+def build(size, folder):
+    rng = np.random.default_rng(0)
+    sources = [open_recording(path) for path in find_recordings(data_folder() / "mitdb")]
+    if size == "10 s":
+        leads, sample, symbol = varied(sources[-2], 500, rng)
+        write(
+            folder / "strip",
+            500,
+            ["II", "V1"],
+            [(leads[:, :5_000], sample[sample < 5_000], symbol[sample < 5_000])],
+        )
+    elif size == "24 h":
+        parts = (varied(source, 250, rng) for source in sources)
+        write(
+            folder / "holter",
+            250,
+            ["II", "V1", "V5"],
+            (([*two, two[0] - two[1]] * np.ones(1), *rest) for two, *rest in parts),
+        )
+    else:
+        for number in range(441):
+            fs = int(rng.choice([128, 200, 250, 360]))
+            write(folder / f"r{number:03}", fs, ["II", "V1"], [varied(sources[number % 48], fs, rng)])
+
+
+def records(size):
+    """The folder of "10 s", "mitdb", "24 h" or "million"."""
+    if size == "mitdb":
+        return data_folder() / "mitdb"
+    folder = WORK / size.replace(" ", "")
+    if not folder.exists():
+        WORK.mkdir(exist_ok=True)
+        with written_whole(folder) as draft:
+            draft.mkdir()
+            build(size, draft)
+    return folder
+
+
+def fresh_project(size):
+    """A newly imported project of that size."""
+    folder, path = records(size), WORK / f"{size.replace(' ', '')}.qrsproj"
+    WORK.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    with Project.create(path) as project:
+        project.import_paths([folder])
+    return path

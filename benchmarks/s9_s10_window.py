@@ -1,0 +1,117 @@
+"""S9: the window shown and a project opened. S10: the longest stall, and cancelling. And each feature's time.
+
+It needs a display. Name the sizes to run: "10 s", mitdb, "24 h", million.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+
+from driver import Driver
+from large import WORK, records
+
+from qrsapp import Plan
+from qrsapp.gui.actions import Act
+
+SHOWN = """
+import os, sys
+from qrsapp.gui.start import StartPage
+StartPage.paintEvent = lambda *_: os._exit(0)
+from qrsapp.cli import main
+main()
+"""
+
+
+def window_shown():
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", SHOWN], check=True)
+        times.append(time.perf_counter() - start)
+    print(f"S9 from the command to the first painting of the window: {min(times):.2f} s")
+
+
+def features(driver, size):
+    window = driver.window
+
+    def show(title, outcome):
+        print(
+            f"{size:<8} {title:<34} {outcome[0]:6.2f} s, longest stall {1000 * outcome[1]:4.0f} ms",
+            flush=True,
+        )
+
+    def task(title, work):
+        show(title, driver.wait(lambda: window.jobs.task(window, title, work)))
+
+    def cancel(title, work):
+        window.jobs.task(window, title, work)
+        time.sleep(0.7)
+        print(
+            f"{size:<8} {'cancel ' + title:<34} {driver.wait(lambda: window.jobs.cancel('task'))[0]:6.2f} s"
+        )
+
+    path = WORK / "window.qrsproj"
+    path.unlink(missing_ok=True)
+    subprocess.run([sys.executable, "-c", f"import qrsapp; qrsapp.Project.create({str(path)!r})"], check=True)
+    driver.open(path)
+    project, folder = window.workspace.project, records(size)
+    cancel("import", lambda progress: project.import_paths([folder], progress=progress))
+    show("import, and lay out", driver.wait(lambda: window.files.open([folder], add=True)))
+    driver.act(Act.CLOSE)
+    start = time.perf_counter()
+    window.jobs.ended.connect(lambda: opened.append(time.perf_counter() - start))
+    opened = []
+    show("open, and lay out", driver.open(path))
+    print(f"{size:<8} {'S9 of which, until the ECG shows':<34} {opened[1]:6.2f} s")
+    project = window.workspace.project
+    for method in ("coverage", "boundary"):
+        cancel(
+            method, lambda progress, m=method: project.recruit(f"{m} 2", 2_000, method=m, progress=progress)
+        )
+        task(
+            f"recruit 200, {method}",
+            lambda progress, m=method: project.recruit(m, method=m, progress=progress),
+        )
+    task("train", lambda progress: project.train("boundary", progress=progress))
+    for act in (
+        Act.NEXT_BEAT,
+        Act.LABEL_V,
+        Act.UNDO,
+        Act.LATER,
+        Act.OUTSIDE,
+        Act.SELECT_NONE,
+        Act.PAGE_GALLERY,
+    ):
+        show(act.title, driver.act(act))
+    for mode in ("families", "superimposed"):
+        show(mode, driver.wait(window.workbench.open(Act.PAGE_GALLERY).mode.buttons[mode].click))
+    for act in (
+        Act.ALIKE,
+        Act.CONTRADICTED,
+        Act.REVIEW,
+        Act.LABEL_N,
+        Act.PAGE_SETS,
+        Act.PAGE_RESULTS,
+        Act.PAGE_EDITOR,
+        Act.PAGE_STUDIES,
+    ):
+        show(act.title, driver.act(act))
+    cancel("study", lambda progress: project.study(Plan(seeds=9), progress=progress))
+    task("study, 1 seed", lambda progress: project.study(Plan(seeds=1), progress=progress))
+    task(
+        "export a set",
+        lambda progress: project.export(WORK / "set.npz", progress, set="boundary", overwrite=True),
+    )
+    driver.act(Act.CLOSE)
+    print(
+        f"{size:<8} S11 peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
+    )
+
+
+if __name__ == "__main__":
+    window_shown()
+    driver = Driver()
+    for size in sys.argv[1:] or ["10 s", "mitdb", "24 h", "million"]:
+        features(driver, size)
+    driver.window.close()

@@ -1,0 +1,139 @@
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QTextBrowser
+
+from qrsapp import Project
+from qrsapp.gui.actions import Act
+from qrsapp.gui.dialogs.preview import PreviewDialog
+from qrsapp.gui.start import StartPage
+
+
+def drop(user, path):
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(path)])
+    held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, *held))
+    user.wait()
+
+
+def test_the_demonstration_opens_trained_and_marked_as_simulated(newcomer):
+    newcomer.click(newcomer.window.centralWidget().tiles[Act.DEMONSTRATION])
+    assert len(newcomer.workspace.state.models) == 4
+    assert "simulated" in newcomer.window.windowTitle()
+    assert "simulated" in newcomer.bench.inspector.place.text()
+
+
+def test_a_dropped_folder_becomes_a_project_that_is_then_recent(newcomer, lab):
+    (lab / "records" / "sim03.dat").write_bytes(b"")
+    drop(newcomer, lab / "records")
+    assert "sim03" in newcomer.dismiss()
+    assert len(newcomer.workspace.state.records) == 11
+    newcomer.press("Ctrl+W")
+    newcomer.click_cell(newcomer.window.centralWidget().recent, 0, 0)
+    assert len(newcomer.workspace.state.records) == 11
+
+
+def test_a_failed_import_leaves_no_empty_project(newcomer, tmp_path):
+    (tmp_path / "bad.edf").write_text("not a recording")
+    drop(newcomer, tmp_path / "bad.edf")
+    assert "bad.edf" in newcomer.dismiss()
+    assert isinstance(newcomer.window.centralWidget(), StartPage)
+    assert not list(tmp_path.rglob("*.qrsproj"))
+
+
+def test_a_foreign_file_leaves_the_open_project_alone(user, tmp_path):
+    (tmp_path / "x.qrsproj").write_text("<b>no</b>")
+    workspace = user.workspace
+    drop(user, tmp_path / "x.qrsproj")
+    assert "not a qrsapp project" in user.dismiss()
+    assert user.workspace is workspace
+
+
+def test_a_text_signal_is_not_imported_until_its_rate_and_unit_are_given(newcomer, project, tmp_path):
+    recording = project.recording("sim01")
+    values = recording.read(0, 7_200)[0] * 1000
+    (tmp_path / "strip.csv").write_text("ECG\n" + "\n".join(f"{value:.0f}" for value in values))
+    drop(newcomer, tmp_path / "strip.csv")
+    dialog = newcomer.dialog(PreviewDialog)
+    newcomer.qtbot.keyClicks(dialog.fs, "360")
+    assert not dialog.ok.isEnabled()
+    newcomer.choose(dialog.unit, "uV")
+    newcomer.click(dialog.ok)
+    assert newcomer.workspace.recording.read(0, 7_200)[0] == pytest.approx(values / 1000, abs=0.001)
+    assert newcomer.bench.tabs.tabText(newcomer.bench.tabs.currentIndex()) == "Review"
+
+
+def test_a_table_goes_from_its_preview_through_every_page_to_a_study(newcomer, cancer):
+    drop(newcomer, cancer)
+    dialog = newcomer.dialog(PreviewDialog)
+    assert (dialog.kind.key, dialog.roles["Class"].key) == ("table", "diagnosis")
+    newcomer.click(dialog.ok)
+    assert not newcomer.bench.viewer.isVisible()
+    newcomer.choose(newcomer.bench.inspector.classes, "benign")
+    assert newcomer.workspace.state.labels.own[0] == "benign"
+    newcomer.workspace.project.recruit("few", 20)
+    newcomer.workspace.project.train("few")
+    for act in (Act.PAGE_GALLERY, Act.PAGE_SETS, Act.PAGE_RESULTS, Act.PAGE_EDITOR):
+        assert not newcomer.page(act).grab().isNull()
+    page = newcomer.page(Act.PAGE_STUDIES)
+    page.sizes.setText("20")
+    newcomer.click(page.run)
+    assert "cases" in page.verdicts["new"].text()
+    assert page.verdicts["known"].text().startswith("Absent")
+
+
+def test_lost_recordings_are_located_from_the_viewer(newcomer, lab):
+    (lab / "records").rename(lab / "moved")
+    drop(newcomer, lab / "lab.qrsproj")
+    assert "not where it was" in newcomer.bench.viewer.notice_text.text()
+    newcomer.will_pick(lab / "moved")
+    newcomer.click(newcomer.bench.viewer.remedy_button)
+    assert "Found 12" in newcomer.dismiss()
+    assert newcomer.bench.viewer.strip.isVisible()
+
+
+def test_every_action_has_a_handler_its_own_keys_and_a_reason_when_disabled(user):
+    for act in Act:
+        if act.name.startswith("PAGE"):
+            user.page(act)
+    keys = [each.toString() for act in Act for each in act.shortcuts]
+    assert all(keys)
+    assert len(set(keys)) == len(keys)
+    assert set(user.window.acts._handlers) == set(Act)
+    user.press("Ctrl+W")
+    assert all(user.window.acts[act].statusTip() for act in Act if not user.window.acts[act].isEnabled())
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_the_window_lives_on(user, monkeypatch, user_log):
+    monkeypatch.setattr(Project, "relabel", lambda *_: 1 / 0)
+    user.press("V")
+    assert "Something went wrong" in user.dismiss()
+    assert "ZeroDivisionError" in user_log.read_text()
+    before = user.workspace.current
+    user.press("Right")
+    assert user.workspace.current == before + 1
+
+
+def test_closing_during_a_job_stops_it_and_keeps_its_finished_runs(user, lab):
+    page = user.page(Act.PAGE_STUDIES)
+    page.seeds.setValue(50)
+    user.qtbot.mouseClick(page.run, Qt.MouseButton.LeftButton)
+    user.qtbot.waitUntil(lambda: bool(user.workspace.state.studies), timeout=60_000)
+    user.window.close()
+    with Project.open(lab / "lab.qrsproj") as project:
+        assert 0 < len(project.state.studies["Study"].runs) < project.state.studies["Study"].planned
+
+
+def test_dark_colours_keep_the_current_beat(user):
+    user.press("End")
+    current = user.workspace.current
+    user.window.acts[Act.DARK].trigger()
+    user.wait()
+    assert user.window.grab().toImage().pixelColor(2, 300).lightness() < 60
+    assert user.workspace.current == current
+
+
+def test_the_manual_opens_from_the_help_menu(newcomer):
+    newcomer.press("F1")
+    assert "Glossary" in newcomer.dialog().findChild(QTextBrowser).toPlainText()

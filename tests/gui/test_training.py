@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QWizard
+
+from qrsapp.gui.actions import Act
+from qrsapp.gui.wizard.wizard import RecruitmentWizard
+
+NEXT, BACK, FINISH = (QWizard.WizardButton[f"{name}Button"] for name in ("Next", "Back", "Finish"))
+
+
+def test_mitdb_to_an_exported_learning_set_by_mouse_alone(newcomer, data, tmp_path):
+    user = newcomer
+    user.will_pick(data / "mitdb")
+    user.click(user.window.centralWidget().tiles[Act.OPEN_FOLDER])
+    assert "109,494 beats" in user.bench.records.summary.text()
+    user.click(user.bench.recruit)
+    wizard = user.dialog(RecruitmentWizard)
+    for button in (NEXT,) * 5 + (FINISH,):
+        user.click(wizard.button(button))
+    results = user.bench.open(Act.PAGE_RESULTS)
+    assert float(results.comparison.cell(0, 5).text()) > 96.8
+    user.click(user.bench.tabs, user.bench.tabs.tabRect(3).center())
+    user.will_pick(tmp_path / "set")
+    user.will_answer("Export…")
+    user.click(user.bench.open(Act.PAGE_SETS).export)
+    assert len(pd.read_csv(tmp_path / "set.csv")) == 200
+
+
+def test_the_papers_set_up_by_distance_gives_the_set_that_a_script_does(user):
+    user.press("Ctrl+R")
+    wizard = user.dialog(RecruitmentWizard)
+    user.click(wizard.records.paper)
+    assert "fullest bin" in wizard.amount.reading.text()
+    user.click(wizard.button(NEXT))
+    user.click(wizard.button(BACK))
+    user.qtbot.keyClick(wizard.amount.by_distance, Qt.Key.Key_Space)
+    wizard.amount.distance.setValue(0.15)
+    user.click(wizard.button(NEXT))
+    user.click(wizard.button(NEXT))
+    wizard.naming.name.setText("random")
+    assert not wizard.button(FINISH).isEnabled()
+    wizard.naming.name.setText("paper")
+    user.click(wizard.button(FINISH))
+    scripted = user.workspace.project.recruit(
+        "s", method="max-volume", distance=0.15, space="paper", split="random"
+    )
+    np.testing.assert_array_equal(user.workspace.state.sets["paper"].keys, scripted.keys)
+
+
+def test_sets_are_trained_side_by_side_and_a_cell_selects_its_beats(user):
+    page = user.page(Act.PAGE_RESULTS)
+    user.choose(page.classifier, "linear")
+    user.click(page.train)
+    assert page.comparison.rowCount() == 4
+    user.click_cell(page.comparison, 0, 0)
+    user.click_cell(page.confusions["known"], 2, 3)
+    workspace = user.workspace
+    assert (
+        len(workspace.selection)
+        == workspace.state.model("random (kernel)").scores("known").confusion[2, 2]
+        > 0
+    )
+    assert set(workspace.state.labels.shown[workspace.selection]) == {2}
+    assert workspace.current == workspace.selection[0]
+    assert "Ventricular" in user.bench.inspector.opinion.text()
+    assert len(user.bench.inspector.neighbours.rows) == 3
+    user.click(page.view.buttons["records"])
+    user.click_cell(page.records, 0, 0)
+    assert str(len(workspace.selection)) == page.records.cell(0, 3).text()
+    user.click(page.outside)
+    outside = workspace.project.predict("random (kernel)").outside & workspace.state.cases.measurable
+    np.testing.assert_array_equal(workspace.selected, outside)
+    user.press("Right", "Q")
+    assert "out of date" in page.comparison.cell(0, 0).text()
+
+
+def test_a_set_is_extended_barred_from_and_removed(user):
+    page = user.page(Act.PAGE_SETS)
+    assert page.cover.cell(0, 0).text().startswith("Volume")
+    user.will_answer("Recruit")
+    user.click(page.extend)
+    user.click(page.select)
+    assert len(user.workspace.selection) == 110
+    user.press("Esc", "B")
+    assert "Barred from coverage" in user.bench.inspector.origin.text()
+    user.press("P")
+    assert "Pinned in coverage" in user.bench.inspector.origin.text()
+    user.will_answer("Remove")
+    user.click(page.tidy[1])
+    assert list(user.workspace.state.sets) == ["random"]
+
+
+def test_a_study_fills_in_as_it_runs_and_cancel_keeps_it(user, tmp_path):
+    page = user.page(Act.PAGE_STUDIES)
+    page.seeds.setValue(50)
+    user.qtbot.mouseClick(page.run, Qt.MouseButton.LeftButton)
+    cancel = user.window.statusBar().findChild(QPushButton)
+    user.qtbot.waitUntil(
+        lambda: "random ones" in page.verdicts["known"].text() and cancel.isVisible(), timeout=60_000
+    )
+    user.click(cancel)
+    study = user.workspace.state.studies["Study"]
+    assert 0 < len(study.runs) < study.planned
+    user.will_pick(tmp_path / "study")
+    user.click(page.report)
+    assert (tmp_path / "study.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_button_runs_the_papers_experiment(user):
+    page = user.page(Act.PAGE_STUDIES)
+    user.click(page.reproduce)
+    assert page.tables["paper"].cell(0, 1).text() == "93"
+    assert "±" in page.tables["disease"].cell(3, 6).text()

@@ -1,0 +1,78 @@
+"""Nothing about the test beats reaches a learning set, a space or a model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from qrsapp import InputError
+from qrsapp.core.learn.classifiers import CLASSIFIERS
+from qrsapp.core.learn.splits import Role
+from qrsapp.core.project import learning
+from qrsapp.core.project.columns import Measured
+from qrsapp.core.recruit import METHODS
+
+
+def held_out(state):
+    return np.setdiff1d(np.arange(len(state.measured)), state.pool)
+
+
+def relabelled(state, rows):
+    own = state.labels.own.copy()
+    own[rows] = np.random.default_rng(0).choice(list("NSVQ"), len(rows))
+    return replace(state, labels=replace(state.labels, own=own))
+
+
+def learn(state, split, method, kind="kernel"):
+    fitted = state.fit("full", state.rows(split, Role.POOL))
+    chosen = learning.recruit_set(state, split, fitted, method, 40)
+    return chosen, learning.train_model(state, chosen, kind, 0)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_test_beat_is_recruited_and_the_seed_fixes_the_set(project, method):
+    first, again = (project.recruit(name, 40, method=method, seed=3) for name in ("first", "again"))
+    assert len(first.keys) == 40
+    assert np.isin(project.state.measured.rows(first.keys), project.state.pool).all()
+    np.testing.assert_array_equal(first.keys, again.keys)
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_predictions_do_not_change_when_the_test_labels_are_scrambled(project, kind):
+    state, split = project.state, project.state.split()
+    (_, honest), (_, blind) = (
+        learn(each, split, "boundary", kind) for each in (state, relabelled(state, held_out(state)))
+    )
+    assert (honest.truth != blind.truth).any()
+    np.testing.assert_array_equal(honest.predicted, blind.predicted)
+
+
+def test_coverage_picks_the_same_beats_whatever_the_labels(project):
+    state, split = project.state, project.state.split()
+    scrambled = relabelled(state, np.arange(len(state.measured)))
+    np.testing.assert_array_equal(*(learn(each, split, "coverage")[0].keys for each in (state, scrambled)))
+
+
+def test_nothing_is_fitted_on_the_test_beats(project):
+    state, split, rows = project.state, project.state.split(), held_out(project.state)
+    arrays = {name: array.copy() for name, array in state.measured.arrays.items()}
+    for name in [name for name in arrays if name.startswith(("parameter:", "waves"))]:
+        arrays[name][rows] *= 3
+    spoiled = replace(state, measured=Measured(state.measured.record_ids, state.measured.starts, arrays))
+    (chosen, model), (other, other_model) = (learn(each, split, "boundary") for each in (state, spoiled))
+    assert chosen.fitted.space == other.fitted.space
+    np.testing.assert_array_equal(chosen.keys, other.keys)
+    np.testing.assert_equal(model.classifier.arrays, other_model.classifier.arrays)
+
+
+def test_a_test_beat_cannot_be_pinned(project):
+    with pytest.raises(InputError, match="test case"):
+        project.revise_set("random", pin=held_out(project.state)[:1])
+
+
+def test_one_persons_records_stay_on_one_side(project):
+    project.set_patient("sim02", "sim01")
+    state = project.state
+    for seed in range(8):
+        new = state.measured.record[state.rows(state.split(seed=seed), Role.NEW)]
+        assert (0 in new) == (1 in new)
