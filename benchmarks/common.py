@@ -3,9 +3,10 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -20,10 +21,12 @@ from qrsapp.core.learn.scores import Scores
 from qrsapp.core.learn.splits import DS1, DS2  # noqa: F401 (for the scripts)
 from qrsapp.core.records import open_recording
 from qrsapp.core.records.symbols import FOUR_CLASSES, class_codes
+from qrsapp.core.recruit import recruit
 from qrsapp.core.space.cases import Cases, thin
 from qrsapp.core.space.disease import built_in_templates
 from qrsapp.core.space.space import fit_space
 
+T = TypeVar("T")
 SEEDS = range(5)
 TEST_BEATS = 20_000
 
@@ -50,6 +53,9 @@ class Trial:
     test_X: Floats
     test_y: Ints
 
+    def recruit(self, method: str, count: int, seed: int) -> Ints:
+        return recruit(self.X, count, method=method, labels=self.y, seed=seed)
+
     def train(self, rows: Ints, kind: str = "kernel") -> Classifier:
         pool = self.X[thin(np.arange(len(self.X)), 20_000)]
         return train_classifier(kind, self.X[rows], self.y[rows], pool=pool)
@@ -59,6 +65,12 @@ class Trial:
 
     def score(self, rows: Ints, kind: str = "kernel") -> float:
         return macro_f1(self.test_y, self.predictions(rows, kind))
+
+
+def side_by_side(work: Callable[..., T], items: Iterable[object]) -> list[T]:
+    """The work on each item, one a core."""
+    with threadpool_limits(1):
+        return Parallel(-1, prefer="threads")(map(delayed(work), items))
 
 
 def data_folder() -> Path:
@@ -73,10 +85,7 @@ def load_database(database: str, names: Sequence[str] | None = None) -> Database
     names = names or sorted(path.stem for path in folder.glob("*.hea"))
     recordings = [open_recording(folder / f"{name}.hea") for name in names]
     beats = [recording.annotations for recording in recordings]
-    with threadpool_limits(1):
-        measured = Parallel(-1, prefer="threads")(
-            delayed(measure_beats)(recording, recording.annotations.sample) for recording in recordings
-        )
+    measured = side_by_side(lambda record: measure_beats(record, record.annotations.sample), recordings)
     symbol = np.concatenate([annotations.symbol for annotations in beats])
     cases = Cases(
         parameters=(*PARAMETERS, BETA_BLOCKER),
@@ -126,7 +135,7 @@ def macro_f1(truth: Ints, predicted: Ints, fewest: int = 50) -> float:
     return float(scores.f1[scores.tested >= fewest].mean())
 
 
-def timed(work: Callable[[], object], repeats: int = 3) -> tuple[float, object]:
+def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
     """The shortest wall time in seconds of a few runs, and the result."""
     seconds = []
     for _ in range(repeats):

@@ -21,11 +21,11 @@ _CLASSES = 100  # with more, or with one, there is no search
 _CANDIDATES = 400
 _JUDGES = 4_000
 _RARITY = 0.25  # an error weighs its class's size to the power of minus this
-_STEEPNESS = (6.0, 12.0, 20.0)  # at the start, when the set is full, after the last exchange
+_STEEPNESS = (4.0, 7.0, 12.0)  # at the start, when the set is full, after the last exchange
 _EXCHANGES = 36
 _REVIEW = 4  # batches between looks at the whole pool
 _SEARCHED = 2_000  # places filled by search; a larger set gets the rest by class, at random
-_FOCUS = 9.0  # how fast a case's priority falls as its lead grows
+_FOCUS = 6.0  # how fast a case's priority falls as its lead grows
 _SUSPECT = (-0.5, 5.0)  # the lead below which a label is doubted, and how fast its priority then falls
 _BUDGET = 4_000  # exchanges times the size of the set, which bounds their cost
 

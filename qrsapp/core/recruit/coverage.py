@@ -44,7 +44,7 @@ def _spread(points: Floats, fixed: int, count: int, rng: np.random.Generator, pr
         share = min(max(len(chosen), _BATCH[0]), _BATCH[1], count - len(chosen))
         candidates = draw(gap, min(_CANDIDATES, 16 * max(share, _BATCH[0])), rng)[0]
         judges = draw(gap, _JUDGES, rng)[0]
-        scale = 1 / (_REACH * np.square(gap, dtype=np.float64).mean())
+        scale = 1 / max(_REACH * float(np.square(gap).mean()), 1e-10)
         cover = _covered(squared_distances(points[candidates], points[judges], scale))
         new = candidates[_greedy(cover, _covered(np.square(gap[judges] * scale**0.5)), share)]
         gap = np.minimum(gap, nearest(points, points[new], progress.quiet())[1])
@@ -67,9 +67,11 @@ def _greedy(cover: Floats, covered: Floats, count: int) -> list[int]:
     gains -= covered.sum()
     chosen: list[int] = []
     while len(chosen) < min(count, len(cover)):
-        leaders = np.argsort(-gains)[: min(12, len(cover) - len(chosen))]
+        leaders = np.argsort(-gains, kind="stable")[: min(12, len(cover) - len(chosen))]
         gains[leaders] = np.maximum(cover[leaders] - covered, 0).sum(axis=1)
         if (best := int(gains.argmax())) in leaders:
+            if chosen and gains[best] <= 0:
+                break
             chosen.append(best)
             np.maximum(covered, cover[best], out=covered)
             gains[best] = -np.inf
