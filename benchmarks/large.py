@@ -12,6 +12,7 @@ from qrsapp.core.records import find_recordings, open_recording
 from qrsapp.core.records.write import write_annotations
 
 WORK = Path(tempfile.gettempdir(), "qrsapp-benchmarks")
+WORK.mkdir(exist_ok=True)
 
 
 def varied(recording, fs, rng):
@@ -72,7 +73,6 @@ def records(size):
         return data_folder() / "mitdb"
     folder = WORK / size.replace(" ", "")
     if not folder.exists():
-        WORK.mkdir(exist_ok=True)
         with written_whole(folder) as draft:
             draft.mkdir()
             build(size, draft)
@@ -82,7 +82,6 @@ def records(size):
 def fresh_project(size):
     """A newly imported project of that size."""
     folder, path = records(size), WORK / f"{size.replace(' ', '')}.qrsproj"
-    WORK.mkdir(exist_ok=True)
     path.unlink(missing_ok=True)
     with Project.create(path) as project:
         project.import_paths([folder])

@@ -51,7 +51,6 @@ def main():
     print(f"{'demo':<37} {measure('demo --no-window', None, first_run):>18}")
     for size in [word for word in sys.argv[1:] if word[0] != "-"] or ["10 s", "mitdb", "24 h", "million"]:
         source = shlex.quote(str(records(size).resolve()))
-        WORK.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=WORK) as folder:
             for title, line in COMMANDS.items():
                 print(

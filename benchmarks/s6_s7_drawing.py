@@ -44,7 +44,8 @@ def turning(driver):
     driver.wait(peer.show)
     theirs, _ = frames(lambda _: (peer.orbit(6, 0), peer.grabFramebuffer()), 10)
     print(
-        f"S6 {len(points):,} points: {ours:.1f} ms a frame; pyqtgraph.opengl {theirs:.0f} ms; {theirs / ours:.0f}x"
+        f"S6 {len(points):,} points: {ours:.1f} ms a frame; "
+        f"pyqtgraph.opengl {theirs:.0f} ms; {theirs / ours:.0f}x"
     )
     peer.close()
     canvas.close()
@@ -63,7 +64,8 @@ def scrolling(driver):
         seconds, _ = driver.wait(lambda speed=speed: strip.set_speed(speed))
         median, longest = frames(scroll)
         print(
-            f"S7 {strip.paper.seconds:8,.0f} s on screen: {1000 / median:4.0f} frames/s, longest frame {longest:.0f} ms, ready in {seconds:.2f} s"
+            f"S7 {strip.paper.seconds:8,.0f} s on screen: {1000 / median:4.0f} frames/s, "
+            f"longest frame {longest:.0f} ms, ready in {seconds:.2f} s"
         )
 
 

@@ -11,7 +11,7 @@ import time
 from driver import Driver
 from large import WORK, records
 
-from qrsapp import Plan
+from qrsapp import Plan, Project
 from qrsapp.gui.actions import Act
 
 SHOWN = """
@@ -53,7 +53,7 @@ def features(driver, size):
 
     path = WORK / "window.qrsproj"
     path.unlink(missing_ok=True)
-    subprocess.run([sys.executable, "-c", f"import qrsapp; qrsapp.Project.create({str(path)!r})"], check=True)
+    Project.create(path).close()
     driver.open(path)
     project, folder = window.workspace.project, records(size)
     cancel("import", lambda progress: project.import_paths([folder], progress=progress))

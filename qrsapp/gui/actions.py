@@ -166,6 +166,7 @@ class Actions(QObject):
         super().__init__(bar)
         self._actions: dict[Act, QAction] = {}
         self._handlers: dict[Act, Callable[[], object]] = {}
+        self._lasting: set[Act] = set()
         menus: dict[str, QMenu] = {}
         for act in Act:
             path = act.value.menu.removeprefix("-")
@@ -186,8 +187,13 @@ class Actions(QObject):
     def __getitem__(self, act: Act) -> QAction:
         return self._actions[act]
 
-    def handle(self, handlers: dict[Act, Callable[[], object]]) -> None:
+    def handle(self, handlers: dict[Act, Callable[[], object]], lasting: bool = False) -> None:
         self._handlers |= handlers
+        self._lasting |= set(handlers) if lasting else set()
+
+    def forget_handlers(self) -> None:
+        """Let go of those that belong to a project, so that its memory can be freed."""
+        self._handlers = {act: self._handlers[act] for act in self._lasting}
 
     def paint_icons(self) -> None:
         for act, action in self._actions.items():

@@ -38,21 +38,30 @@ def start(application: QApplication) -> Window:
         window.close() if isinstance(error, KeyboardInterrupt) else window.report(error)
 
     sys.excepthook = report
-    gc.disable()
-    collector = QTimer(window, interval=500)
-    collector.timeout.connect(lambda: _collect(idle=not window.jobs.running))
-    collector.start()
+    _Collector(window)
     window.show()
     return window
 
 
-def _collect(idle: bool) -> None:
-    """Collect garbage on this thread alone, since Qt's objects must not die on a worker's.
+class _Collector(QTimer):
+    """Collects garbage on the window's thread alone, since Qt's objects must not die on a worker's.
 
-    The many lasting objects of an imported library are set aside, so that no collection is long.
+    A full collection takes a noticeable moment, so it waits until some long work is over.
     """
-    young, _, middle_aged = gc.get_count()
-    if young > 50_000:
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window, interval=300)
+        self._jobs, self._due = window.jobs, False
+        gc.disable()
         gc.freeze()
-    else:
-        gc.collect(2 if idle and middle_aged > 60 else 1)
+        self._jobs.changed.connect(self._note)
+        self.timeout.connect(self._collect)
+        self.start()
+
+    def _note(self) -> None:
+        self._due |= any(job.lane == "task" for job in self._jobs.running)
+
+    def _collect(self) -> None:
+        full = self._due and not self._jobs.running
+        gc.collect(2 if full else 1)
+        self._due &= not full

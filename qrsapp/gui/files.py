@@ -77,7 +77,8 @@ class Files(QObject):
                 Act.DOWNLOAD: self._download,
                 Act.LOCATE: self._locate,
                 Act.COPY_PROJECT: self._copy,
-            }
+            },
+            lasting=True,
         )
 
     def open(self, paths: list[Path], add: bool = False, options: ReadOptions | None = None) -> None:

@@ -19,7 +19,7 @@ _Role = Qt.ItemDataRole
 class _Counts(QAbstractTableModel):
     def __init__(self, parent: QTableView, state: State) -> None:
         super().__init__(parent)
-        self.state = state
+        self.records, self.classes, self.titles = state.records, state.labels.classes, list[str]()
         self.counts: list[list[int]] = []
         self.heads: list[str] = []
 
@@ -29,7 +29,9 @@ class _Counts(QAbstractTableModel):
         reshaped = (len(self.counts), self.heads) != (len(counts), heads)
         if reshaped:
             self.beginResetModel()
-        self.state, self.counts, self.heads = state, counts.tolist(), heads
+        self.records, self.classes = state.records, state.labels.classes
+        self.titles = [words.class_title(state, name) for name in (*self.classes, "")]
+        self.counts, self.heads = counts.tolist(), heads
         if reshaped:
             self.endResetModel()
         else:
@@ -42,7 +44,7 @@ class _Counts(QAbstractTableModel):
         return len(self.heads) + 1
 
     def data(self, index: Index, role: int = 0) -> object:
-        record, at = self.state.records[index.row()], index.column()
+        record, at = self.records[index.row()], index.column()
         count = self.counts[index.row()][at - 1]
         if role == 0:
             return (f"{count:,}" if count else "·") if at else record.name
@@ -57,7 +59,7 @@ class _Counts(QAbstractTableModel):
         return None
 
     def headerData(self, at: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        classes = self.state.labels.classes
+        classes = self.classes
         if orientation != Qt.Orientation.Horizontal or at > len(self.heads):
             return None
         if role == 0:
@@ -65,7 +67,7 @@ class _Counts(QAbstractTableModel):
         if role == _Role.TextAlignmentRole.value:
             return RIGHT if at else LEFT
         if role == _Role.ToolTipRole.value and at:
-            return tip(words.class_title(self.state, classes[at - 1] if at <= len(classes) else ""))
+            return tip(self.titles[at - 1])
         if role == _Role.ForegroundRole.value and 0 < at <= len(classes):
             return QColor(theme.colours().of(classes, at - 1))
         return None
@@ -118,7 +120,7 @@ class RecordsList(Panel):
         self._highlight()
 
     def _choose(self, index: QModelIndex) -> None:
-        if self._model.state.records is self.workspace.state.records and index.row() not in (
+        if self._model.records is self.workspace.state.records and index.row() not in (
             -1,
             self.workspace.position,
         ):

@@ -48,7 +48,8 @@ class Window(QMainWindow):
                 Act.SHORTCUTS: lambda: help_dialogs.show_shortcuts(self),
                 Act.DESKTOP_ENTRY: lambda: help_dialogs.add_desktop_entry(self),
                 Act.ABOUT: lambda: help_dialogs.show_about(self),
-            }
+            },
+            lasting=True,
         )
         self.acts[Act.DESKTOP_ENTRY].setVisible(sys.platform == "linux")
         settings = QSettings()
@@ -110,6 +111,7 @@ class Window(QMainWindow):
         if self.workbench:
             self.workbench.save_layout()
             self.workbench.hide()
+            self.acts.forget_handlers()
             self.workbench = None
 
     def _switch_colours(self) -> None:

@@ -1,5 +1,7 @@
 """Assisted review of one record, kept in step with the project."""
 
+from weakref import ref
+
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Texts
@@ -80,7 +82,7 @@ class Review:
                 self._journal.suggest(state.position(self._record), self.classes())
 
     def _start(self, state: State) -> None:
-        self._measured, self._span = state.measured, state.span(self._record)
+        self._measured, self._span = ref(state.measured), state.span(self._record)
         self._rows = self._span.start + np.flatnonzero(state.cases.measurable[self._span])
         self._answers = np.full(self._span.stop - self._span.start, -1, np.int16)
         self._reviewer = None
@@ -103,7 +105,7 @@ class Review:
         span = state.span(self._record)
         confirmed = state.labels.own_origin[span] == Origin.CONFIRMED
         answers = np.where(confirmed, class_codes(state.labels.own[span], _ANSWER_CLASSES), -1)
-        if state.measured is not self._measured or ((self._answers >= 0) & (answers < 0)).any():
+        if state.measured is not self._measured() or ((self._answers >= 0) & (answers < 0)).any():
             self._start(state)
         self._learn(answers)
         return state

@@ -110,7 +110,7 @@ class State:
         found = np.flatnonzero(self.measured.sample[span] == sample)
         if not len(found):
             raise InputError(f"Record {record} has no beat at sample {sample}.")
-        return span.start + int(found[0])
+        return int(span.start + found[0])
 
     def model(self, name: str) -> Model:
         """The model of this name, or else the latest one trained on the learning set of this name."""

@@ -74,7 +74,7 @@ class Store:
     def create(path: Path) -> None:
         with closing(sqlite3.connect(":memory:")) as db, written_whole(path) as draft:
             db.executescript(
-                "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
+                "PRAGMA auto_vacuum = FULL;"
                 f"PRAGMA user_version = {FORMAT_VERSION};"
                 f"PRAGMA application_id = {_APPLICATION_ID}; {';'.join(_TABLES)}"
             )

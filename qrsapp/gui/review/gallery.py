@@ -1,6 +1,7 @@
 """The gallery: any group of beats as thumbnails, as shape families or superimposed, beside a Lorenz plot."""
 
 from functools import partial
+from weakref import ref
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -84,8 +85,8 @@ class Gallery(Panel):
         self.grid.viewport().update()
         self.mode.setVisible(not state.is_table)
         self.lorenz.setVisible(not state.is_table)
-        if not state.is_table and (state.measured, workspace.position) != self._plotted:
-            self._plotted, position = (state.measured, workspace.position), workspace.position
+        if not state.is_table and (ref(state.measured), workspace.position) != self._plotted:
+            self._plotted, position = (ref(state.measured), workspace.position), workspace.position
             self.lorenz.load(lambda _: finding.lorenz(state, position))
 
     def _list_sources(self) -> None:

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from qrsapp.core.project.state import State
 from qrsapp.core.space.overlap import Overlap, class_overlaps, complements
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.gui.widgets import Table, block, button, column, label, row
@@ -20,7 +19,7 @@ class Complements(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._subject: tuple[State, FittedSpace] | None = None
+        self._fitted: FittedSpace | None = None
         self._overlaps: list[Overlap] = []
         self._remedies: list[Overlap] = []
         self.pairs, self.remedies = Table(), Table()
@@ -32,8 +31,8 @@ class Complements(QWidget):
         self.pairs.currentCellChanged.connect(lambda number, *_: self._look_into(number))
         self.remedies.cellDoubleClicked.connect(self._add)
 
-    def examine(self, state: State, fitted: FittedSpace) -> None:
-        self._subject = state, fitted
+    def examine(self, fitted: FittedSpace) -> None:
+        self._fitted, state = fitted, self._workspace.state
         self._workspace.jobs.view(
             self,
             lambda progress: class_overlaps(fitted, state.cases, state.pool, progress),
@@ -41,8 +40,7 @@ class Complements(QWidget):
         )
 
     def _show_overlaps(self, overlaps: list[Overlap]) -> None:
-        assert self._subject
-        self._overlaps, classes = overlaps, self._subject[0].cases.classes
+        self._overlaps, classes = overlaps, self._workspace.state.cases.classes
         rows = [
             [" and ".join(classes[code] for code in each.classes), f"{100 * each.share:.0f} %"]
             for each in overlaps
@@ -56,8 +54,8 @@ class Complements(QWidget):
 
     def _look_into(self, number: int) -> None:
         self._show_remedies([])
-        if self._subject and 0 <= number < len(self._overlaps):
-            (state, fitted), pair = self._subject, self._overlaps[number].classes
+        if self._fitted and 0 <= number < len(self._overlaps):
+            state, fitted, pair = self._workspace.state, self._fitted, self._overlaps[number].classes
             work = partial(complements, fitted, state.cases, state.pool, state.templates, pair)
             self._workspace.jobs.view(self, work, self._show_remedies)
 

@@ -49,7 +49,7 @@ class SpaceEditor(Panel):
         )
         self.draft: Space | None = None
         self._at = 0
-        self._fitted: tuple[State, FittedSpace] | None = None
+        self._fitted: tuple[object, FittedSpace] | None = None  # with the labels it was examined on
         self.space = Choice(characters=12, hint="The space to start from")
         self.save = button("Save as…", self._save, "primary")
         self.tidy = housekeeping(self, workspace, "space", lambda: self.space.key)
@@ -75,7 +75,7 @@ class SpaceEditor(Panel):
         middle = column((card(controls, (self.plot, 1), hint), 3), (card(self.complements), 2))
         self.set_content(row(side, (middle, 1), (card((self.cloud, 1), row(None, self.cloud.legend)), 1)))
         self._settle = QTimer(self, singleShot=True, interval=300)
-        self._settle.timeout.connect(lambda: self._fitted and self.complements.examine(*self._fitted))
+        self._settle.timeout.connect(lambda: self._fitted and self.complements.examine(self._fitted[1]))
         self._follow = QTimer(self, singleShot=True, interval=60)
         self._follow.timeout.connect(self.invalidate)
 
@@ -145,12 +145,12 @@ class SpaceEditor(Panel):
             )
 
         self.cloud.load(look)
-        if self._fitted is None or (self._fitted[0].labels, self._fitted[1].space) != (
+        if self._fitted is None or (self._fitted[0], self._fitted[1].space) != (
             state.labels,
             fitted.space,
         ):
             self._settle.start()
-        self._fitted = state, fitted
+        self._fitted = state.labels, fitted
 
     def _open(self) -> None:
         name = self.space.key
