@@ -2,6 +2,7 @@
 
 The simulated reviewer answers with the database's label. As in bxb, a true F or Q called V, and a true Q
 called S, are not counted. The settings were chosen on DS1, the paced records and svdb, not on DS2.
+Each figure is the mean of five seeds; the last column is their range at 12 answers.
 """
 
 import sys
@@ -9,7 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, timed
+from common import SEEDS, data_folder, timed
 
 from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
 from qrsapp.core.learn.splits import DS1, DS2
@@ -28,14 +29,14 @@ def truth_of(beats):
     return class_codes(beats.symbol, {symbol: FIVE_CLASSES[symbol] for symbol in REVIEW_SYMBOLS[:5]})
 
 
-def review(beats, weights, rng=None):
-    """The classes after each number of answers. With `rng`, random beats are asked about instead."""
-    reviewer = Reviewer(beats.columns, beats.waves, starter_probabilities(beats.columns, weights))
-    truth, stages = truth_of(beats), []
+def review(beats, weights, seed, at_random):
+    """The classes after each number of answers."""
+    reviewer = Reviewer(beats.columns, beats.waves, starter_probabilities(beats.columns, weights), seed)
+    truth, stages, rng = truth_of(beats), [], np.random.default_rng(seed)
     for answered in range(max(ANSWERS) + 1):
         if answered in ANSWERS:
             stages.append(reviewer.classes())
-        position = rng.integers(len(truth)) if rng else reviewer.ask()
+        position = rng.integers(len(truth)) if at_random else reviewer.ask()
         reviewer.answer(position, truth[position])
     return np.array(stages)
 
@@ -45,11 +46,13 @@ def f1(truth, found, code, uncounted):
     return 200 * np.sum(called & (truth == code)) / (called.sum() + np.sum(truth == code))
 
 
-def report(title, records, weights, rng=None):
+def report(title, records, weights, at_random=False):
     truth = np.concatenate([truth_of(beats) for beats in records])
-    stages = np.hstack([review(beats, weights, rng) for beats in records])
-    cells = (f"{f1(truth, found, S, [Q]):.1f} / {f1(truth, found, V, [Q, F]):.1f}" for found in stages)
-    print(f"{title:42}" + "".join(f"{cell:>14}" for cell in cells))
+    runs = [np.hstack([review(beats, weights, seed, at_random) for beats in records]) for seed in SEEDS]
+    scores = np.array([[(f1(truth, c, S, [Q]), f1(truth, c, V, [Q, F])) for c in stages] for stages in runs])
+    cells = "".join(f"{s:7.1f} / {v:4.1f}" for s, v in scores.mean(axis=0))
+    spread = " / ".join(f"{f.min():.1f}-{f.max():.1f}" for f in scores[:, ANSWERS.index(12)].T)
+    print(f"{title:42}{cells}   {spread}")
 
 
 def time_review(title, records):
@@ -78,7 +81,7 @@ def main():
     two_leads, one_lead = zip(*ds2, strict=True)
     print(f"{'F1 of S / V, by answers a record':42}" + "".join(f"{count:14}" for count in ANSWERS))
     report("DS2, starter from DS1 (Q5)", two_leads, weights)
-    report("  asking about random beats", two_leads, weights, np.random.default_rng(0))
+    report("  asking about random beats", two_leads, weights, at_random=True)
     report("  first lead only", one_lead, weights)
     report("DS2, shipped starter (DS1 and svdb)", two_leads, None)
     report("svdb, starter from DS1", svdb, weights)

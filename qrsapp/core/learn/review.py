@@ -60,9 +60,8 @@ class _Question:
 
         points = self._points[candidates]
         settled = self._model.covariance(points, self._points[judges]) ** 2 @ (stands_for * doubt(judges))
-        settled /= self._model.variance(points) + _NOISE
-        gains: Floats = settled * applies[candidates] * doubt(candidates) ** 0.8
-        return gains
+        worth = applies[candidates] * doubt(candidates) ** 0.8 / (self._model.variance(points) + _NOISE)
+        return np.asarray(settled * worth)
 
     def _new_model(self) -> GaussianProcess:
         return GaussianProcess(self._points.shape[1], self._prior.shape[1], 1.0, _NOISE)
@@ -94,7 +93,7 @@ class Reviewer:
     `prior` is a first guess, (beat, 4) over N, S, V, Q. Classes are positions in `REVIEW_SYMBOLS`.
     """
 
-    def __init__(self, columns: Mapping[str, Floats], waves: Ints, prior: Floats) -> None:
+    def __init__(self, columns: Mapping[str, Floats], waves: Ints, prior: Floats, seed: int = 0) -> None:
         normal, early, ventricular, other = prior.T.astype(np.float32)
         conducted, none = normal + early, np.zeros_like(other)
         early = early / (conducted + 1e-6)
@@ -102,13 +101,14 @@ class Reviewer:
         self._origin = _Question(origin, np.column_stack([conducted, ventricular, other, none, none]))
         self._timing = _Question(timing, np.column_stack([1 - early, early]))
         self._answers = np.full(len(prior), -1)
+        self._seed = seed  # of the samples of beats from which questions are chosen
         self._skipped = np.zeros(len(prior), bool)
         self._conclude()
 
     def ask(self) -> int | None:
         """The beat whose answer most reduces the variance of those in doubt, or None when none is left."""
         doubt = (self._answers < 0) * (self._doubt + np.float32(_LEAST_DOUBT))
-        rng = np.random.default_rng(np.count_nonzero(self._answers >= 0))
+        rng = np.random.default_rng([int(np.count_nonzero(self._answers >= 0)), self._seed])
         candidates = draw(doubt * ~self._skipped, _CANDIDATES, rng)[0]
         if not len(candidates):
             return None
