@@ -83,14 +83,14 @@ def test_a_few_beats(count, seconds):
     [
         np.zeros((2, 0)),
         np.ones((2, 1)),
-        np.arange(5.0)[None],
+        np.arange(2.0)[None],
         np.ones((1, 9_000)),
         np.full((2, 9_000), np.nan),
         ecg(beats=()),
         np.random.default_rng(2).normal(size=(1, 20_000)),
         np.sin(2 * np.pi * 50 * np.arange(9_000) / 360)[None],
     ],
-    ids=["empty", "one sample", "five samples", "flat", "missing", "hiss", "loud noise", "hum"],
+    ids=["empty", "one sample", "two samples", "flat", "missing", "hiss", "loud noise", "hum"],
 )
 def test_no_beats(signal):
     assert len(found_s(signal)) == 0

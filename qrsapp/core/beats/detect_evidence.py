@@ -105,12 +105,12 @@ class Candidates:
 def find_candidates(window: Floats, fs: float) -> Candidates | None:
     """`window` is (lead, time) in mV, NaN in gaps. None where every lead is flat or missing."""
     ratio = Fraction(RATE_HZ / fs).limit_denominator(250)
-    traces = np.array([_without_gaps(trace) for trace in window])
+    bridged = [_without_gaps(trace) for trace in window]
+    traces = signal.resample_poly(bridged, ratio.numerator, ratio.denominator, axis=1, padtype="edge")
     live = np.flatnonzero(np.ptp(traces, axis=1) > _FLOOR_MV).tolist()
     if not live:
         return None
-    resampled = signal.resample_poly(traces[live], ratio.numerator, ratio.denominator, axis=1, padtype="edge")
-    leads = [Lead.of(trace) for trace in np.pad(resampled, ((0, 0), (_PAD, _PAD)), "edge")]
+    leads = [Lead.of(trace) for trace in np.pad(traces[live], ((0, 0), (_PAD, _PAD)), "edge")]
     weights = np.array([np.minimum(lead.height / lead.noise, 15) ** 2 for lead in leads])
     relative = np.array([lead.envelopes[1] / lead.height for lead in leads])
     joint = np.average(relative, axis=0, weights=weights)

@@ -61,13 +61,15 @@ class _Question:
         points = self._points[candidates]
         settled = self._model.covariance(points, self._points[judges]) ** 2 @ (stands_for * doubt(judges))
         worth = applies[candidates] * doubt(candidates) ** 0.8 / (self._model.variance(points) + _NOISE)
-        return np.asarray(settled * worth)
+        gains: Floats = settled * worth
+        return gains
 
     def _new_model(self) -> GaussianProcess:
         return GaussianProcess(self._points.shape[1], self._prior.shape[1], 1.0, _NOISE)
 
     def _targets(self, rows: Ints) -> Floats:
-        return np.eye(self._prior.shape[1], dtype=np.float32)[self._answers[rows]]
+        one_hot: Floats = np.eye(self._prior.shape[1], dtype=np.float32)[self._answers[rows]]
+        return one_hot
 
     def _add(self, rows: Ints) -> None:
         self._model.add(self._points[rows], self._targets(rows), self._prior[rows])
