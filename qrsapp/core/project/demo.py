@@ -7,7 +7,7 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.project import Project
 
 _METHODS = ("random", "max-volume", "coverage", "boundary")
-_COUNT = 60
+_COUNT = 20
 _NAME = "Demonstration (simulated).qrsproj"
 
 

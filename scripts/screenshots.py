@@ -1,0 +1,52 @@
+"""Make the manual's screenshots. They show the demonstration, so no real recording. It needs a display."""
+
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "benchmarks"))
+
+from driver import Driver  # noqa: E402
+
+from qrsapp import Plan  # noqa: E402
+from qrsapp.gui.actions import Act  # noqa: E402
+from qrsapp.gui.wizard.wizard import RecruitmentWizard  # noqa: E402
+
+driver = Driver()
+window = driver.window
+
+
+def shoot(name, widget=window):
+    window.statusBar().clearMessage()
+    widget.grab().save(str(ROOT / "docs" / "images" / f"{name}.png"))
+
+
+driver.act(Act.DEMONSTRATION)
+driver.act(Act.NEXT_V)
+shoot("case-space")
+
+driver.act(Act.RECRUIT)
+wizard = window.findChild(RecruitmentWizard)
+for _ in range(4):
+    driver.wait(wizard.next)
+shoot("wizard", wizard)
+driver.wait(wizard.reject)
+
+driver.act(Act.PAGE_RESULTS)
+shoot("training")
+
+window.workspace.project.study(Plan(sizes=(10, 20, 50, 100)))
+driver.act(Act.PAGE_STUDIES)
+shoot("study")
+
+driver.act(Act.PAGE_EDITOR)
+driver.wait()
+shoot("space-editor")
+
+driver.act(Act.PAGE_GALLERY)
+driver.wait(window.workbench.open(Act.PAGE_GALLERY).mode.buttons["families"].click)
+shoot("gallery")
+
+driver.act(Act.REVIEW)
+shoot("review")
+window.close()
