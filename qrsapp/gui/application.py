@@ -51,7 +51,7 @@ class _Collector(QTimer):
 
     def __init__(self, window: Window) -> None:
         super().__init__(window, interval=300)
-        self._jobs, self._due = window.jobs, False
+        self._window, self._jobs, self._due = window, window.jobs, True
         gc.disable()
         gc.freeze()
         self._jobs.changed.connect(self._note)
@@ -65,3 +65,5 @@ class _Collector(QTimer):
         full = self._due and not self._jobs.running
         gc.collect(2 if full else 1)
         self._due &= not full
+        if full and self._window.workspace is None:
+            gc.freeze()  # what is left is libraries, which need never be looked through again

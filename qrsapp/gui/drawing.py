@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPaintEngine, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.arrays import Floats, Ints
@@ -29,14 +29,23 @@ def polyline(painter: QPainter, x: Floats, y: Floats) -> None:
     from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
     edges = np.flatnonzero(np.diff(np.isfinite(y), prepend=False, append=False))
-    # Qt's time for an antialiased line grows faster than its length, so long ones go in pieces.
-    for first, last in edges.reshape(-1, 2).tolist():
-        for start in range(first, last - 1, 127):
-            stop = min(start + 128, last)
-            polygon = create_qpolygonf(stop - start)
-            points = ndarray_from_qpolygonf(polygon)
-            points[:, 0], points[:, 1] = x[start:stop], y[start:stop]
-            painter.drawPolyline(polygon)
+    for start, stop in edges.reshape(-1, 2).tolist():
+        polygon = create_qpolygonf(stop - start)
+        points = ndarray_from_qpolygonf(polygon)
+        points[:, 0], points[:, 1] = x[start:stop], y[start:stop]
+        painter.drawPolyline(polygon)
+
+
+def trace(painter: QPainter, x: Floats, y: Floats, colour: str) -> None:
+    """A long signal. On screen, a few hairlines side by side: far faster in Qt than one wider line."""
+    if painter.paintEngine().type() != QPaintEngine.Type.Raster:
+        painter.setPen(pen(colour, 0.9))
+        polyline(painter, x, y)
+        return
+    painter.setPen(pen(colour, 0))
+    sharp = painter.device().devicePixelRatioF() > 1.4
+    for across, down in ((-0.25, -0.2), (0.25, -0.2), (0, 0.3)) if sharp else ((-0.1, -0.1), (0.1, 0.1)):
+        polyline(painter, x + across, y + down)
 
 
 def text(

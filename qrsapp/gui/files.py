@@ -22,6 +22,7 @@ from qrsapp.gui import words
 from qrsapp.gui.actions import Act
 from qrsapp.gui.dialogs.messages import PROJECT_FILES, pick_files, pick_folder, pick_target, tell
 from qrsapp.gui.jobs import Work
+from qrsapp.gui.workspace import prepared
 
 if TYPE_CHECKING:
     from qrsapp.core.records.table import TableOptions
@@ -113,7 +114,9 @@ class Files(QObject):
 
         if not self._opening:
             self._opening = True
-            self._jobs.task(self, text, work, opened, failed)
+            self._jobs.task(
+                self, text, lambda progress: prepared(project := work(progress), project), opened, failed
+            )
 
     def _preview(self, paths: list[Path], add: bool) -> None:
         """Ask how each text file is to be read, one after another, until the user cancels."""
@@ -133,7 +136,11 @@ class Files(QObject):
     ) -> None:
         def start(fresh: bool) -> None:
             assert self._window.workspace
-            work = partial(self._window.workspace.project.import_paths, paths, options, table)
+            project = self._window.workspace.project
+
+            def work(progress: Progress) -> ImportReport:
+                return prepared(project, project.import_paths(paths, options, table, progress))
+
             self._jobs.task(self, "Importing", work, partial(self._imported, fresh, bool(options or table)))
 
         workspace = self._window.workspace

@@ -61,7 +61,9 @@ class Window(QMainWindow):
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self._build()
-        QTimer.singleShot(0, self, lambda: self.jobs.view(self, _load_libraries, bool))
+        QTimer.singleShot(
+            0, self, lambda: self.jobs.view(self, _load_libraries, lambda _: self.acts.paint_icons())
+        )
 
     def show_project(self, project: Project | None) -> None:
         """Close what is open, and show this project or the start page."""

@@ -20,6 +20,13 @@ T = TypeVar("T")
 NO_ROWS: Ints = np.empty(0, np.int64)
 
 
+def prepared(project: Project, result: T) -> T:
+    """Pass a job's result on, having worked out on its thread what every view asks of a new state."""
+    state = project.state
+    _ = state.cases, state.patients, state.labels.shown, state.labels.origin, state.measured.find(NO_ROWS)
+    return result
+
+
 class Workspace(QObject):
     """`state` is the project's state as the views last heard of it. All rows here are its rows."""
 
@@ -147,7 +154,7 @@ class Workspace(QObject):
         self.edit(change, lambda _: self.go_near(sample) if self.position == position else None)
 
     def edit(self, change: Callable[[Progress], T], done: Callable[[T], object] | None = None) -> None:
-        self.jobs.edit(self, change, done)
+        self.jobs.edit(self, lambda progress: prepared(self.project, change(progress)), done)
 
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""

@@ -12,6 +12,7 @@ from scipy import ndimage, signal
 from sleepecg.heartbeats import detect_heartbeats
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.beats.sampling import bridge
 
 RATE_HZ = 180
 _BANDS = [
@@ -105,7 +106,10 @@ class Candidates:
 def find_candidates(window: Floats, fs: float) -> Candidates | None:
     """`window` is (lead, time) in mV, NaN in gaps. None where every lead is flat or missing."""
     ratio = Fraction(RATE_HZ / fs).limit_denominator(250)
-    bridged = [_without_gaps(trace) for trace in window]
+    bridged = window.astype(np.float64)
+    for trace in bridged:
+        bridge(trace)
+        trace -= trace[0]
     traces = signal.resample_poly(bridged, ratio.numerator, ratio.denominator, axis=1, padtype="edge")
     live = np.flatnonzero(np.ptp(traces, axis=1) > _FLOOR_MV).tolist()
     if not live:
@@ -131,12 +135,3 @@ def find_candidates(window: Floats, fs: float) -> Candidates | None:
         ]
     )
     return Candidates(dict(zip(live, leads, strict=True)), at, np.clip(features, -5, 5), float(1 / ratio))
-
-
-def _without_gaps(trace: Floats) -> Floats:
-    known = np.flatnonzero(np.isfinite(trace))
-    if not len(known):
-        return np.zeros(len(trace))
-    bridged: Floats = np.interp(np.arange(len(trace)), known, trace[known])
-    bridged -= bridged[0]
-    return bridged

@@ -11,7 +11,7 @@ from qrsapp.core.beats.delineate import delineate
 from qrsapp.core.beats.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.beats.qrs import FINE_MS, qrs_parameters
 from qrsapp.core.beats.running import running_quantile
-from qrsapp.core.beats.sampling import MARGIN_S, Sampler
+from qrsapp.core.beats.sampling import MARGIN_S, Sampler, bridge
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
@@ -74,7 +74,7 @@ def _measure_window(recording: Recording, samples: Ints, beats: slice, found: Me
     start = int(max(earlier[0], samples[beats.start] - _WINDOW_SAMPLES)) - margin
     peaks, earlier = samples[beats] - start, earlier - start
     signal = recording.read(start, start + int(peaks[-1]) + margin, range(min(len(recording.leads), 2)))
-    missing = [_bridge(lead) for lead in signal]
+    missing = [bridge(lead) for lead in signal]
     onset_ms, end_ms = delineate(signal, fs, peaks)
     sampler = Sampler.of(signal, fs)
     for key, values in qrs_parameters(sampler.at(0, peaks, FINE_MS), onset_ms, end_ms).items():
@@ -105,17 +105,6 @@ def _intervals(rr_ms: Floats, over_gap: Mask) -> tuple[Floats, Floats]:
     typical = running_quantile(rr_ms, 8, among=~over_gap)
     rr_ms = np.r_[typical[0], np.where(over_gap & (rr_ms > 1.5 * typical), typical, rr_ms), typical[-1]]
     return rr_ms[:-1], rr_ms[1:]
-
-
-def _bridge(lead: Floats) -> Ints:
-    """Draw straight lines across the lead's missing samples, in place, and say which they were."""
-    missing = np.flatnonzero(~np.isfinite(lead))
-    if len(missing) == len(lead):
-        lead[:] = 0
-    elif len(missing):
-        shores = np.setdiff1d(np.clip(np.r_[missing - 1, missing + 1], 0, len(lead) - 1), missing)
-        lead[missing] = np.interp(missing, shores, lead[shores])
-    return missing
 
 
 def _count_between(positions: Ints, first: Floats | Ints, last: Floats | Ints) -> Ints:

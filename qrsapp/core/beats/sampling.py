@@ -74,3 +74,14 @@ def _operators(fs: float, times: tuple[float, ...]) -> tuple[int, Floats, Floats
     knots_ms = np.arange(times[0], times[-1] + _KNOT_MS, _KNOT_MS)
     spline = np.maximum(1 - np.abs(knots_ms[:, None] - times_ms) / _KNOT_MS, 0)
     return first, (low_pass / low_pass.sum(axis=0)).astype(np.float32), knots_ms, spline.astype(np.float32)
+
+
+def bridge(lead: Floats) -> Ints:
+    """Draw straight lines across the lead's missing samples, in place, and say which they were."""
+    missing = np.flatnonzero(~np.isfinite(lead))
+    if len(missing) == len(lead):
+        lead[:] = 0
+    elif len(missing):
+        shores = np.setdiff1d(np.clip(np.r_[missing - 1, missing + 1], 0, len(lead) - 1), missing)
+        lead[missing] = np.interp(missing, shores, lead[shores])
+    return missing

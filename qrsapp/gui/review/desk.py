@@ -55,7 +55,9 @@ class ReviewDesk(Panel):
         self._back = button("Back to the question", self._go_to_question)
         self.counts = Table(selectable=False)
         self.counts.horizontalHeader().hide()
-        self.doubt = button("", self._select_doubtful, hint="Select the beats still in doubt")
+        self.doubt = button(
+            "", self._select_doubtful, hint="Select the beats still in doubt. Others can be wrong too."
+        )
         self.starter = Choice(characters=14, hint="The model that makes the first suggestions")
         self.accept = ActionButton(acts[Act.ACCEPT], "Accept suggestions", "primary")
         self.export = ActionButton(acts[Act.EXPORT_LABELS], "Export labels…")

@@ -113,13 +113,14 @@ def paint_leads(
         drawing.text(
             painter, QRectF(grid.left() + 3, foot + 1, 90, 14), record.leads[lead], colours.text, LEFT
         )
-        painter.setPen(pen(colours.text, 1.0 if paper.speed < 10 else 1.15))
         if record.calibrated:
-            drawing.polyline(painter, grid.left() + _PULSE_MM * mm, foot - _PULSE_MV * paper.per_mv)
+            drawing.trace(
+                painter, grid.left() + _PULSE_MM * mm, foot - _PULSE_MV * paper.per_mv, colours.text
+            )
         painter.setClipRect(grid.adjusted(LEAD_IN_MM * mm, 0, 0, 0))
         known = signal[np.isfinite(signal)]
         y = base - (signal.astype(np.float64) - (np.median(known) if len(known) else 0)) * paper.per_mv
-        drawing.polyline(painter, x, np.clip(y, grid.top() - 2000, grid.bottom() + 2000))
+        drawing.trace(painter, x, np.clip(y, grid.top() - 2000, grid.bottom() + 2000), colours.text)
     painter.restore()
 
 
