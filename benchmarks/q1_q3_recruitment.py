@@ -83,10 +83,10 @@ def draw(everything: dict[str, Results]) -> None:
         for method, (label, colour, style) in STYLES.items():
             sizes, f1 = list(results[method]), np.array([runs[:, 0] for runs in results[method].values()])
             axes.plot(sizes, f1.mean(axis=1), style, color=colour, label=label, markersize=4.5)
-            axes.fill_between(sizes, f1.min(axis=1), f1.max(axis=1), color=colour, alpha=0.1, linewidth=0)
+            axes.fill_between(sizes, f1.min(axis=1), f1.max(axis=1), color=colour, alpha=0.08, linewidth=0)
         level = results["random"][10_000][:, 0].mean()
         axes.axhline(level, color="#333333", linewidth=0.8, linestyle="--", label="10,000 random beats")
-        axes.set(xscale="log", ylim=(75, 100), xlabel="Beats in the learning set")
+        axes.set(xscale="log", ylim=(70, 100), axisbelow=True, xlabel="Beats in the learning set")
         axes.set_title(DATABASES[name] + (" (N, S, V, Q)" if name == "mitdb" else " (N, S, V)"), loc="left")
         axes.set_xticks(CURVES["random"], [f"{size:,}" for size in CURVES["random"]])
         axes.minorticks_off()

@@ -1,4 +1,4 @@
-"""Whether sets of 200 beats hold up: with wrong labels, other classifiers, unseen paced beats, new patients."""
+"""How sets of 200 beats fare with wrong labels, other classifiers, unseen paced beats and new patients."""
 
 from dataclasses import replace
 from functools import partial
@@ -49,8 +49,9 @@ def paced_beats(database: Database, seed: int) -> Figures:
     }
 
 
-def new_patients(database: Database, names: list[str]) -> Figures:
-    """Cross-validation over records, scored on all folds together."""
+def new_patients(database: Database, names: list[str], seed: int) -> Figures:
+    """Cross-validation over records, scored on all folds together. One record can sway it a lot."""
+    names = np.random.default_rng(seed).permutation(names).tolist()
 
     def fold(number: int) -> np.ndarray:
         held = database.rows(names[number::FOLDS])
@@ -77,7 +78,8 @@ def main() -> None:
         database = load_database(name)
         print(f"{name:<36}" + "".join(f"{method:>10}" for method in METHODS))
         show(side_by_side(partial(known_patients, database), SEEDS))
-        show([new_patients(database, DS1 if name == "mitdb" else list(database.names))])
+        names = DS1 if name == "mitdb" else list(database.names)
+        show([new_patients(database, names, seed) for seed in SEEDS[:3]])
         if name == "mitdb":
             show(side_by_side(partial(paced_beats, database), SEEDS))
 

@@ -1,41 +1,47 @@
 """Boundary: the cases from which the kernel classifier learns the labelled pool best.
 
-The set is grown greedily, a batch at a time, and then improved by exchanges: learn a batch more, forget as
-many. Each batch draws fresh candidates and judges from where the classifier is wrong or unsure. The loss is
-a sigmoid of each judge's lead, so a wrong label costs no more than any other error, and it is steepened as
-the search goes on, from a smooth guide to nearly the count of errors.
+The set starts with a few typical cases. It is grown greedily, a batch at a time, and then improved by
+exchanges: learn a batch more, forget as many. Each batch draws fresh candidates and judges from where the
+classifier is wrong or unsure. The loss is a sigmoid of each judge's lead, so a wrong label costs no more than
+any other error, and it is steepened as the search goes on, from a smooth guide to nearly the count of errors.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.kernel import GaussianProcess, gamma_for
+from qrsapp.core.kernel import GaussianProcess, chunks, gamma_for, squared_distances
 from qrsapp.core.progress import Progress
+from qrsapp.core.recruit import coverage
 from qrsapp.core.recruit.balanced import fill_evenly
-from qrsapp.core.recruit.geometry import draw
+from qrsapp.core.recruit.geometry import draw, sample
 from qrsapp.core.recruit.request import Recruitment, Request, Roster
 from qrsapp.core.recruit.swaps import Jury, best_to_forget, best_to_learn
 
 _POOL = 120_000  # labelled cases looked at; common classes are thinned first
 _CLASSES = 100  # with more, or with one, there is no search
+_LEAN = 100  # a larger set can afford some typical cases, which also serve other classifiers
+_NEIGHBOURS = 5
 _CANDIDATES = 400
 _JUDGES = 4_000
-_RARITY = 0.25  # an error weighs its class's size to the power of minus this
-_STEEPNESS = (4.0, 7.0, 12.0)  # at the start, when the set is full, after the last exchange
-_EXCHANGES = 36
+# An error weighs its class's size to the power of minus this. A larger set can spare more for rare classes.
+_RARITY = ((200, 500), (0.25, 0.5))  # sizes of the set, and the power at each
+_STEEPNESS = (4.0, 7.0, 15.0)  # at the start, when the set is full, after the last exchange
+_EXCHANGES = 50
 _REVIEW = 4  # batches between looks at the whole pool
 _SEARCHED = 2_000  # places filled by search; a larger set gets the rest by class, at random
 _FOCUS = 6.0  # how fast a case's priority falls as its lead grows
-_SUSPECT = (-0.5, 5.0)  # the lead below which a label is doubted, and how fast its priority then falls
-_BUDGET = 4_000  # exchanges times the size of the set, which bounds their cost
+_SUSPECT = (-0.7, 5.0)  # the lead below which a label is doubted, and how fast its priority then falls
+_BUDGET = 5_000  # exchanges times the size of the set, which bounds their cost
 
 
 def choose(request: Request) -> Recruitment:
     roster = Roster(request)
     classes = np.count_nonzero(np.bincount(request.labels + 1)[1:])
     if 1 < classes <= min(_CLASSES, roster.room) and len(roster.rows) < _SEARCHED:
-        search = _Search(request)
-        size = min(len(search.pinned) + roster.room, _SEARCHED)
+        search = _Search(request, roster.room)
+        size = min(np.count_nonzero(request.labels[request.pinned] >= 0) + roster.room, _SEARCHED)
         exchanges = min(_EXCHANGES, _BUDGET // size) if size <= _SEARCHED // 2 else 0
         grown = size / (size + 25 * exchanges)
         if search.grow(size, request.progress.part(0, grown)):
@@ -49,7 +55,7 @@ def choose(request: Request) -> Recruitment:
 class _Search:
     """A learning set under construction, as positions in `rows`, the labelled cases in order of class."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, room: int) -> None:
         self._rng = np.random.default_rng(request.seed)
         labels = request.labels
         pinned = request.pinned[labels[request.pinned] >= 0]
@@ -62,11 +68,17 @@ class _Search:
         self._gamma = gamma_for(request.points[:: len(labels) // 20_000 + 1])
         self._hot = np.eye(len(sizes), dtype=np.float32)
         stands_for = sizes / np.maximum(np.bincount(self._labels, minlength=len(sizes)), 1)
-        self._weights = (stands_for * sizes**-_RARITY)[self._labels].astype(np.float32)
-        self.pinned = np.argsort(order)[np.searchsorted(rows, pinned)]
-        missing = np.setdiff1d(self._labels, labels[pinned])
+        self._weights = (stands_for * sizes ** -np.interp(len(pinned) + room, *_RARITY))[self._labels].astype(
+            np.float32
+        )
+        fixed = np.argsort(order)[np.searchsorted(rows, pinned)]
+        spare = min(len(fixed) + room, _SEARCHED) - _LEAN - len(sizes)
+        if (typical := min(spare // 2, room // 3)) > 0:
+            fixed = np.concatenate([fixed, self._typical(request, fixed, typical)])
+        self._fixed = len(fixed)
+        missing = np.setdiff1d(self._labels, self._labels[fixed])
         firsts = [self._rng.choice(np.flatnonzero(self._labels == code)) for code in missing]
-        self.chosen: Ints = np.concatenate([self.pinned, np.array(firsts, np.intp)])
+        self.chosen: Ints = np.concatenate([fixed, np.array(firsts, np.intp)])
         self._model = self._fit(request.progress.quiet())
         self._batches = 0
         self._priority: Floats = self._weights
@@ -93,11 +105,25 @@ class _Search:
             self.chosen = np.delete(self.chosen, gone)
             self._model = self._fit(progress.quiet())
 
+    def _typical(self, request: Request, pinned: Ints, count: int) -> Ints:
+        """What coverage would add, less the cases whose label at most one near neighbour shares."""
+        wish = replace(request, points=self._points, count=len(pinned) + count, pinned=pinned)
+        typical = coverage.choose(replace(wish, progress=request.progress.quiet())).rows[len(pinned) :]
+        others = np.setdiff1d(sample(len(self.rows), 20_000, self._rng), typical)
+        if len(others) <= _NEIGHBOURS:
+            return typical
+        points, supported = self._points[others], np.empty(len(typical), bool)
+        for part in chunks(len(typical), len(others), request.progress.quiet()):
+            squared = squared_distances(self._points[typical[part]], points, self._gamma)
+            neighbours = others[np.argpartition(squared, _NEIGHBOURS)[:, :_NEIGHBOURS]]
+            supported[part] = (self._labels[neighbours] == self._labels[typical[part], None]).sum(axis=1) > 1
+        return typical[supported]
+
     def _free(self) -> Ints:
-        """The positions in the set that may be given up: not pinned, nor the mainstay of a class."""
+        """The positions in the set that may be given up: not pinned, typical or the mainstay of a class."""
         own = self._hot[self._labels[self.chosen]] > 0
         mainstays = np.where(own, self._model.weights, -np.inf).argmax(axis=0)
-        return np.setdiff1d(np.arange(len(self.pinned), len(self.chosen)), mainstays)
+        return np.setdiff1d(np.arange(self._fixed, len(self.chosen)), mainstays)
 
     def _fit(self, progress: Progress) -> GaussianProcess:
         model = GaussianProcess(self._points.shape[1], len(self._hot), self._gamma)

@@ -87,7 +87,7 @@ class _Gaps:
         self._points, self._progress = points, progress
         self.scale = 2.0 ** -np.ceil(np.log2(reach))  # a power of two changes no tie
         self.lifted = np.ones((len(points), points.shape[1] + 2), np.float32)
-        rounding = 2 * (points.shape[1] + 8) * np.finfo(np.float32).eps
+        self._rounding = rounding = 2 * (points.shape[1] + 8) * np.finfo(np.float32).eps
         centre = centre.astype(points.dtype)
         for part in chunks(len(points), 8 * points.shape[1], progress.quiet()):
             body = ((points[part] - centre) * points.dtype.type(self.scale)).astype(np.float32, copy=False)
@@ -110,12 +110,17 @@ class _Gaps:
         return factor
 
     def exact(self, rows: Ints) -> Floats:
-        places, gaps = self._places[: self.count], np.empty(len(rows))
-        step = max((1 << 19) // places.size, 1)
+        """The gaps in double precision, measured to each recruit that rounding could make the nearest."""
+        factors, gaps = self._factors[: self.count], np.empty(len(rows))
+        step = max((1 << 19) // factors.size, 1)
         for start in range(0, len(rows), step):
             self._progress.check()
-            offsets = self._points[rows[start : start + step], None] - places
-            gaps[start : start + step] = np.einsum("ijk,ijk->ij", offsets, offsets).min(axis=1)
+            lifted = self.lifted[some := rows[start : start + step]]
+            upper = lifted @ factors.T
+            slack = 3 * self._rounding * (lifted[:, -2:-1] + factors[:, -1]) + 1e-29
+            near = (upper - slack <= upper.min(axis=1, keepdims=True)).any(axis=0).nonzero()[0]
+            offsets = self._points[some, None] - self._places[near]
+            gaps[start : start + step] = np.square(offsets).sum(axis=2).min(axis=1)
         gaps *= self.scale**2
         return gaps
 
