@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from qrsapp import Plan, Project
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.project.insight import describe_project
 from qrsapp.core.project.store import FORMAT_VERSION
+from qrsapp.core.project.summary import describe_project
 from qrsapp.core.records.simulate import write_cohort
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots

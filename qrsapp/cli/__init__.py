@@ -1,6 +1,7 @@
 """The command line: parse, call the engine, print."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,6 +10,8 @@ from qrsapp.core.faults import log_fault
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     sys.exit(run(sys.argv[1:]))
 
 
@@ -19,6 +22,14 @@ def run(arguments: list[str]) -> int:
     except InputError as error:
         print(f"qrsapp: {error}", file=sys.stderr)
         return 1
+    except OSError as error:
+        print(
+            f"qrsapp: {error.filename or 'A file'} cannot be used: {error.strerror or error}.",
+            file=sys.stderr,
+        )
+        return 1
+    except KeyboardInterrupt:
+        return 130
     except Exception as error:
         print(f"qrsapp: {log_fault(error)}", file=sys.stderr)
         return 70

@@ -20,7 +20,8 @@ from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.parallel import dask_cluster
 from qrsapp.core.progress import Progress
-from qrsapp.core.project import Project, insight
+from qrsapp.core.project import Project, summary
+from qrsapp.core.project.cover import cover_rows, measure_cover
 from qrsapp.core.project.project import KINDS
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.recruit import METHODS
@@ -107,7 +108,7 @@ def demo(
         "These figures show the workflow, and claim no accuracy.\n\n"
     )
     emit(
-        as_json, insight.describe_project(state), title + output.comparison_text(list(state.models.values()))
+        as_json, summary.describe_project(state), title + output.comparison_text(list(state.models.values()))
     )
     return 0
 
@@ -136,7 +137,7 @@ def import_(
 
         layout = TableOptions(options.columns, class_column, patient_column, id_column)
     created = not path.exists()
-    with dask_cluster(dask), (Project.create if created else Project.open)(path) as project:
+    with dask_cluster(dask), Project.create(path, exist_ok=True) as project:
         with shown_progress() as progress:
             report = project.import_paths(sources, options, layout, progress)
         state = project.state
@@ -145,11 +146,13 @@ def import_(
     for error in report.failed.values():
         print(f"qrsapp: {error}", file=sys.stderr)
     if report.added or report.already or as_json:
-        facts = insight.describe_project(state)
+        facts = summary.describe_project(state)
         failed = {place.name: str(error) for place, error in report.failed.items()}
         known = f"; {len(report.already)} already in the project" if report.already else ""
-        text = f"Imported {len(report.added)}{known}.\n{output.project_text(facts, state.noun)}"
-        emit(as_json, facts | {"added": report.added, "already": report.already, "failed": failed}, text)
+        text = "\n".join(
+            [f"Imported {len(report.added)}{known}.", *report.notes, output.project_text(facts, state.noun)]
+        )
+        emit(as_json, facts | vars(report) | {"failed": failed}, text)
     return 1 if report.failed else 0
 
 
@@ -157,7 +160,7 @@ def import_(
 def info(path: ProjectPath, as_json: Json = False) -> None:
     """Say what a project holds."""
     with Project.open(path) as project:
-        facts = insight.describe_project(project.state)
+        facts = summary.describe_project(project.state)
         emit(as_json, facts, output.project_text(facts, project.state.noun))
 
 
@@ -189,7 +192,7 @@ def recruit(
             split=split,
             progress=progress,
         )
-    facts = insight.describe_set(project.state, chosen)
+    facts = summary.describe_set(project.state, chosen)
     emit(as_json, facts, output.set_text(facts, project.state.noun))
 
 
@@ -203,7 +206,7 @@ def extend(
     """Recruit more cases into a learning set."""
     with _working(path) as (project, progress):
         chosen = project.revise_set(name, count, progress=progress)
-    facts = insight.describe_set(project.state, chosen)
+    facts = summary.describe_set(project.state, chosen)
     emit(as_json, facts, output.set_text(facts, project.state.noun))
 
 
@@ -211,8 +214,8 @@ def extend(
 def cover(path: ProjectPath, name: SetName, as_json: Json = False) -> None:
     """Say what a learning set covers, beside a random one of its size."""
     with _working(path) as (project, progress):
-        covers = insight.cover(project.state, choose("learning set", name, project.state.sets), progress)
-    rows = [["", name, "random"], *insight.cover_rows(covers)]
+        covers = measure_cover(project.state, choose("learning set", name, project.state.sets), progress)
+    rows = [["", name, "random"], *cover_rows(covers)]
     emit(as_json, {key: vars(each) for key, each in covers.items()}, output.table(rows))
 
 
@@ -227,7 +230,8 @@ def train(
     """Train on a learning set, and test on known and on new patients."""
     with _working(path) as (project, progress):
         model = project.train(name, classifier, seed, progress)
-    emit(as_json, insight.describe_model(project.state, model), output.model_text(model))
+    facts = summary.describe_model(project.state, model)
+    emit(as_json, facts, f"{output.model_text(model)}\n\n{facts['note']}".strip())
 
 
 @app.command("study")
@@ -276,7 +280,9 @@ def export(
     model: Name = None,
     record: Name = None,
     study: Name = None,
-    space: Annotated[str | None, Option(help="The space of the coordinates.")] = None,
+    space: Annotated[
+        str | None, Option(help="The space of the coordinates, or a set or model to take it from.")
+    ] = None,
     with_test: Annotated[bool, Option("--with-test", help="Add the learning set’s test cases.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
     as_json: Json = False,

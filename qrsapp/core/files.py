@@ -15,7 +15,11 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
 
     def check(place: Path) -> None:
         if place.is_dir() or (place.exists() and not overwrite):
-            advice = "" if place.is_dir() else ", or ask to overwrite it (--overwrite)"
+            advice = (
+                ""
+                if place.is_dir() or place.suffix == ".qrsproj"
+                else ", or ask to overwrite it (--overwrite)"
+            )
             raise InputError(f"{place.name} already exists. Choose another name{advice}.")
 
     try:
@@ -28,7 +32,9 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
             for draft in drafts:
                 draft.replace(target.parent / draft.name)
     except OSError as error:
-        raise InputError(f"{target.name} could not be written: {error.strerror or error}.") from error
+        raise InputError(
+            f"{target.name} could not be written: {error.strerror or 'the disk is full, or has failed'}."
+        ) from error
 
 
 def file_stem(name: str) -> str:

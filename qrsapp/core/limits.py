@@ -1,6 +1,7 @@
 """Sizes beyond which input is refused. Each is above what a lab brings."""
 
 MAX_CASES = 5_000_000
+MAX_CLASSES = 100
 MAX_DAYS = 14
 MAX_CHANNELS = 256
 MAX_PARAMETERS = 1_000

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from qrsapp.core.arrays import Ints
 from qrsapp.core.beats.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
+from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import Prediction, nearest_examples, predict
 from qrsapp.core.project.record import ORIGIN_TITLES, Origin
@@ -24,6 +25,7 @@ from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import Parameter
 from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.actions import Act, Actions
+from qrsapp.gui.dialogs.messages import ask_name
 from qrsapp.gui.labelling import label_buttons
 from qrsapp.gui.panel import Panel
 from qrsapp.gui.review.tiles import Neighbours
@@ -33,6 +35,7 @@ from qrsapp.gui.workspace import Workspace
 Line = tuple[str, str, list["Line"]]
 _DISEASES = "Research scores, not diagnoses"
 _LEADING = 3
+_NEW_CLASS = " "  # no class can have this name
 
 
 class _Wrapping(QStyledItemDelegate):
@@ -106,7 +109,7 @@ class Inspector(Panel):
         )
         self.tree.header().sectionResized.connect(self.tree.scheduleDelayedItemsLayout)
         self.target.chosen.connect(self._aim)
-        self.classes.chosen.connect(lambda: workspace.relabel(self.classes.key) if self.classes.key else None)
+        self.classes.chosen.connect(self._label_case)
         self.tree.itemExpanded.connect(lambda item: self._open.add(item.text(0)))
         self.tree.itemCollapsed.connect(lambda item: self._open.discard(item.text(0)))
 
@@ -128,7 +131,10 @@ class Inspector(Panel):
         self.target.key = "selection" if workspace.labels_selection and len(workspace.selection) else "beat"
         self._letters.setVisible(not state.is_table)
         self.classes.setVisible(state.is_table)
-        self.classes.fill({"": "Label as…"} | {each: each for each in state.labels.classes}, "")
+        self.classes.fill(
+            {"": "Label as…"} | {each: each for each in state.labels.classes} | {_NEW_CLASS: "A new class…"},
+            "",
+        )
         model = workspace.model
         self._model.setVisible(bool(model and state.cases.measurable[at]))
         if model and state.cases.measurable[at]:
@@ -136,8 +142,18 @@ class Inspector(Panel):
             def consult(progress: Progress) -> tuple[Prediction, Ints]:
                 return predict(state, model, np.array([at]), progress), nearest_examples(state, model, at, 3)
 
-            workspace.jobs.view(self, consult, partial(self._show_opinion, state, model.name))
+            workspace.jobs.view(
+                self, consult, partial(self._show_opinion, state, model.name), self._hide_opinion
+            )
         self._fill(self.tree.invisibleRootItem(), _lines(state, at) if state.cases.measurable[at] else [])
+
+    def _label_case(self) -> None:
+        name = (
+            ask_name(self, "A new class", "", "Label") if self.classes.key == _NEW_CLASS else self.classes.key
+        )
+        if name:
+            self.workspace.relabel(name)
+        self.invalidate()
 
     def _aim(self) -> None:
         self.workspace.labels_selection = self.target.key == "selection"
@@ -151,6 +167,12 @@ class Inspector(Panel):
         self.doubt.setText(f"It never saw anything like this {state.noun[:-1]}.")
         self.doubt.setVisible(outside)
         self.neighbours.show_rows(nearest)
+
+    def _hide_opinion(self, error: Exception) -> None:
+        """The model was made for other cases than the project now has."""
+        self._model.hide()
+        if not isinstance(error, InputError):
+            raise error
 
     def _fill(self, parent: QTreeWidgetItem, lines: list[Line]) -> None:
         """Reuse the items, so that the list keeps its place from beat to beat."""

@@ -37,7 +37,7 @@ def save_picture(plot: QWidget, path: Path, overwrite: bool) -> None:
         else:
             written = picture_of(plot).save(str(draft))
         if not written:
-            raise OSError("the disk is full or read-only")
+            raise OSError
 
 
 def _paint(painter: QPainter, plot: QWidget) -> None:

@@ -4,8 +4,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from qrsapp.core.project.insight import shown_counts
 from qrsapp.core.project.state import State
+from qrsapp.core.project.summary import shown_counts
 from qrsapp.gui import theme, words
 from qrsapp.gui.actions import Act, Actions
 from qrsapp.gui.panel import Panel

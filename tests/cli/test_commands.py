@@ -81,6 +81,9 @@ def test_a_table_with_named_columns(qrsapp, cancer):
         ("train lab.qrsproj random --classifier forest", "no classifier “forest”"),
         ("study lab.qrsproj --sizes 1,000", "not a size"),
         ("export lab.qrsproj out.doc", "suffix"),
+        ("export lab.qrsproj out.png --record sim01", "suffix"),
+        ("export lab.qrsproj out.csv --set=", "no learning set"),
+        (f"export lab.qrsproj {'long' * 80}.csv", "too long"),
         ("export lab.qrsproj out.csv --set random --record sim01", "one at a time"),
         ("export lab.qrsproj out.csv --model random", ".joblib"),
         ("export lab.qrsproj out.pdf", "--record"),
@@ -98,7 +101,7 @@ def test_bad_input_is_one_plain_message_and_changes_nothing(capsys, lab, monkeyp
 
 
 def test_an_unexpected_error_is_logged_without_its_text(capsys, lab, monkeypatch, user_log):
-    monkeypatch.setattr("qrsapp.core.project.insight.describe_project", lambda _: int("Zebulon"))
+    monkeypatch.setattr("qrsapp.core.project.summary.describe_project", lambda _: int("Zebulon"))
     assert run(["info", str(lab / "lab.qrsproj")]) == 70
     assert "Traceback" not in capsys.readouterr().err
     assert "ValueError" in user_log.read_text()

@@ -9,7 +9,7 @@ EVERY = np.ones(2_000, bool)
 
 
 def roles(preset="patients", truth=PATIENT * 0, patient=PATIENT, names=("r",) * 20, seed=0):
-    return draw_roles(preset, EVERY, patient, truth, PATIENT, names, seed)
+    return draw_roles(preset, np.arange(2_000), EVERY, patient, truth, PATIENT, names, seed)
 
 
 def test_a_quarter_of_the_patients_and_a_fifth_of_the_rest_are_held_out():

@@ -5,6 +5,7 @@ import wfdb
 from qrsapp import InputError, Project
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.project.record import Origin
+from qrsapp.core.records.table import TableOptions
 from qrsapp.core.records.write import write_annotations
 
 
@@ -158,3 +159,35 @@ def test_suggestions_are_learned_from_only_once_accepted_and_never_scored_agains
     assert len(bare.train("set").keys) == 20
     bare.relabel(np.arange(50), "N")
     assert bare.state.rows(bare.state.split(), Role.KNOWN).max() < 50
+
+
+def test_undoing_an_answer_takes_back_the_suggestions_that_it_caused(bare, unlabelled):
+    review = bare.review(unlabelled.stem)
+    before = bare.state.labels.symbol
+    review.answer(bare.state.measured.sample[before == "N"][5], "q")
+    after = bare.state.labels.symbol
+    assert (after == "Q").sum() > 1
+    bare.undo()
+    np.testing.assert_array_equal(bare.state.labels.symbol, before)
+    bare.redo()
+    np.testing.assert_array_equal(bare.state.labels.symbol, after)
+
+
+@pytest.mark.parametrize("suffix", [".atr", ".csv"])
+def test_accepted_suggestions_do_not_become_truth_by_export_and_import(bare, unlabelled, tmp_path, suffix):
+    review = bare.review(unlabelled.stem)
+    review.answer(review.ask(), "n")
+    bare.accept(unlabelled.stem)
+    bare.export(unlabelled.with_suffix(suffix), record=unlabelled.stem)
+    with Project.create(tmp_path / "again.qrsproj") as again:
+        table = TableOptions(("qrs_ms",), "class") if suffix == ".csv" else None
+        assert not again.import_paths([unlabelled.with_suffix(suffix)], table=table).failed
+    np.testing.assert_array_equal(again.state.labels.own, bare.state.labels.own)
+    assert again.state.labels.own[again.state.labels.truth >= 0].tolist() == ["N"]
+
+
+def test_a_removed_records_edits_leave_the_undo_stack(project):
+    project.relabel([1_000], "V")
+    project.relabel([0], "V")
+    project.remove("record", "sim01")
+    assert "sim01" not in project.state.undo_text != ""

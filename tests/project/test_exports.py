@@ -137,3 +137,12 @@ def test_nothing_from_a_headers_comments_leaks(lab, tmp_path):
         for secret in ("Quixote", "1931-04", str(tmp_path)):
             assert secret.encode() not in path.read_bytes()
             assert secret.encode("utf-32-le") not in path.read_bytes()
+
+
+def test_any_record_is_exported_in_a_models_own_coordinates(project, tmp_path):
+    project.remove("record", "sim03")
+    project.export(tmp_path / "one.npz", record="sim02", space="coverage")
+    model = project.state.model("coverage")
+    with np.load(tmp_path / "one.npz") as arrays:
+        rows = [project.state.row("sim02", sample) for sample in arrays["sample"]]
+        np.testing.assert_allclose(arrays["X"], model.fitted.coordinates(project.state.cases, np.array(rows)))

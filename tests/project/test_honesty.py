@@ -76,3 +76,19 @@ def test_one_persons_records_stay_on_one_side(project):
     for seed in range(8):
         new = state.measured.record[state.rows(state.split(seed=seed), Role.NEW)]
         assert (0 in new) == (1 in new)
+
+
+def test_a_patient_found_to_be_in_the_pool_is_no_longer_tested_as_new(project):
+    state = project.state
+    new, known = (
+        state.records[state.measured.record[state.rows(state.split(), role)[0]]]
+        for role in (Role.NEW, Role.POOL)
+    )
+    project.set_patient(new.name, known.name)
+    assert new.id not in project.train("random").test_keys >> 32
+
+
+def test_deleting_a_beat_hardly_changes_the_next_split(project):
+    before = project.state.measured.key[held_out(project.state)]
+    project.delete_beats([700])
+    assert len(np.setxor1d(before, project.state.measured.key[held_out(project.state)])) <= 2

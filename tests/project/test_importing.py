@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 
 import numpy as np
@@ -5,7 +7,7 @@ import pytest
 
 from qrsapp import InputError, Plan, Project, ReadOptions
 from qrsapp.core.parallel import dask_cluster
-from qrsapp.core.project import insight
+from qrsapp.core.project import summary
 
 
 @pytest.fixture
@@ -87,7 +89,7 @@ def test_a_dask_cluster_gives_the_same_results(empty, project, lab):
 
 def test_mitdb_whole(empty, data):
     assert not empty.import_paths([data / "mitdb"]).failed
-    facts = insight.describe_project(empty.state)
+    facts = summary.describe_project(empty.state)
     assert (facts["records"], facts["beats"], facts["patients"]) == (48, 109_494, 47)
     assert sum(facts["unmeasurable"].values()) < 50
     for method in ("random", "boundary"):
@@ -106,3 +108,76 @@ def test_every_other_real_record_opens_or_names_the_missing_option(empty, data):
     assert not empty.import_paths(report.failed, ReadOptions(fs=360, unit="raw")).failed
     assert (np.diff(empty.state.measured.starts) > 0).all()
     assert len(empty.recruit("across", 50, method="coverage").keys) == 50
+
+
+def test_a_project_or_an_export_named_like_the_record_is_not_taken_for_its_annotations(unlabelled):
+    with Project.create(unlabelled.with_suffix(".qrsproj")) as first:
+        first.import_paths([unlabelled])
+        first.export(unlabelled.with_suffix(".npz"))
+    with Project.create(unlabelled.with_name("again.qrsproj")) as again:
+        again.import_paths([unlabelled])
+        again.export(unlabelled.with_suffix(".npz"), overwrite=True)
+    for state in (first.state, again.state):
+        assert state.records[0].detected
+        assert len(state.measured) > 150
+
+
+def test_a_copy_with_another_header_is_the_same_record_and_other_options_are_not_ignored(project, unlabelled):
+    unlabelled.write_bytes(unlabelled.read_bytes().replace(b"\n", b"\r\n") + b"# checked\r\n")
+    assert project.import_paths([unlabelled]).already == [unlabelled.name]
+    [error] = project.import_paths([unlabelled], ReadOptions(lead="V1")).failed.values()
+    assert "read another way" in str(error)
+
+
+def test_a_changed_gain_in_a_header_is_noticed(project, lab):
+    header = lab / "records" / "sim01.hea"
+    header.write_text(re.sub(r"(dat 16) [\d.]+", r"\1 50", header.read_text()))
+    with pytest.raises(InputError, match="has changed"):
+        project.recording("sim01")
+
+
+def test_linked_folders_are_searched_once_and_a_closed_one_is_reported(empty, lab, tmp_path, monkeypatch):
+    top = tmp_path / "top"
+    (top / "closed").mkdir(parents=True)
+    (top / "link").symlink_to(lab / "records")
+    (top / "loop").symlink_to(top)
+
+    def guarded(real):
+        def call(path):
+            if str(path).endswith("closed"):
+                raise PermissionError(13, "Permission denied", str(path))
+            return real(path)
+
+        return call
+
+    for name in ("scandir", "listdir"):
+        monkeypatch.setattr(os, name, guarded(getattr(os, name)))
+    report = empty.import_paths([top])
+    assert (len(report.added), report.already) == (12, [])
+    assert [str(error) for error in report.failed.values()] == ["closed cannot be read: permission denied."]
+
+
+def test_tables_agree_in_spelling_hide_their_patients_and_say_how_they_were_read(empty, tmp_path):
+    texts = {
+        "a.csv": "Patient,DateOfBirth,birth weight,symbol,class\nJane Doe,19500101,3.1,1,Ill\n"
+        "Jo Roe,19600101,2.9,2,well\n",
+        "b.csv": "patient;Birth Weight;Symbol;class\njane doe;3,3;3;ILL\nAl Poe;3,5;4;Well\n",
+    }
+    texts["c.csv"] = texts["a.csv"].replace("\n", "\r\n")
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(text.encode())
+    report = empty.import_paths([tmp_path / name for name in texts])
+    assert (report.added, report.already) == (["a", "b"], ["c.csv"])
+    assert report.notes[0] == "a.csv: class “class”, patient “Patient”, no id column; left out: DateOfBirth."
+    assert (empty.state.labels.classes, len(empty.state.patients[0])) == (("Ill", "well"), 3)
+    empty.relabel([1], "a longer new class")
+    empty.export(tmp_path / "out.csv")
+    text = (tmp_path / "out.csv").read_text()
+    assert text.startswith("record,sample,time_s,symbol,class,birth weight,symbol (parameter),")
+    assert "a longer new class" in text
+    assert "Doe" not in text
+
+
+def test_a_continuous_column_cannot_be_the_class(empty, cancer):
+    cancer.write_text(cancer.read_text().replace("diagnosis", "remark").replace("mean area", "outcome"))
+    assert "cannot be the class" in str(empty.import_paths([cancer]).failed[cancer])

@@ -6,7 +6,8 @@ import pytest
 from qrsapp import InputError, Plan, Project
 from qrsapp.core.learn.reproduce import paper_tables
 from qrsapp.core.progress import CancelledError, Progress
-from qrsapp.core.project import insight, learning
+from qrsapp.core.project import learning, summary
+from qrsapp.core.project.cover import measure_cover
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space
@@ -19,7 +20,7 @@ def test_reopening_shows_everything_and_predicts_identically(project):
         project.train("coverage", kind)
     study = project.study(SMALL)
     with Project.open(project.path) as again:
-        assert insight.describe_project(again.state) == insight.describe_project(project.state)
+        assert summary.describe_project(again.state) == summary.describe_project(project.state)
         assert again.state.studies["Study"].pack() == study.pack()
         for name in project.state.models:
             np.testing.assert_equal(vars(again.predict(name)), vars(project.predict(name)))
@@ -69,7 +70,7 @@ def test_renaming_and_removing(project):
     project.remove("set", "coverage")
     assert list(project.state.sets) == ["chance"]
     assert project.state.out_of_date(project.state.sets["chance"])
-    assert len(project.predict("coverage").classes) == len(project.state.measured)
+    assert len(project.predict("coverage (kernel)").classes) == len(project.state.measured)
 
 
 def test_a_cancelled_study_keeps_its_finished_runs(project):
@@ -98,7 +99,7 @@ def test_scores_by_record_add_up_to_the_result(project):
 
 def test_max_volume_leaves_a_smaller_gap_than_chance(project):
     chosen = project.recruit("far", 60, method="max-volume")
-    covers = insight.cover(project.state, chosen)
+    covers = measure_cover(project.state, chosen)
     assert covers["set"].largest_gap < covers["random"].largest_gap
     assert sum(covers["set"].classes.values()) == sum(covers["random"].classes.values()) == 60
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from qrsapp import InputError, Project
-from qrsapp.core.project import insight
+from qrsapp.core.project import summary
 from qrsapp.core.project.record import Origin
 
 LOOPS = {
@@ -119,7 +119,7 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
     with Project.open(shutil.copy(sample, tmp_path)) as project:
         state = project.state
         expected = json.loads(sample.with_suffix(".json").read_text(encoding="utf-8"))
-        facts = insight.describe_project(state)
+        facts = summary.describe_project(state)
         assert {key: facts[key] for key in expected} == expected
         assert [template.name for template in state.templates][-1] == "Wide QRS"
         assert len(state.studies["Study"].runs) == 2
@@ -132,3 +132,12 @@ def test_a_project_of_format_1_opens_whole(tmp_path):
         project.undo()
         project.undo()
         assert project.state.undo_text.startswith("Answer")
+
+
+def test_each_program_acts_on_what_the_other_has_done(project, tmp_path):
+    with Project.open(project.path) as other:
+        pin = np.setdiff1d(other.state.pool, other.state.measured.rows(other.state.sets["random"].keys))[:3]
+        other.revise_set("random", pin=pin)
+        other.recruit("theirs", np.int64(10), seed=np.int64(1))
+    assert len(project.revise_set("random", more=5).keys) == 68
+    assert len(project.train("theirs").keys) == project.export(tmp_path / "theirs.csv", set="theirs") == 10

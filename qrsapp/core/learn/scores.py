@@ -1,6 +1,7 @@
 """How well predictions match the truth. A figure that cannot be known is NaN, never 0 or 100."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,28 +24,28 @@ class Scores:
         cells = np.bincount(truth.astype(np.int64) * size + predicted, minlength=size * size)
         return cls(classes, cells.reshape(size, size))
 
-    @property
+    @cached_property
     def tested(self) -> Ints:
         counts: Ints = self.confusion.sum(axis=1)
         return counts
 
-    @property
+    @cached_property
     def errors(self) -> int:
         return int(self.confusion.sum() - self.confusion.trace())
 
-    @property
+    @cached_property
     def sensitivity(self) -> Floats:
         return self._correct_of(self.tested)
 
-    @property
+    @cached_property
     def predictivity(self) -> Floats:
         return self._correct_of(self.confusion.sum(axis=0))
 
-    @property
+    @cached_property
     def f1(self) -> Floats:
         return self._correct_of((self.tested + self.confusion.sum(axis=0)) / 2)
 
-    @property
+    @cached_property
     def macro_f1(self) -> float:
         """The mean F1 of the classes that have test cases."""
         return float(self.f1[self.tested > 0].mean()) if self.tested.any() else np.nan

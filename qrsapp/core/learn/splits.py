@@ -32,11 +32,17 @@ _DRAWS = 200
 
 
 def draw_roles(
-    preset: str, usable: Mask, patient: Ints, truth: Ints, record: Ints, names: Sequence[str], seed: int
+    preset: str,
+    keys: Ints,
+    usable: Mask,
+    patient: Ints,
+    truth: Ints,
+    record: Ints,
+    names: Sequence[str],
+    seed: int,
 ) -> Ints:
     """Each case's `Role`. A patient with no true label cannot be tested on, and stays whole in the pool."""
     choose("test split", preset, SPLITS)
-    rng = np.random.default_rng(seed)
     roles = np.where(usable, Role.POOL, Role.UNUSED).astype(np.uint8)
     labelled = usable & (truth >= 0)
     if preset == "ds1-ds2":
@@ -45,16 +51,26 @@ def draw_roles(
             raise InputError("The DS1/DS2 split needs MIT-BIH records from both DS1 and DS2.")
         roles[~learn], roles[test] = Role.UNUSED, Role.NEW
     elif preset == "patients" and labelled.any():
-        roles[usable & np.isin(patient, _hold_out(patient[labelled], truth[labelled], rng))] = Role.NEW
+        roles[usable & np.isin(patient, _hold_out(patient[labelled], truth[labelled], seed))] = Role.NEW
     testable = np.bincount(patient, labelled) > 0
     if preset == "patients" and (roles == Role.NEW).any():
         testable &= np.bincount(patient, usable) > 1  # a patient with one case cannot be on both sides
     rest = np.flatnonzero((roles == Role.POOL) & testable[patient])
-    roles[rng.choice(rest, round(_KNOWN_SHARE * len(rest)), replace=False)] = Role.KNOWN
+    if count := round(_KNOWN_SHARE * len(rest)):
+        roles[rest[np.argpartition(_lots(keys[rest], seed), count)[:count]]] = Role.KNOWN
     return roles
 
 
-def _hold_out(patient: Ints, truth: Ints, rng: np.random.Generator) -> Ints:
+def _lots(keys: Ints, seed: int) -> Ints:
+    """A random number that stays with each case, so that adding or deleting one hardly changes the draw."""
+    mixed = keys.astype(np.uint64)
+    for factor in np.random.default_rng(seed).integers(2**64, size=3, dtype=np.uint64) | 1:
+        mixed *= factor
+        mixed ^= mixed >> 32
+    return mixed
+
+
+def _hold_out(patient: Ints, truth: Ints, seed: int) -> Ints:
     """A quarter of the patients: the first draw with a fair share of every class, or else the fairest."""
     patients, position = np.unique(patient, return_inverse=True)
     if len(patients) < 2:
@@ -63,6 +79,7 @@ def _hold_out(patient: Ints, truth: Ints, rng: np.random.Generator) -> Ints:
     owner, code = np.divmod(pairs, truth.max() + 1)
     totals, owners = np.bincount(code, sizes), np.bincount(code)
     present = totals > 0
+    rng = np.random.default_rng(seed)
     best, least = patients[:0], np.inf
     for _ in range(_DRAWS):
         held = np.zeros(len(patients), bool)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Ints, Texts
-from qrsapp.core.errors import InputError, choose
+from qrsapp.core.errors import InputError
 from qrsapp.core.project.record import Origin
 from qrsapp.core.project.state import State
 from qrsapp.core.records.symbols import ARTEFACT, BEAT_SYMBOLS, FIVE_CLASSES, class_codes
@@ -22,9 +22,10 @@ class Change:
     sample: Ints
     symbol: Texts
     origin: Ints
+    suggested: Texts | None = None  # for the whole record, where an answer has changed its suggestions
 
     def arrays(self) -> Arrays:
-        return dict(vars(self))
+        return {name: column for name, column in vars(self).items() if column is not None}
 
     def inverse(self, state: State) -> "Change":
         """The change that brings these cases back to what they are in `state`."""
@@ -36,9 +37,12 @@ class Change:
             values[there] = column[rows[there]]
             return values
 
-        labels = state.labels
+        labels, measured = state.labels, state.measured
+        suggested = (
+            None if self.suggested is None else labels.suggested[measured.span(measured.record[rows[0]])]
+        )
         return Change(
-            self.keys, now(state.measured.sample, GONE), now(labels.own, ""), now(labels.own_origin, 0)
+            self.keys, now(measured.sample, GONE), now(labels.own, ""), now(labels.own_origin, 0), suggested
         )
 
     def applied(self, state: State, position: int) -> Arrays:
@@ -57,19 +61,22 @@ class Change:
         ):
             columns[name] = np.concatenate([old[span], values[new]])
             columns[name][at] = values
-        columns["suggested"] = np.concatenate([labels.suggested[span], np.full(new.sum(), "")])
+        suggested = labels.suggested[span] if self.suggested is None else self.suggested
+        columns["suggested"] = np.concatenate([suggested, np.full(new.sum(), "")])
         order = np.argsort(columns["sample"], kind="stable")
         order = order[columns["sample"][order] != GONE]
         return {name: column[order] for name, column in columns.items()}
 
 
 def parse_label(state: State, label: str) -> str:
-    """The symbol that a typed label means: a class, a beat symbol, or "artefact"."""
+    """The symbol that a typed label means: a class in any letter case, a beat symbol, or "artefact"."""
     if state.is_table:
-        return choose("class", label, {name: name for name in state.labels.classes})
+        if not (label := " ".join(label.split())):
+            raise InputError("A class needs a name.")
+        return {name.casefold(): name for name in state.labels.classes}.get(label.casefold(), label)
     names = {letter.lower(): letter for letter in FIVE_CLASSES} | {"artefact": ARTEFACT, "artifact": ARTEFACT}
-    if symbol := label if len(label) == 1 and label in BEAT_SYMBOLS + ARTEFACT else names.get(label.lower()):
-        return symbol
+    if label.lower() in names or label in [*BEAT_SYMBOLS, ARTEFACT]:
+        return names.get(label.lower(), label)
     raise InputError(f"“{label}” is not a label. Use N, S, V, Q, F, artefact or a WFDB beat symbol.")
 
 

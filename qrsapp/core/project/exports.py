@@ -1,6 +1,7 @@
 """Exports: what goes out, the manifest that goes with it, and which writer the suffix picks."""
 
 import json
+import os
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -15,13 +16,12 @@ from qrsapp.core.files import written_whole
 from qrsapp.core.learn.splits import TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import writers
-from qrsapp.core.project.record import ORIGIN_NAMES
+from qrsapp.core.project.record import origin_counts
 from qrsapp.core.project.sources import source_files
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, describe_fitted
+from qrsapp.core.records.files import is_annotator
 from qrsapp.core.space.space import FittedSpace
-
-_NOT_ANNOTATORS = (".hea", ".dat", ".edf", ".json", ".txt", ".tsv", ".xlsx", ".pdf", ".qrsproj")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Export:
     model: str | None = None
     record: str | None = None
     rows: Ints | None = None
-    space: str | None = None  # for coordinates; by default the set's own, or "full"
+    space: str | None = None  # for coordinates; a space, or a set or model to take it from
     with_test: bool = False
     overwrite: bool = False
 
@@ -48,13 +48,11 @@ def write_export(state: State, project: Path, target: Path, what: Export, progre
     protect_sources(state, project, target)
     if (what.model is not None) != (suffix == ".joblib"):
         raise InputError("A model, and nothing else, is exported as a .joblib file.")
-    made = (
-        state.model(what.model)
-        if what.model
-        else choose("learning set", what.set, state.sets)
-        if what.set
-        else None
-    )
+    made: LearningSet | Model | None = None
+    if what.model is not None:
+        made = state.model(what.model)
+    elif what.set is not None:
+        made = choose("learning set", what.set, state.sets)
     parts = _parts(state, what, made)
     fitted = _space(state, what, made) if made or what.space or suffix == ".npz" else None
     more: dict[str, Any] = {}
@@ -69,12 +67,7 @@ def write_export(state: State, project: Path, target: Path, what: Export, progre
             writers.write_npz(draft, state, parts := measurable, fitted, progress)
         elif suffix == ".wfdb":
             more["excerpts"] = writers.write_excerpts(draft, state, parts, project.parent, progress)
-        elif (
-            what.record is not None
-            and not state.is_table
-            and suffix[1:].isalnum()
-            and suffix not in _NOT_ANNOTATORS
-        ):
+        elif what.record is not None and not state.is_table and is_annotator(target.suffix):
             writers.write_labels(draft, state, what.record)
         else:
             raise InputError(
@@ -89,7 +82,7 @@ def write_export(state: State, project: Path, target: Path, what: Export, progre
 
 def protect_sources(state: State, project: Path, target: Path) -> None:
     """No export may replace the project or a file that it was imported from."""
-    if target.exists():
+    if os.path.lexists(target):
         protected = {project, *(file for r in state.records for file in source_files(r, project.parent))}
         if target.resolve() in protected:
             raise InputError(
@@ -109,6 +102,9 @@ def _parts(state: State, what: Export, made: LearningSet | Model | None) -> dict
 
 
 def _space(state: State, what: Export, made: LearningSet | Model | None) -> FittedSpace:
+    if what.space and what.space not in state.spaces and not isinstance(made, Model):
+        owner = state.sets.get(what.space) or state.models.get(what.space)
+        return owner.fitted if owner else state.fit(what.space)
     if made is None:
         return state.fit(what.space or "full")
     if what.space in (None, made.fitted.space.name):
@@ -124,14 +120,13 @@ def _manifest(
     """It names records and gives their checksums, but no path."""
     rows = np.concatenate(list(parts.values()))
     records = [state.records[position] for position in np.unique(state.measured.record[rows])]
-    origins = np.bincount(state.labels.own_origin[rows], minlength=len(ORIGIN_NAMES))
     manifest: dict[str, Any] = {
         "application": "qrsapp",
         "version": VERSION,
         "notice": RESEARCH_ONLY,
         "cases": {name: len(part) for name, part in parts.items()},
         "classes": state.labels.classes,
-        "label_origins": {str(name): int(n) for name, n in zip(ORIGIN_NAMES, origins, strict=True) if n},
+        "label_origins": origin_counts(state.labels.own_origin[rows]),
         "sources": [
             {"record": r.name, "sha256": r.source.checksum, "simulated": r.simulated}
             | ({} if r.is_table else {"fs": r.fs, "leads": r.leads[:2], "calibrated": r.calibrated})
@@ -140,12 +135,16 @@ def _manifest(
     }
     if made is not None:
         split = state.splits[made.split]
-        manifest |= {"name": made.name, "method": made.method, "seed": made.seed}
+        manifest |= {"name": made.name, "method": made.method}
         manifest |= {
             "split": {"preset": split.preset, "seed": split.seed},
             "out_of_date": state.out_of_date(made),
         }
+    chosen = state.sets.get(made.learning_set) if isinstance(made, Model) else made
+    if chosen:
+        manifest |= {"seed": chosen.seed, "count": chosen.count, "distance": chosen.distance}
     if isinstance(made, Model):
+        manifest |= {"classes": made.classes, "training_seed": made.seed}
         manifest |= {"classifier": made.classifier.kind, "scikit_learn": version("scikit-learn")}
         manifest |= {"scores": {group: made.scores(group).describe() for group in TEST_GROUPS}}
     return manifest | (describe_fitted(fitted) if fitted else {})

@@ -2,20 +2,20 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qrsapp.core.arrays import Arrays, Ints, Texts
+from qrsapp.core.arrays import Arrays, Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.limits import MAX_CASES
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import PARAMETER_PREFIX, Origin, Record, case_arrays, label_item
-from qrsapp.core.project.sources import describe_source
+from qrsapp.core.project.sources import describe_source, fits, signal_level
 from qrsapp.core.project.state import State
 from qrsapp.core.project.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
@@ -30,13 +30,49 @@ class ImportReport:
     added: list[str] = field(default_factory=list)  # record names
     already: list[str] = field(default_factory=list)  # file names of records that the project had
     failed: dict[Path, InputError] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # how each table's columns were taken
 
 
 @dataclass(frozen=True)
 class _Imported:
     record: Record
+    content: str  # a digest that is the same for every copy of these cases
     cases: Arrays
     symbols: Texts
+    accepted: Mask | None
+    note: str = ""
+
+
+class _Contents:
+    """What the project holds so far, which each further record must agree with."""
+
+    def __init__(self, state: State) -> None:
+        self._total = len(state.measured)
+        self._columns = [PARAMETER_PREFIX + key for key in state.measured.columns] if state.records else []
+        self._classes = list(state.labels.classes) if state.is_table else []
+
+    def conform(self, path: Path, new: _Imported) -> _Imported:
+        """The record with the project's letter case for its columns and classes, or why it cannot join."""
+        if self._total + len(new.symbols) > MAX_CASES:
+            raise InputError(f"{path.name} would take the project past its limit of {MAX_CASES:,} cases.")
+        cases = dict(zip(_respelled(list(new.cases), self._columns), new.cases.values(), strict=True))
+        if self._columns and (differing := set(_parameters(cases)) ^ set(self._columns)):
+            raise InputError(
+                f"{path.name} does not have the same parameters as the cases in this project (one has "
+                f"“{min(differing).removeprefix(PARAMETER_PREFIX)}”, the other not). "
+                "Import it into a new project."
+            )
+        if not new.record.is_table:
+            return new
+        names, position = np.unique(new.symbols, return_inverse=True)
+        return replace(
+            new, cases=cases, symbols=np.array(_respelled(names.tolist(), self._classes))[position]
+        )
+
+    def add(self, new: _Imported) -> None:
+        self._total += len(new.symbols)
+        self._columns = _parameters(new.cases)
+        self._classes += np.unique(new.symbols).tolist() if new.record.is_table else []
 
 
 def import_paths(
@@ -48,31 +84,29 @@ def import_paths(
     progress: Progress,
 ) -> ImportReport:
     """Each record is its own transaction: a bad file, or a cancel, leaves the others in."""
-    report, found = ImportReport(), list[Path]()
+    report, found, contents = ImportReport(), list[Path](), _Contents(state)
     progress.report(0, "Looking for recordings")
     for path in paths:
         try:
             found += find_recordings(path.absolute()) or _nothing_in(path)
         except InputError as error:
             report.failed[path] = error
-    known = frozenset(record.source.checksum for record in state.records)
+    known = {record.source.checksum: record for record in state.records}
     tasks = [(path, options, table, store.path.parent, known) for path in found]
-    total = len(state.measured)
-    columns = list(state.measured.columns) if state.records else None
     with in_parallel(_read, tasks, progress) as results:
         for done, (path, result) in enumerate(zip(found, results, strict=True), 1):
-            if isinstance(result, _Imported):
-                brought = [
-                    n.removeprefix(PARAMETER_PREFIX) for n in result.cases if n.startswith(PARAMETER_PREFIX)
-                ]
-                result = _refusal(path, brought, columns, total + len(result.symbols)) or result
+            try:
+                result = contents.conform(path, result) if isinstance(result, _Imported) else result
+            except InputError as error:
+                result = error
             if isinstance(result, InputError):
                 report.failed[path] = result
             elif result is None or (name := _save(store, result)) is None:
                 report.already.append(path.name)
             else:
+                contents.add(result)
                 report.added.append(name)
-                total, columns = total + len(result.symbols), brought
+                report.notes += [result.note] if result.note else []
             progress.report(done / len(found), f"Imported {done} of {len(found)}")
     return report
 
@@ -89,15 +123,13 @@ def _nothing_in(path: Path) -> list[Path]:
     raise InputError(f"No recording was found in {path.name}.")
 
 
-def _refusal(path: Path, brought: list[str], columns: list[str] | None, total: int) -> InputError | None:
-    if total > MAX_CASES:
-        return InputError(f"{path.name} would take the project past its limit of {MAX_CASES:,} cases.")
-    if columns is not None and (differing := set(brought) ^ set(columns)):
-        return InputError(
-            f"{path.name} does not have the same parameters as the cases in this project "
-            f"(one has “{min(differing)}”, the other not). Import it into a new project."
-        )
-    return None
+def _parameters(cases: Arrays) -> list[str]:
+    return [name for name in cases if name.startswith(PARAMETER_PREFIX)]
+
+
+def _respelled(names: list[str], spellings: list[str]) -> list[str]:
+    folded = {spelling.casefold(): spelling for spelling in spellings}
+    return [name if name in spellings else folded.get(name.casefold(), name) for name in names]
 
 
 def _read(
@@ -105,7 +137,7 @@ def _read(
     options: ReadOptions,
     table: "TableOptions | None",
     folder: Path,
-    known: frozenset[str],
+    known: dict[str, Record],
     progress: Progress,
 ) -> _Imported | InputError | None:
     """One file's record, why it cannot be read, or None if it is known already."""
@@ -115,7 +147,16 @@ def _read(
             return _read_table(path, table, options, folder, progress)
         recording = open_recording(path, options)
         digest = checksum(recording, progress.part(0, 0.05))
-        return None if digest in known else _read_recording(recording, options, digest, folder, progress)
+        if digest not in known:
+            return _read_recording(recording, options, digest, folder, progress)
+        old = known[digest]
+        if options != ReadOptions() and not (
+            fits(old, recording) and old.detected == (recording.annotations is None)
+        ):
+            return InputError(
+                f"{path.name} is in the project as “{old.name}”, read another way. Remove that first."
+            )
+        return None
     except InputError as error:
         return error
     except OSError as error:
@@ -134,8 +175,8 @@ def _read_recording(
     recording: Recording, options: ReadOptions, digest: str, folder: Path, progress: Progress
 ) -> _Imported:
     beats = recording.annotations
-    detected = beats is None or not len(beats.sample)
-    if beats is None or detected:
+    detected = beats is None
+    if beats is None:
         from qrsapp.core.beats.detect import detect_beats
 
         progress.report(0.05, f"Finding the beats of {recording.name}")
@@ -157,9 +198,11 @@ def _read_recording(
         recording.beta_blocker,
         recording.calibrated,
         recording.simulated,
+        signal_level(recording),
         detected,
     )
-    return _Imported(record, measure(recording, np.arange(len(sample)), sample, measuring), symbols)
+    cases = measure(recording, np.arange(len(sample)), sample, measuring)
+    return _Imported(record, digest, cases, symbols, None if beats is None else beats.accepted)
 
 
 def _read_table(
@@ -172,25 +215,46 @@ def _read_table(
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     number = np.arange(len(table.label))
-    ids = (number + 1).astype(f"U{len(str(len(number)))}") if table.id is None else table.id
-    patient = np.strings.add(f"{table.name} ", ids) if table.patient is None else table.patient
+    row_numbers = (number + 1).astype(f"U{len(str(len(number)))}")
+    ids = row_numbers if table.id is None else table.id
+    content = hashlib.sha256(
+        b"".join(sorted(column.tobytes() for column in table.columns.values()))
+    ).hexdigest()
+    patient = (
+        np.strings.add(f"{content[:4]}-", row_numbers) if table.patient is None else _opaque(table.patient)
+    )
     flaw = np.zeros(len(number), np.uint8)
     cases = case_arrays(number, number + 1, flaw, dict(table.columns), patient=patient, id=ids)
     record = Record(table.name, table.name, describe_source(path, [path], digest, folder), "")
-    return _Imported(record, cases, table.label)
+    return _Imported(record, content, cases, table.label, table.accepted, table.reading)
+
+
+def _opaque(patients: Texts) -> Texts:
+    """Keys in place of what a table calls its patients, which may be their names."""
+    names, position = np.unique(patients, return_inverse=True)
+    keys: Texts = np.array(
+        [hashlib.sha256(name.casefold().encode()).hexdigest()[:12] for name in names.tolist()]
+    )
+    return keys[position]
 
 
 def _save(store: Store, imported: _Imported) -> str | None:
-    """Store a record under a free name. Its cases are named by its checksum, which keeps it from doubling."""
+    """Store a record under a free name. Its cases are named by their digest, so they cannot double."""
     record, symbols = imported.record, imported.symbols
     with store.transaction(write=True):
-        if store.find("cases", record.source.checksum) is not None:
+        if store.find("cases", imported.content) is not None:
             return None
-        names = (record.name if number == 1 else f"{record.name} ({number})" for number in count(1))
+        stem = record.name.encode(errors="replace").decode()  # a file's name need not be valid text
+        names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
         name = next(name for name in names if store.find("record", name) is None)
         item = store.add("record", name, record.pack())
-        store.add("cases", record.source.checksum, {}, imported.cases, item)
-        origin = np.where(symbols == "", Origin.NONE, Origin.FILE)
+        store.add("cases", imported.content, {}, imported.cases, item)
+        given = (
+            Origin.FILE
+            if imported.accepted is None
+            else np.where(imported.accepted, Origin.ACCEPTED, Origin.FILE)
+        )
+        origin = np.where(symbols == "", Origin.NONE, given)
         settings, arrays = label_item(imported.cases["sample"], symbols, origin, np.full(len(symbols), ""))
         store.add("labels", None, settings | {"next": len(symbols)}, arrays, item)
     return name

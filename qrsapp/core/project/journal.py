@@ -14,7 +14,7 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.edits import Change
 from qrsapp.core.project.importing import measure
 from qrsapp.core.project.loader import Loader
-from qrsapp.core.project.record import label_item
+from qrsapp.core.project.record import Record, label_item
 from qrsapp.core.project.sources import reopen
 from qrsapp.core.project.state import State
 from qrsapp.core.project.store import Store
@@ -50,7 +50,8 @@ class Journal:
         """Make a new edit, inside an action."""
         if len(change.keys):
             self._apply(change, "undo", text, progress)
-            self.clear("redo")
+            for item in self._loader.items("redo"):
+                self.store.remove(item.id)
             self.log(text)
 
     def step(self, stack: str, progress: Progress) -> None:
@@ -66,9 +67,11 @@ class Journal:
             self.store.remove(item)
             self.log(f"{stack.capitalize()}: {text}")
 
-    def clear(self, stack: str) -> None:
-        for item in self._loader.items(stack):
-            self.store.remove(item.id)
+    def forget_edits(self, record: Record) -> None:
+        """Take the edits that concern only this record off both stacks."""
+        for item in (*self._loader.items("undo"), *self._loader.items("redo")):
+            if (self.store.arrays(item.id)["keys"] >> 32 == record.id).all():
+                self.store.remove(item.id)
 
     def new_key(self, record: str) -> int:
         """A key that no beat of the record has ever had."""

@@ -1,5 +1,6 @@
 """The engine's one door. Every action is one transaction: there is nothing to save."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from itertools import count as numbers
@@ -55,8 +56,13 @@ class Project:
         return cls(path)
 
     @classmethod
-    def create(cls, path: Place) -> Self:
-        Store.create(Path(path))
+    def create(cls, path: Place, exist_ok: bool = False) -> Self:
+        """Make a new project, or with `exist_ok` open the one that is there."""
+        try:
+            Store.create(Path(path))
+        except InputError:
+            if not (exist_ok and os.path.lexists(path)):
+                raise
         return cls(path)
 
     def close(self) -> None:
@@ -170,7 +176,7 @@ class Project:
         progress: Progress = SILENT,
     ) -> LearningSet:
         """Recruit and keep a learning set: 200 cases unless a count or a distance is given."""
-        state = self.state
+        state = self.refresh()
         self._check_free("set", name)
         drawn = state.split(split) if isinstance(split, str) else split
         fitted = state.fit(space, state.rows(drawn, Role.POOL))
@@ -191,22 +197,23 @@ class Project:
         self, name: str, more: int = 0, pin: RowList = (), bar: RowList = (), progress: Progress = SILENT
     ) -> LearningSet:
         """Pin cases into a set, bar others from it, and extend it by `more`."""
-        state = self.state
+        pinned, barred = (self._keys(rows) for rows in (pin, bar))
+        state = self.refresh()
         old = choose("learning set", name, state.sets)
-        pinned, barred = (state.measured.key[self._rows(rows)] for rows in (pin, bar))
         new = learning.revise_set(state, old, more, pinned, barred, progress)
         with self._journal.action() as state:
+            if state.sets.get(name) is not old:
+                raise InputError(f"“{name}” was changed in the meantime. Try again.")
             self._store.update(self._item("set", name), *new.pack())
-            for model in state.models.values():
-                if model.learning_set == name and not np.array_equal(old.keys, new.keys):
-                    self._amend("model", model.name, basis="")
+            if not np.array_equal(old.keys, new.keys):
+                self._amend_models(state, name, basis="")
         return self.state.sets[name]
 
     def train(
         self, name: str, classifier: str = "kernel", seed: int = 0, progress: Progress = SILENT
     ) -> Model:
         """Train on a learning set and test. The model replaces any of its name, “SET (CLASSIFIER)”."""
-        state = self.state
+        state = self.refresh()
         model = learning.train_model(
             state, choose("learning set", name, state.sets), classifier, seed, progress
         )
@@ -217,13 +224,13 @@ class Project:
     def predict(
         self, model: str, record: str | None = None, progress: Progress = SILENT
     ) -> learning.Prediction:
-        state = self.state
+        state = self.refresh()
         rows = np.arange(len(state.measured))[state.span(record) if record else slice(None)]
         return learning.predict(state, state.model(model), rows, progress)
 
     def study(self, plan: Plan | None = None, name: str | None = None, progress: Progress = SILENT) -> Study:
         """Run a study. Each run is kept as it finishes, so a cancelled study keeps what it had."""
-        state, plan = self.state, plan or Plan()
+        state, plan = self.refresh(), plan or Plan()
         name = _clean(name or self.free_name("study", "Study"))
         self._check_free("study", name)
         split = state.split(plan.split)
@@ -247,10 +254,11 @@ class Project:
         """Start or resume assisted review, from the starter model or from one of the project's."""
         from qrsapp.core.project.review import Review
 
+        self.refresh()
         return Review(self._journal, record, model)
 
     def relabel(self, rows: RowList, label: str) -> None:
-        keys = self.state.measured.key[self._rows(rows)]
+        keys = self._keys(rows)
         with self._journal.action() as state:
             found, symbol = state.measured.rows(keys), edits.parse_label(state, label)
             text = f"Label {edits.describe(state, found)} as {'artefact' if symbol == ARTEFACT else symbol}"
@@ -274,7 +282,7 @@ class Project:
             self._journal.edit(change, f"Move the beat at sample {sample} of {record} to {to}", progress)
 
     def delete_beats(self, rows: RowList, progress: Progress = SILENT) -> None:
-        keys = self.state.measured.key[self._rows(rows)]
+        keys = self._keys(rows)
         with self._journal.action() as state:
             found = state.measured.rows(keys)
             self._journal.edit(
@@ -296,36 +304,48 @@ class Project:
 
     def export(self, path: Place, progress: Progress = SILENT, **what: Any) -> int:
         """Write cases, labels or a model. The keywords are `Export`'s. Returns the number of cases."""
-        return write_export(self.state, self.path, Path(path), Export(**what), progress)
+        chosen = Export(**what)
+        state = self.refresh() if chosen.rows is None else self.state
+        return write_export(state, self.path, Path(path), chosen, progress)
 
     def rename(self, kind: str, name: str, to: str) -> None:
         with self._journal.action() as state:
             item = self._item(kind, name)
             self._check_free(kind, to)
             self._store.rename(item, _clean(to))
-            for model in state.models.values():
-                if (kind, name) == ("set", model.learning_set):
-                    self._amend("model", model.name, learning_set=_clean(to))
+            if kind == "set":
+                self._amend_models(state, name, learning_set=_clean(to))
             self._journal.log(f"Rename the {KINDS[kind]} {name} to {to}")
 
     def remove(self, kind: str, name: str) -> None:
         """Remove a record, set, model, study, space or template. A model outlives its learning set."""
-        with self._journal.action():
+        with self._journal.action() as state:
             self._store.remove(self._item(kind, name))
+            if kind == "set":
+                self._amend_models(state, name, learning_set=f"{name} (removed)")
+            elif kind == "record":
+                self._journal.forget_edits(state.record(name))
+            for split in state.splits.keys() - {
+                made.split for key, made in state.made.items() if key != (kind, name)
+            }:
+                self._store.remove(self._store.find("split", split) or 0)
             self._journal.log(f"Remove the {KINDS[kind]} {name}")
 
     def free_name(self, kind: str, stem: str) -> str:
-        state = self.state
-        taken = {"set": [*state.sets], "study": [*state.studies], "space": [*state.spaces]}[kind]
+        taken = (
+            [*self.state.spaces]
+            if kind == "space"
+            else [name for own, name in self.state.made if own == kind]
+        )
         return next(name for n in numbers(1) if (name := stem if n == 1 else f"{stem} {n}") not in taken)
 
-    def _rows(self, rows: RowList) -> Ints:
+    def _keys(self, rows: RowList) -> Ints:
         chosen = np.asarray(rows)
         if chosen.dtype == bool:
             chosen = np.flatnonzero(chosen)
         if not ((chosen >= 0) & (chosen < len(self.state.measured))).all():
             raise InputError("A row is not among the project’s cases.")
-        return np.unique(chosen.astype(np.int64))
+        return self.state.measured.key[np.unique(chosen.astype(np.int64))]
 
     def _item(self, kind: str, name: str) -> int:
         title = choose("kind", kind, KINDS)
@@ -346,9 +366,11 @@ class Project:
             self._store.add("split", split.name, *split.pack())
         self._store.put(kind, made.name, *made.pack())
 
-    def _amend(self, kind: str, name: str, **settings: str) -> None:
-        item = self._item(kind, name)
-        self._store.update(item, self._store.settings(item) | settings)
+    def _amend_models(self, state: State, of_set: str, **settings: str) -> None:
+        for model in state.models.values():
+            if model.learning_set == of_set:
+                item = self._item("model", model.name)
+                self._store.update(item, self._store.settings(item) | settings)
 
 
 def _clean(name: str) -> str:

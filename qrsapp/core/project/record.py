@@ -9,6 +9,7 @@ import numpy as np
 
 from qrsapp.core.arrays import Arrays, Ints, Texts
 from qrsapp.core.records import ReadOptions
+from qrsapp.core.records.symbols import ACCEPTED_NOTE
 
 PARAMETER_PREFIX = "parameter:"
 
@@ -23,7 +24,7 @@ class Origin(IntEnum):
     CONFIRMED = 4
 
 
-ORIGIN_NAMES = np.array(["none", "file", "suggested", "accepted suggestion", "confirmed"])
+ORIGIN_NAMES = np.array(["none", "file", "suggested", ACCEPTED_NOTE, "confirmed"])
 ORIGIN_TITLES = (
     "Not labelled",
     "From the file",
@@ -58,6 +59,7 @@ class Record:
     beta_blocker: bool | None = None
     calibrated: bool = True
     simulated: bool = False
+    level: float = 0.0  # the size of the signal's start, which a change of gain in a header would alter
     detected: bool = False  # the beats were found by the detector, not read from a file
     id: int = 0
 
@@ -83,6 +85,10 @@ class Record:
             "options": ReadOptions(**tuples(settings["options"])),
         }
         return cls(name=name, id=item, **tuples(settings) | nested)
+
+
+def origin_counts(origins: Ints) -> dict[str, int]:
+    return {str(name): int(n) for name, n in zip(ORIGIN_NAMES, np.bincount(origins), strict=False) if n}
 
 
 def tuples(settings: dict[str, Any]) -> dict[str, Any]:

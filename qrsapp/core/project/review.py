@@ -1,5 +1,6 @@
 """Assisted review of one record, kept in step with the project."""
 
+from dataclasses import replace
 from weakref import ref
 
 import numpy as np
@@ -46,11 +47,11 @@ class Review:
             self._follow()
             row, symbol = state.row(self._record, sample), parse_label(state, label)
             text = f"Answer {label} for the beat at sample {sample} of {self._record}"
-            self._journal.edit(relabelling(state, np.array([row]), symbol), text)
             answers = self._answers.copy()
             answers[row - self._span.start] = class_codes(np.array([symbol]), _ANSWER_CLASSES)[0]
             self._learn(answers)
-            self._journal.suggest(state.position(self._record), self._classes())
+            change = relabelling(state, np.array([row]), symbol)
+            self._journal.edit(replace(change, suggested=self._classes()), text)
         return None
 
     def skip(self, sample: int) -> None:

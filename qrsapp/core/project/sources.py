@@ -8,6 +8,8 @@ from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
+import numpy as np
+
 from qrsapp.core.errors import InputError
 from qrsapp.core.files import written_whole
 from qrsapp.core.progress import Progress
@@ -15,12 +17,13 @@ from qrsapp.core.project.record import Record, Source
 from qrsapp.core.project.store import Store
 from qrsapp.core.records import Recording, checksum, find_recordings, open_recording
 
+_OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
+
 
 def describe_source(path: Path, files: Sequence[Path], digest: str, folder: Path) -> Source:
     """The source of a record that opens by `path`, for a project in `folder`."""
-    companions = sorted(
-        each.name.removeprefix(path.stem) for each in path.parent.glob(f"{escape(path.stem)}.*")
-    )
+    beside = (each for each in path.parent.glob(f"{escape(path.stem)}.*") if each.suffix not in _OURS)
+    companions = sorted(each.name.removeprefix(path.stem) for each in beside)
     return Source(_relative(path, folder), digest, _stamp(files), tuple(companions))
 
 
@@ -37,7 +40,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
         raise InputError(f"The recording of {record.name} is not where it was. Use “Locate recordings”.")
     recording = open_recording(path, record.options)
     untouched = _stamp(recording.files) == record.source.stamp
-    if not _fits(record, recording) or not (
+    if not fits(record, recording) or not (
         untouched or checksum(recording, progress) == record.source.checksum
     ):
         raise InputError(
@@ -58,10 +61,10 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
                 recording = open_recording(path, options)
             except InputError:
                 continue
-            if not any(_fits(record, recording) for record in wanted.values()):
+            if not any(fits(record, recording) for record in wanted.values()):
                 continue
             digest = checksum(recording, progress.quiet())
-            if digest in wanted and _fits(wanted[digest], recording):
+            if digest in wanted and fits(wanted[digest], recording):
                 source = describe_source(recording.path, recording.files, digest, folder)
                 yield replace(wanted.pop(digest), source=source)
                 break
@@ -88,8 +91,13 @@ def _relative(path: Path, folder: Path) -> str:
     return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
 
 
-def _fits(record: Record, recording: Recording) -> bool:
-    return (recording.fs, recording.length, recording.leads) == (record.fs, record.length, record.leads)
+def signal_level(recording: Recording) -> float:
+    return float(np.abs(np.nan_to_num(recording.read(0, 2_000)[:2])).mean())
+
+
+def fits(record: Record, recording: Recording) -> bool:
+    same = (recording.fs, recording.length, recording.leads) == (record.fs, record.length, record.leads)
+    return same and bool(np.isclose(signal_level(recording), record.level, rtol=1e-3))
 
 
 def _stamp(files: Sequence[Path]) -> str:

@@ -95,6 +95,14 @@ class State:
         enough = counts.sum() >= min(1_000, len(self.cases) / 2)
         return "boundary" if enough and np.count_nonzero(counts) > 1 else "coverage"
 
+    @property
+    def made(self) -> dict[tuple[str, str], LearningSet | Model | Study]:
+        """The learning sets, models and studies, by kind and name."""
+        made: dict[tuple[str, str], LearningSet | Model | Study] = {}
+        for kind, shelf in (("set", self.sets), ("model", self.models), ("study", self.studies)):
+            made |= {(kind, name): shelf[name] for name in shelf}
+        return made
+
     def position(self, record: str) -> int:
         return int(choose("record", record, self._positions))
 
@@ -128,7 +136,9 @@ class State:
         if name in self.splits:
             return self.splits[name]
         names = [record.source_name for record in self.records]
-        roles = draw_roles(preset, usable, patient, self.labels.truth, self.measured.record, names, seed)
+        roles = draw_roles(
+            preset, self.measured.key, usable, patient, self.labels.truth, self.measured.record, names, seed
+        )
         used = roles != Role.UNUSED
         ids = self.measured.record_ids[np.unique(self.measured.record[used])]
         return Split(name, preset, seed, tuple(ids.tolist()), self.measured.key[used], roles[used])
@@ -137,6 +147,11 @@ class State:
         """The measurable cases that have a role in a split. Test cases are those with a true label."""
         rows = np.sort(self.measured.rows(split.keys[split.roles == role]))
         usable = self.cases.measurable[rows]
+        if (
+            role == Role.NEW and split.preset == "patients"
+        ):  # two patients may since have turned out to be one
+            patient = self.patients[1]
+            usable &= ~np.isin(patient[rows], patient[self.rows(split, Role.POOL)], kind="table")
         return rows[usable if role == Role.POOL else usable & (self.labels.truth[rows] >= 0)]
 
     @cached_property
@@ -164,7 +179,7 @@ class State:
 
 
 def _digest(settings: Any, *arrays: np.ndarray) -> str:
-    digest = hashlib.sha256(json.dumps(settings).encode())
+    digest = hashlib.sha256(json.dumps(settings, default=np.generic.item).encode())
     for array in arrays:
         digest.update(array.astype("<i8").tobytes())
     return digest.hexdigest()[:24]

@@ -143,7 +143,7 @@ class Store:
 
     def update(self, item: int, settings: dict[str, Any], arrays: Arrays | None = None) -> None:
         """Replace an item's settings, and those of its arrays that are given."""
-        text = json.dumps(settings)
+        text = json.dumps(settings, default=np.generic.item)
         update = "UPDATE items SET revision = revision + 1, settings = ?, crc = ? WHERE id = ?"
         self._db.execute(update, (text, zlib.crc32(text.encode()), item))
         for name, array in (arrays or {}).items():

@@ -38,7 +38,8 @@ def write_csv(
             if len(parts) > 1:
                 columns["role"] = np.array(list(parts))[role[start : start + _CSV_CHUNK]]
             if start == 0:
-                file.write(",".join(map(_cell, [*head, *keys, *placed, *columns])) + "\r\n")
+                named = [f"{key} (parameter)" if key in head or key in columns else key for key in keys]
+                file.write(",".join(map(_cell, [*head, *named, *placed, *columns])) + "\r\n")
             values = np.array([state.cases.column(key, chunk) for key in keys]).T
             if fitted:
                 values = np.hstack([values, _coordinates(state, fitted, chunk)])
@@ -110,11 +111,9 @@ def _runs(state: State, rows: Ints, fs: float) -> Iterator[Ints]:
 
 
 def _annotations(state: State, rows: Ints) -> tuple[Texts, Texts]:
-    """Symbols and notes. WFDB has no symbol for a beat without a label, so that is a Q with a note."""
+    """Symbols, and as notes the origins of those that are not the file's."""
     origin = state.labels.own_origin[rows]
-    notes = np.where(origin == Origin.FILE, "", ORIGIN_NAMES[origin])
-    unlabelled = origin == Origin.NONE
-    return np.where(unlabelled, "Q", state.labels.own[rows]), np.where(unlabelled, "unlabelled", notes)
+    return state.labels.own[rows], np.where(origin == Origin.FILE, "", ORIGIN_NAMES[origin])
 
 
 def _identity(state: State, rows: Ints) -> Arrays:

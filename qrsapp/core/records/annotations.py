@@ -15,23 +15,25 @@ from qrsapp.core.records import ishne
 from qrsapp.core.records.faults import reading
 from qrsapp.core.records.files import TEXT_SUFFIXES, starts_with
 from qrsapp.core.records.recording import Annotations, Recording
-from qrsapp.core.records.symbols import BEAT_SYMBOLS
+from qrsapp.core.records.symbols import ACCEPTED_NOTE, BEAT_SYMBOLS
 
 UNLABELLED_NOTE = "unlabelled"  # on a beat that we wrote out, WFDB having no symbol for "no class"
-_NO_ANNOTATORS = {"hea", "dat", "mat", "xws", "edf", "bdf", "wfdb", "wabp", "abp", "ple", "bak", "part"}
+_USUAL_ANNOTATORS = re.compile(r"[a-z]?qrs[a-z0-9]?|ann|ari|beats?|ecg|man|ref|rev")
 _REFERENCES = ("atr", "annotations")
 _MOST_BYTES = 60 * limits.MAX_CASES
 _HEARTBEAT_S = (0.15, 3.0)
 
 
 def keep_beats(recording: Recording, sample: Ints | Floats, symbol: Texts) -> Annotations | None:
-    """The beats inside the recording, in order, one a sample. None if there is none."""
-    sample = np.rint(sample)
+    """The beats inside the recording, in order, one a sample. A symbol may end in `ACCEPTED_NOTE`."""
+    sample, marked = np.rint(sample), np.asarray(symbol, str)
+    symbol = np.strings.replace(marked, ACCEPTED_NOTE, "") if len(marked) else marked
     kept = np.isin(symbol, [*BEAT_SYMBOLS, ""]) & (sample >= 0) & (sample < recording.length)
     samples, first = np.unique(sample[kept].astype(np.int64), return_index=True)
     if len(samples) > limits.MAX_CASES:
         raise InputError(f"{recording.path.name} has more beats than the limit of {limits.MAX_CASES:,}.")
-    return Annotations(samples, symbol[kept][first].astype("U1")) if len(samples) else None
+    accepted = (symbol != marked)[kept][first]
+    return Annotations(samples, symbol[kept][first].astype("U1"), accepted) if len(samples) else None
 
 
 def paced_as_a_heart(recording: Recording, beats: Annotations | None) -> Annotations | None:
@@ -46,8 +48,8 @@ def annotate(recording: Recording, annotator: str | None, first_sample: int = 0)
     """Attach the beats of an annotation file beside a recording, named by its extension or in full.
 
     With no annotator named, that is `atr` or rdann text; else the recording's own beats; else the file named
-    after the main lead; else the only other file that holds heartbeats. `first_sample` is the number that
-    the annotations give to the recording's first sample.
+    after the main lead; else the only file of a usual annotator that holds heartbeats. `first_sample` is the
+    number that the annotations give to the recording's first sample.
     """
     annotator = (annotator or "").strip().lstrip(".")
     if annotator.casefold() == "none":
@@ -68,7 +70,7 @@ def annotate(recording: Recording, annotator: str | None, first_sample: int = 0)
         return recording
     if (lead := recording.leads[0].casefold()) in beside:
         beside = {lead: beside[lead]}
-    others = {file for name, file in beside.items() if name not in _NO_ANNOTATORS}
+    others = {file for name, file in beside.items() if name == lead or _USUAL_ANNOTATORS.fullmatch(name)}
     found = [beats for file in others if (beats := _heartbeats(recording, file, first_sample))]
     return replace(recording, annotations=found[0] if len(found) == 1 else None)
 
@@ -143,5 +145,8 @@ def _wfdb_marks(path: Path, annotator: str, fs: float) -> tuple[Floats, Texts]:
 
     marks = wfdb.read_annotations(path, annotator=annotator)
     pairs = zip(marks.symbol, marks.aux_note, strict=True)
-    symbols = ["" if note == UNLABELLED_NOTE else symbol or "~" for symbol, note in pairs]
+    symbols = [
+        "" if note == UNLABELLED_NOTE else (symbol or "~") + ACCEPTED_NOTE * (note == ACCEPTED_NOTE)
+        for symbol, note in pairs
+    ]
     return marks.sample * (fs / (marks.fs or fs)), np.array(symbols, str)

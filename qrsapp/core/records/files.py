@@ -1,7 +1,9 @@
 """Finding recordings, and handing each to the reader of its format."""
 
 import hashlib
+import mimetypes
 import os
+import re
 from pathlib import Path
 
 from qrsapp.core.errors import InputError
@@ -11,6 +13,7 @@ from qrsapp.core.records.recording import ReadOptions, Recording
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 SUFFIXES = (".hea", ".wfdb", ".edf", ".bdf", ".ecg", *TEXT_SUFFIXES)  # of the files that open a recording
+_OTHER_FORMATS = ".hea .dat .mat .edf .bdf .wfdb .xlsx .docx .npy .npz .joblib .parquet .qrsproj".split()
 _NOTHING_STATED = ReadOptions()
 
 
@@ -49,12 +52,18 @@ def find_recordings(path: Path) -> list[Path]:
     """The recordings in a folder and below it, sorted; or the one that a file belongs to.
 
     Tables of cases count only in a folder without recordings: beside recordings they describe the patients.
+    A folder that cannot be searched is listed too, so that opening it gives the cause.
     """
-    if not path.is_dir():
-        return [_main_file(path)]
-    files = []
-    for folder, folders, names in os.walk(path.absolute()):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+    with reading(path):
+        if not path.is_dir():
+            return [_main_file(path)]
+    files, closed, seen = [], list[OSError](), {path.resolve()}
+    for folder, folders, names in os.walk(path.absolute(), onerror=closed.append, followlinks=True):
+        places = {
+            Path(folder, name).resolve(): name for name in folders if not name.startswith((".", "__MACOSX"))
+        }
+        folders[:] = [name for place, name in places.items() if place not in seen]
+        seen |= places.keys()
         files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
     files = sorted(
         file for file in files if file.suffix.casefold() in SUFFIXES and not _is_annotator_ecg(file)
@@ -68,22 +77,31 @@ def find_recordings(path: Path) -> list[Path]:
         file: _text_kind(file) if file.suffix.casefold() in TEXT_SUFFIXES else "signal" for file in files
     }
     wanted = "signal" if "signal" in kinds.values() else "table"
-    return [file for file, kind in kinds.items() if kind in (wanted, "faulty")]
+    return [file for file, kind in kinds.items() if kind in (wanted, "faulty")] + [
+        Path(error.filename) for error in closed
+    ]
 
 
 def checksum(recording: Recording, progress: Progress = SILENT) -> str:
-    """SHA-256 of the files that the signal is read from, one after the other."""
+    """SHA-256 of the files that hold the signal, one after the other. A WFDB header may be edited freely."""
+    files = [file for file in recording.files if file.suffix != ".hea"]
     digest = hashlib.sha256()
     done = 0
     with reading(recording.path):
-        total = sum(file.stat().st_size for file in recording.files)
-        for file in recording.files:
+        total = sum(file.stat().st_size for file in files)
+        for file in files:
             with file.open("rb") as stream:
                 while block := stream.read(1 << 22):
                     progress.report(done / total)
                     digest.update(block)
                     done += len(block)
     return digest.hexdigest()
+
+
+def is_annotator(suffix: str) -> bool:
+    """Whether a suffix can name a WFDB annotation file, and is no other format's."""
+    known = suffix.lower() in (*_OTHER_FORMATS, *mimetypes.MimeTypes().types_map[True])
+    return bool(re.fullmatch(r"\.[A-Za-z0-9][A-Za-z0-9_-]*", suffix)) and not known
 
 
 def starts_with(path: Path, magic: bytes) -> bool:
@@ -96,6 +114,7 @@ def _main_file(path: Path) -> Path:
     with reading(path):
         path = Path(os.path.normpath(path.expanduser().absolute()))
         if path.is_dir():
+            next(path.iterdir(), None)
             raise InputError(f"{path.name} is a folder, not a recording.")
         if path.suffix.casefold() in SUFFIXES and path.is_file() and not _is_annotator_ecg(path):
             return path

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Annotations:
 
     sample: Ints
     symbol: Texts  # one WFDB beat symbol each; "" where the file gives a time but no class
+    accepted: Mask | None = None  # the labels that are marked as a model's accepted suggestions
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import numpy as np
 from qrsapp.core.arrays import Ints, Texts
 
 ARTEFACT = "|"  # WFDB's mark for a QRS-like artefact. It is not a beat, and has no class.
+ACCEPTED_NOTE = "accepted suggestion"  # marks a label that a model gave, so that it never returns as truth
 FOUR_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "Q": "F/fQ?"}
 FIVE_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ?"}
 BEAT_SYMBOLS = "".join(FOUR_CLASSES.values())

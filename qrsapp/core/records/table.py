@@ -10,16 +10,23 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core import limits
-from qrsapp.core.arrays import Floats, Texts
+from qrsapp.core.arrays import Floats, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.cells import is_missing, tidy
 from qrsapp.core.records.columns import ID_NAMES, LABEL_NAMES, PATIENT_NAMES, named
 from qrsapp.core.records.faults import reading
+from qrsapp.core.records.symbols import ACCEPTED_NOTE
 from qrsapp.core.records.text import LARGEST, Sheet, read_sheet
 
 _MOST_TEXT_CHARACTERS = 200
-_NO_PARAMETERS = (*LABEL_NAMES[:5], *PATIENT_NAMES, *ID_NAMES, "time s", r".*\b(birth\w*|dob|born|date)\b.*")
+_NO_PARAMETERS = (
+    *LABEL_NAMES[:5],
+    *PATIENT_NAMES,
+    *ID_NAMES,
+    "time s",
+    r".*(\b(dob|born|date)\b|of ?birth|birth ?(da|year)).*",
+)
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
 
@@ -41,6 +48,8 @@ class CaseTable:
     label: Texts  # "" where a case is unlabelled
     patient: Texts | None
     id: Texts | None
+    accepted: Mask  # the labels that our own export marked as a model's accepted suggestions
+    reading: str  # which column was taken for what, in words
 
 
 _BY_NAME = TableOptions()
@@ -77,7 +86,8 @@ def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress 
         raise InputError(f"The column “{options.label}” cannot be both the class and a parameter.")
     numbers: dict[int, list[Floats]] = {sheet.find(name): [] for name in options.parameters}
     label, patient, case = (sheet.find(n) if n else -1 for n in (options.label, options.patient, options.id))
-    texts: dict[int, list[Texts]] = {column: [] for column in (label, patient, case) if column >= 0}
+    origin = sheet.names.index("label_origin") if "label_origin" in sheet.names else -1
+    texts: dict[int, list[Texts]] = {column: [] for column in (label, patient, case, origin) if column >= 0}
     count = 0
     with reading(path), sheet.open_data() as stream:
         for frame in sheet.frames(stream, sheet.layout.skip + 1, texts):
@@ -92,14 +102,29 @@ def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress 
             if patient >= 0 and (absent := texts[patient][-1] == "").any():
                 raise sheet.fault(frame, absent, patient, "the patient is missing")
     joined = {column: np.concatenate(words) for column, words in texts.items()}
+    labels = _one_spelling(joined[label]) if label in joined else np.full(count, "")
+    if len(np.unique(labels)) > limits.MAX_CLASSES:
+        raise InputError(
+            f"{path.name}: the column “{options.label}” has more than {limits.MAX_CLASSES} different values, "
+            "so it cannot be the class. Name another (--class-column)."
+        )
     return CaseTable(
         name=path.stem,
         path=path.absolute(),
         columns={sheet.names[column]: np.concatenate(parts) for column, parts in numbers.items()},
-        label=_one_spelling(joined[label]) if label in joined else np.full(count, ""),
+        label=labels,
         patient=_one_spelling(joined[patient]) if patient in joined else None,
         id=joined.get(case),
+        accepted=joined[origin] == ACCEPTED_NOTE if origin in joined else np.zeros(count, bool),
+        reading=_reading(sheet, options),
     )
+
+
+def _reading(sheet: Sheet, options: TableOptions) -> str:
+    roles = {"class": options.label, "patient": options.patient, "id": options.id}
+    unused = [name for name in sheet.names if name not in (*roles.values(), *(options.parameters or ()))]
+    parts = [f"{role} “{name}”" if name else f"no {role} column" for role, name in roles.items()]
+    return f"{sheet.path.name}: {', '.join(parts)}" + (f"; left out: {', '.join(unused)}." if unused else ".")
 
 
 def _refuse_summary(sheet: Sheet, frame: Any) -> None:

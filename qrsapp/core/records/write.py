@@ -2,21 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import wfdb
 
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.files import written_whole
 from qrsapp.core.records.annotations import UNLABELLED_NOTE
+from qrsapp.core.records.files import is_annotator
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
 from qrsapp.core.records.recording import Recording
 
-_ANNOTATOR = re.compile(r"\.(?!(?i:hea|dat|mat|csv|edf|wav|wfdb)$)[A-Za-z0-9][A-Za-z0-9_-]*")  # as wfdb reads
 _FULL_SCALE = 32_767
 _UNITS_PER_MV = 1000
 _MOST_NOTE_CHARACTERS = 255
@@ -24,7 +23,7 @@ _MOST_NOTE_CHARACTERS = 255
 
 def write_annotations(path: Path, sample: Ints, symbol: Texts, fs: float, notes: Texts | None = None) -> None:
     """Write beats to a file whose suffix is the annotator. A beat with no symbol becomes Q, "unlabelled"."""
-    if not _ANNOTATOR.fullmatch(path.suffix):
+    if not is_annotator(path.suffix):
         raise InputError(
             f"{path.name} cannot name an annotation file. End it in an annotator of letters and digits, "
             "such as .atr."
@@ -42,9 +41,9 @@ def write_annotations(path: Path, sample: Ints, symbol: Texts, fs: float, notes:
         ],
         fs=float(fs),
     )
-    with _aside(path) as folder:  # wfdb writes only under plain names, but reads any
-        wfdb.write_annotations(folder / "beats.atr", marks)
-        (folder / "beats.atr").replace(path)
+    with written_whole(path, overwrite=True) as draft:  # wfdb writes only under plain names, but reads any
+        wfdb.write_annotations(draft.with_name("beats.atr"), marks)
+        draft.with_name("beats.atr").replace(draft)
 
 
 def write_excerpt(
@@ -95,9 +94,9 @@ def write_signal(
     names = [_ascii(lead).strip() for lead in leads]
     if "" in names or len(set(names)) < len(names):
         names = [f"ECG{number}" for number in range(1, len(leads) + 1)]
-    with _aside(header) as folder:
+    with written_whole(header, overwrite=True) as draft:
         wfdb.write_signals(
-            folder / header.stem,
+            draft.with_suffix(""),
             signal.T,
             fs=fs,
             kind="physical",
@@ -108,19 +107,6 @@ def write_signal(
             baseline=[0] * len(leads),
             comments=list(comments),
         )
-        for file in (header.with_suffix(".dat"), header):
-            (folder / file.name).replace(file)
-
-
-@contextmanager
-def _aside(path: Path) -> Iterator[Path]:
-    """A temporary folder beside `path`."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            yield Path(folder)
-    except OSError as error:
-        raise InputError(f"{path.name} cannot be written: {str(error.strerror).lower()}.") from None
 
 
 def _ascii(text: str) -> str:

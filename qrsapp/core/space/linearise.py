@@ -38,10 +38,6 @@ class Knots:
         mapped: Floats = np.interp(values, self.x, self.y)
         return mapped
 
-    def invert(self, levels: Floats) -> Floats:
-        values: Floats = np.interp(levels, self.y, self.x)
-        return values
-
 
 def straight(low: float, high: float) -> Knots:
     """The line from `low` to `high`. A constant dimension lands in the middle."""

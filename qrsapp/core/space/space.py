@@ -77,6 +77,7 @@ class FittedSpace:
     def values(self, cases: Cases, rows: Ints, keys: Sequence[str]) -> list[Floats]:
         """Some dimensions of some cases, before linearisation."""
         templates = {template.key: template for template in self.templates}
+        _check_dimensions(self.space, cases, self.templates)
         derived: dict[str, Floats] = {}
         if self.components and cases.waves is not None and set(keys) & set(SHAPE_KEYS):
             derived = dict(zip(SHAPE_KEYS, self.components.project(cases.waves[rows]).T, strict=False))
@@ -109,10 +110,14 @@ def available_dimensions(cases: Cases, templates: Sequence[Template]) -> dict[st
     return found
 
 
-def fit_space(space: Space, cases: Cases, pool: Ints, templates: Sequence[Template] = ()) -> FittedSpace:
-    """Fix the waveform components and each preset's knots from the cases in `pool`, and from no others."""
+def _check_dimensions(space: Space, cases: Cases, templates: Sequence[Template]) -> None:
     if missing := sorted(set(space.keys) - available_dimensions(cases, templates).keys()):
         raise InputError(f"The space “{space.name}” uses “{missing[0]}”, which these cases do not have.")
+
+
+def fit_space(space: Space, cases: Cases, pool: Ints, templates: Sequence[Template] = ()) -> FittedSpace:
+    """Fix the waveform components and each preset's knots from the cases in `pool`, and from no others."""
+    _check_dimensions(space, cases, templates)
     if not len(pool):
         raise InputError("No measurable case is left outside the test set.")
     rows = thin(pool, _FIT_CASES)

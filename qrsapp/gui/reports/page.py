@@ -96,4 +96,4 @@ def report(project: Project, path: Path, overwrite: bool, title: str) -> Iterato
             pages.heading(title, 20)
             yield pages
         if not draft.read_bytes().rstrip().endswith(b"%%EOF"):
-            raise OSError("the disk is full")
+            raise OSError

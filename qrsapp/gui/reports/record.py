@@ -7,8 +7,8 @@ import numpy as np
 
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.insight import rhythm, typical_beat
 from qrsapp.core.project.record import Origin
+from qrsapp.core.project.rhythm import rhythm, typical_beat
 from qrsapp.core.project.state import State
 from qrsapp.core.records.envelope import thinned, usual_reach
 from qrsapp.core.records.symbols import ARTEFACT, CLASS_NAMES, FIVE_CLASSES

@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.project.insight import usual_wave
 from qrsapp.core.project.record import Origin
+from qrsapp.core.project.rhythm import usual_wave
 from qrsapp.core.records.symbols import ARTEFACT
 from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.actions import Act, Actions

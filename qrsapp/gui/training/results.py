@@ -9,6 +9,7 @@ from qrsapp.core.learn.scores import MEASURES, macro_text, percent_text
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import scores_by_record
+from qrsapp.core.project.summary import caveat
 from qrsapp.core.project.values import Model
 from qrsapp.gui import theme, words
 from qrsapp.gui.actions import Act, Actions
@@ -74,7 +75,8 @@ class ResultsPage(Panel):
         self.export = ActionButton(acts[Act.EXPORT_MODEL], "Export…")
         self.view = Switch({"confusion": "Confusion", "records": "By record"})
         bar = row(self.measure, self.view, None, self.outside, self.export, *self.tidy, spacing=4)
-        self._results = holder(column(bar, (self.comparison, 1), (self._lower, 1), spacing=4))
+        self._caveat = label(role="warning", wrap=True)
+        self._results = holder(column(bar, (self.comparison, 1), self._caveat, (self._lower, 1), spacing=4))
         self.set_content(row(side, (self._results, 1), (self._untrained, 1), margin=8, spacing=14), "card")
 
         for each in (self.classifier, self.measure, self.view):
@@ -100,6 +102,8 @@ class ResultsPage(Panel):
         if model is None:
             return
         self._compare(model)
+        self._caveat.setText(caveat(state, model))
+        self._caveat.setVisible(bool(self._caveat.text()))
         self._lower.setCurrentIndex(self.view.key == "records")
         if self.view.key == "records":
             rows = [

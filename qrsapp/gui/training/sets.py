@@ -3,7 +3,7 @@
 from functools import partial
 
 from qrsapp.core.learn.splits import SPLITS
-from qrsapp.core.project import insight
+from qrsapp.core.project.cover import Cover, cover_rows, measure_cover
 from qrsapp.gui import words
 from qrsapp.gui.actions import Act, Actions
 from qrsapp.gui.dialogs.messages import Dialog, form
@@ -56,14 +56,14 @@ class SetsPage(Panel):
         if (chosen, state.labels) != self._measured:
             self._measured = chosen, state.labels
             self.cover.fill(["What it covers"], [["Measuring…"]])
-            self.workspace.jobs.view(self, partial(insight.cover, state, chosen), self._show_cover)
+            self.workspace.jobs.view(self, partial(measure_cover, state, chosen), self._show_cover)
 
     @property
     def _name(self) -> str:
         return self.workspace.learning_set.name if self.workspace.learning_set else ""
 
-    def _show_cover(self, covers: dict[str, insight.Cover]) -> None:
-        self.cover.fill(["What it covers", "This set", "Random set"], insight.cover_rows(covers))
+    def _show_cover(self, covers: dict[str, Cover]) -> None:
+        self.cover.fill(["What it covers", "This set", "Random set"], cover_rows(covers))
 
     def _activate(self, number: int) -> None:
         if 0 <= number < len(self.workspace.state.sets):

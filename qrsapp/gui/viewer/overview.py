@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from qrsapp.core.project.insight import rhythm
+from qrsapp.core.project.rhythm import rhythm
 from qrsapp.core.project.state import State
 from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.drawing import pen

@@ -1,0 +1,84 @@
+"""What a project holds, as counts and plain values."""
+
+from typing import Any
+
+import numpy as np
+
+from qrsapp.core.arrays import Ints
+from qrsapp.core.beats.parameters import FLAWS
+from qrsapp.core.learn.splits import TEST_GROUPS
+from qrsapp.core.project.record import origin_counts
+from qrsapp.core.project.state import State
+from qrsapp.core.project.values import LearningSet, Model
+
+_FEW_TESTS = 50
+
+
+def shown_counts(state: State) -> Ints:
+    """(record, class) counts of the labels on show; the last column is the cases with no class."""
+    width = len(state.labels.classes) + 1
+    cells = state.measured.record.astype(np.int64) * width + state.labels.shown % width
+    return np.bincount(cells, minlength=len(state.records) * width).reshape(-1, width)
+
+
+def class_make_up(state: State, rows: Ints) -> dict[str, int]:
+    counts = dict(zip(state.cases.classes, state.cases.class_counts(rows).tolist(), strict=True))
+    unlabelled = len(rows) - sum(counts.values())
+    return counts | ({"unlabelled": unlabelled} if unlabelled else {})
+
+
+def describe_set(state: State, chosen: LearningSet) -> dict[str, Any]:
+    rows = state.measured.rows(chosen.keys)
+    return {
+        "name": chosen.name,
+        "count": len(rows),
+        "method": chosen.method,
+        "space": chosen.fitted.space.name,
+        "seed": chosen.seed,
+        "split": state.splits[chosen.split].preset,
+        "classes": class_make_up(state, rows),
+        "note": chosen.note,
+        "out_of_date": state.out_of_date(chosen),
+    }
+
+
+def caveat(state: State, model: Model) -> str:
+    """Why a model's scores should be read with care, if there is a reason."""
+    if not len(model.test_keys):
+        return (
+            f"Its split has no labelled test {state.noun}. Label some of every patient’s, then recruit again."
+        )
+    if len(model.test_keys) < _FEW_TESTS:
+        return f"It was tested on only {len(model.test_keys)} {state.noun}, too few to say much."
+    if any(other.split != model.split for other in state.models.values()):
+        return "The project’s models were not all tested on the same split, so compare them with care."
+    return ""
+
+
+def describe_model(state: State, model: Model) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "set": model.learning_set,
+        "classifier": model.classifier.kind,
+        "learned_from": len(model.keys),
+        "note": caveat(state, model),
+        "out_of_date": state.out_of_date(model),
+    } | {group: model.scores(group).describe() for group in TEST_GROUPS}
+
+
+def describe_project(state: State) -> dict[str, Any]:
+    flaws = np.bincount(state.measured.flaw, minlength=max(FLAWS) + 1)
+    return {
+        "records": len(state.records),
+        "beats": len(state.measured),
+        "patients": len(state.patients[0]),
+        "simulated": state.simulated,
+        "classes": class_make_up(state, np.arange(len(state.measured))),
+        "label_origins": origin_counts(state.labels.origin),
+        "unmeasurable": {reason: int(flaws[code]) for code, reason in FLAWS.items() if code and flaws[code]},
+        "record_names": [record.name for record in state.records],
+        "spaces": list(state.spaces),
+        "sets": [describe_set(state, chosen) for chosen in state.sets.values()],
+        "models": [describe_model(state, model) for model in state.models.values()],
+        "studies": list(state.studies),
+    }
