@@ -17,6 +17,7 @@ class Driver:
     def __init__(self, width=1366, height=738):
         self.application = QApplication(["qrsapp"])
         self.window = start(self.application)
+        self.window.showNormal()
         self.window.setGeometry(0, 0, width, height)
         self.window.jobs.failed.connect(lambda error: print("failed:", repr(error)))
         self.wait()

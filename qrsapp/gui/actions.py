@@ -102,8 +102,11 @@ class Act(Enum):
     ZOOM_IN = Entry("-&View", "Faster paper", "+; =", _STRIP)
     ZOOM_OUT = Entry("&View", "Slower paper", "-", _STRIP)
     CALIPERS = Entry("&View", "Cali&pers", "C", _STRIP, "ruler", checkable=True)
-    MARCH = Entry("&View", "&March out", "M", _STRIP, "dots-horizontal", checkable=True)
+    MARCH = Entry("&View", "&March out", "M", _STRIP, "arrow-left-right", checkable=True)
     EDIT_BEATS = Entry("&View", "Add and move beats by mouse", "E", _STRIP, "pencil-outline", checkable=True)
+    ENLARGE = Entry(
+        "&View", "Give the ECG the whole &height", "H", _STRIP, "arrow-expand-vertical", checkable=True
+    )
     DARK = Entry("-&View", "&Dark colours", "", checkable=True)
 
     NEXT_BEAT = Entry("&Go", "Next beat", "Right", _STEP)

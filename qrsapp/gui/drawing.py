@@ -124,7 +124,7 @@ def thumbnail(
     caption: str,
     span: tuple[float, float] | None = None,
 ) -> None:
-    """A case's first lead under its class letter and a caption. A case of a table has only those."""
+    """A case's first lead under its class letter and a caption. For a table's case, a step a parameter."""
     colours, waves = theme.colours(), state.cases.waves
     case_chip(painter, box.topLeft() + QPointF(12, 12), state, row, colours)
     heading = QRectF(box.left() + 24, box.top() + 3, box.width() - 29, 18)
@@ -137,10 +137,13 @@ def thumbnail(
         10,
     )
     body = box.adjusted(5, 22, -5, -5)
-    if waves is None or not state.cases.measurable[row]:
-        text(
-            painter, body, words.case_class(state, row) if waves is None else "Not measurable", colours.muted
-        )
-    else:
-        line = pen(colours.of(state.labels.classes, state.labels.shown[row]), 1.3)
+    line = pen(colours.of(state.labels.classes, state.labels.shown[row]), 1.3)
+    if not state.cases.measurable[row]:
+        text(painter, body, "Not measurable", colours.muted)
+    elif waves is not None:
         draw_waves(painter, body, waves[row, :1], [line], span or wave_range(waves[row, :1]))
+    else:
+        levels = np.repeat(state.measured.profile(row), 2)
+        painter.setPen(line)
+        steps = (np.arange(1, len(levels) + 1) // 2) / (len(levels) / 2)
+        polyline(painter, body.left() + steps * body.width(), body.bottom() - levels * body.height())

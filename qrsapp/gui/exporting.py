@@ -10,7 +10,7 @@ from qrsapp.core.files import file_stem
 from qrsapp.core.project.record import Origin
 from qrsapp.gui import words
 from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.dialogs.messages import Dialog, ask, form, pick_target
+from qrsapp.gui.dialogs.messages import Dialog, Target, ask, form, pick_target
 from qrsapp.gui.jobs import Work
 from qrsapp.gui.pictures import PICTURE_FILES, save_picture
 from qrsapp.gui.widgets import Choice, label
@@ -86,20 +86,21 @@ class Exporter:
 
     def _labels(self) -> None:
         record = self._workspace.record
-        if record and self._settle_suggestions():
-            self._export(
-                record.source_name, "WFDB annotations (*.rev *.atr);;CSV table (*.csv)", record=record.name
-            )
+        assert record
+        kinds = "WFDB annotations (*.rev *.atr);;CSV table (*.csv)"
+        target = pick_target(self._parent, "Export the labels", file_stem(record.source_name), kinds)
+        if target and self._settle_suggestions():
+            self._write(target, record=record.name)
 
     def _report(self) -> None:
         from qrsapp.gui.reports import write_record_report
 
         record = self._workspace.record
-        if not (record and self._settle_suggestions()):
-            return
-        if target := pick_target(
+        assert record
+        target = pick_target(
             self._parent, "Save the report", f"{file_stem(record.name)} report", "PDF report (*.pdf)"
-        ):
+        )
+        if target and self._settle_suggestions():
             work = partial(write_record_report, self._workspace.project, record.name, *target)
             self._after_edits("Writing the report", work, f"Saved {target.path}")
 
@@ -123,8 +124,11 @@ class Exporter:
 
     def _export(self, stem: str, kinds: str, **what: Any) -> None:
         if target := pick_target(self._parent, "Export", file_stem(stem), kinds):
-            work = partial(self._workspace.project.export, target.path, overwrite=target.overwrite, **what)
-            self._after_edits("Exporting", work, f"Saved {target.path}, with a manifest.")
+            self._write(target, **what)
+
+    def _write(self, target: Target, **what: Any) -> None:
+        work = partial(self._workspace.project.export, target.path, overwrite=target.overwrite, **what)
+        self._after_edits("Exporting", work, f"Saved {target.path}, with a manifest.")
 
     def _after_edits(self, text: str, work: Work[object], said: str) -> None:
         workspace = self._workspace

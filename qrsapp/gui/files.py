@@ -94,6 +94,8 @@ class Files(QObject):
             self._import(paths, add, options, None)
 
     def demonstrate(self) -> None:
+        if self._window.workspace:  # it may be the demonstration, whose file is about to be replaced
+            self._window.show_project(None)
         self._show("Preparing the demonstration", partial(open_demo, _demo_folder()))
 
     def _pick(self, folder: bool) -> list[Path]:

@@ -36,7 +36,7 @@ def housekeeping(
     """Rename and Remove buttons for whichever of a kind is chosen at the time."""
     return [
         icon_button(
-            "form-textbox", f"Rename the {KINDS[kind]}", lambda: rename(parent, workspace, kind, name())
+            "pencil-outline", f"Rename the {KINDS[kind]}", lambda: rename(parent, workspace, kind, name())
         ),
         icon_button(
             "delete-outline", f"Remove the {KINDS[kind]}", lambda: remove(parent, workspace, kind, name())

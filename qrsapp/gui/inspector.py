@@ -20,8 +20,9 @@ from qrsapp.core.beats.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import Prediction, nearest_examples, predict
-from qrsapp.core.project.record import ORIGIN_TITLES, Origin
+from qrsapp.core.project.record import ORIGIN_TITLES
 from qrsapp.core.project.state import State
+from qrsapp.core.records.symbols import SYMBOL_NAMES
 from qrsapp.core.space.cases import Parameter
 from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.actions import Act, Actions
@@ -87,16 +88,9 @@ class Inspector(Panel):
             each.setMinimumWidth(1)
         self.set_content(
             column(
-                row(
-                    self._chip,
-                    (self.title, 1),
-                    tool(acts[Act.ALIKE]),
-                    tool(acts[Act.PIN]),
-                    tool(acts[Act.BAR]),
-                    spacing=1,
-                ),
+                row(self._chip, (self.title, 1), tool(acts[Act.ALIKE]), spacing=3),
                 self.place,
-                self.origin,
+                row((self.origin, 1), tool(acts[Act.PIN]), tool(acts[Act.BAR]), spacing=0),
                 row(self.target, None, tool(acts[Act.SELECT_NONE]), spacing=0),
                 self._letters,
                 self.classes,
@@ -195,8 +189,12 @@ def _provenance(workspace: Workspace) -> str:
     state, at, chosen = workspace.state, workspace.current, workspace.learning_set
     symbol, key = str(state.labels.symbol[at]), state.measured.key[at]
     parts = [ORIGIN_TITLES[state.labels.origin[at]]]
-    if state.labels.origin[at] != Origin.NONE and symbol != words.case_class(state, at):
-        parts[0] += f", as “{symbol}”"
+    if (
+        not state.is_table
+        and symbol in SYMBOL_NAMES
+        and (name := state.labels.classes[state.labels.shown[at]]) != symbol
+    ):
+        parts.append(f"{SYMBOL_NAMES[symbol]}, counted as {name}")
     if flaw := int(state.measured.flaw[at]):
         parts.append(f"Not measurable: {FLAWS[flaw]}")
     if chosen and len(places := np.flatnonzero(chosen.keys == key)):
@@ -208,13 +206,20 @@ def _provenance(workspace: Workspace) -> str:
 
 def _lines(state: State, at: int) -> list[Line]:
     """The first group of parameters, the disease scores with the leading ones marked, then the rest."""
-    cases, rows = state.cases, np.array([at])
+    cases, rows, record = state.cases, np.array([at]), state.records[state.measured.record[at]]
+    span = state.span(record.name)
+    ends = {} if state.is_table else {"rr_before_ms": span.start, "rr_after_ms": span.stop - 1}
+    unseen = [key for key, end in ends.items() if end == at]
 
     def value(parameter: Parameter) -> str:
         number = float(cases.column(parameter.key, rows)[0])
         if parameter is BETA_BLOCKER:
             return "unknown" if np.isnan(number) else "yes" if number else "no"
-        return words.figure(number, parameter.unit)
+        if parameter.key in unseen:
+            return "not seen"
+        return words.figure(
+            number, parameter.unit if record.calibrated else parameter.unit.replace("mV", "a.u.")
+        )
 
     groups: dict[str, list[Line]] = {}
     for parameter in cases.parameters:

@@ -27,6 +27,7 @@ def label_buttons(acts: Actions, text: bool) -> list[QToolButton]:
     buttons = []
     for act, symbol in LABELS.items():
         acts[act].setIcon(drawing.chip_icon(symbol, symbol_colour(symbol)))
+        acts[act].setAutoRepeat(False)
         acts[act].setIconText(CLASS_NAMES.get(symbol, "Artefact"))
         buttons.append(each := tool(acts[act], text))
         each.setObjectName("answer")

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QPen
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.learn.study import Run, learning_curves
@@ -38,6 +39,17 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         for side, text in (("bottom", across), ("left", up)):
             self.setLabel(side, escape(text), color=self.colours.text)
 
+    def add_legend(self, columns: int) -> None:
+        """Under the plot, where it hides nothing."""
+        self.plotItem.legend = pg.LegendItem(
+            labelTextColor=self.colours.text, verSpacing=-8, colCount=columns, frame=False
+        )
+        self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
+
+    def line(self, colour: str) -> QPen:
+        made: QPen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
+        return made
+
     def add_bars(
         self, edges: Floats, heights: Floats, colour: str, opacity: float, name: str | None = None
     ) -> None:
@@ -56,10 +68,7 @@ class CurvePlot(Plot):
         )
         self.setTitle(title or None, color=self.colours.text, bold=True)
         self.showGrid(True, True, 0.25)
-        self.plotItem.legend = pg.LegendItem(
-            labelTextColor=self.colours.text, verSpacing=-8, colCount=2, frame=False
-        )
-        self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
+        self.add_legend(2)
 
     def show_runs(self, runs: Sequence[Run], group: str) -> None:
         self.clear()
@@ -71,7 +80,7 @@ class CurvePlot(Plot):
             self.addItem(pg.FillBetweenItem(*edges, brush=theme.faded(colour, 0.16)))
             name = words.method_title(method)
             marks = {"symbol": _SYMBOLS[number], "symbolSize": 8, "symbolBrush": colour, "symbolPen": None}
-            self.plot(x, curve.mean, name=name, pen=pg.mkPen(colour, width=2), antialias=True, **marks)
+            self.plot(x, curve.mean, name=name, pen=self.line(colour), antialias=True, **marks)
         sizes = sorted({int(size) for curve in curves.values() for size in curve.sizes})
         self.getAxis("bottom").setTicks([[(np.log10(size), f"{size:,}") for size in sizes]])
         self.enableAutoRange()

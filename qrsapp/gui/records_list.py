@@ -4,6 +4,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from qrsapp.core.clock import clock
 from qrsapp.core.project.state import State
 from qrsapp.core.project.summary import shown_counts
 from qrsapp.gui import theme, words
@@ -30,7 +31,10 @@ class _Counts(QAbstractTableModel):
         if reshaped:
             self.beginResetModel()
         self.records, self.classes = state.records, state.labels.classes
-        self.titles = [words.class_title(state, name) for name in (*self.classes, "")]
+        self.titles = [
+            *(words.class_title(state, name) for name in self.classes),
+            "Not labelled, or artefact",
+        ]
         self.counts, self.heads = counts.tolist(), heads
         if reshaped:
             self.endResetModel()
@@ -53,9 +57,7 @@ class _Counts(QAbstractTableModel):
         if role == _Role.ToolTipRole.value and not record.is_table:
             beats = "detected by qrsapp" if record.detected else "from the file"
             leads = ", ".join(record.leads)
-            return tip(
-                f"{record.title}: {words.clock(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}"
-            )
+            return tip(f"{record.title}: {clock(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}")
         return None
 
     def headerData(self, at: int, orientation: Qt.Orientation, role: int = 0) -> object:
@@ -80,6 +82,8 @@ class RecordsList(Panel):
         self._model = _Counts(table, workspace.state)
         table.setModel(self._model)
         plain_rows(table)
+        table.setFont(theme.font(11))
+        table.horizontalHeader().setMinimumSectionSize(18)
         table.setAccessibleName("Records")
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         table.addActions(
@@ -102,15 +106,17 @@ class RecordsList(Panel):
         widest = [max(counts, default=0) for counts in zip(*self._model.counts, strict=True)]
         for at, (head, count) in enumerate(zip(self._model.heads, widest, strict=False), 1):
             self.table.setColumnWidth(
-                at, max(map(self.fontMetrics().horizontalAdvance, (head, f"{count:,}"))) + 10
+                at, max(map(self.table.fontMetrics().horizontalAdvance, (head, f"{count:,}"))) + 8
             )
-        names = max((self.fontMetrics().horizontalAdvance(r.name) for r in state.records[:200]), default=0)
+        names = max(
+            (self.table.fontMetrics().horizontalAdvance(r.name) for r in state.records[:200]), default=0
+        )
         spare = self.table.viewport().width() - sum(
             map(self.table.columnWidth, range(1, len(self._model.heads) + 1))
         )
         modes = QHeaderView.ResizeMode
-        self.table.horizontalHeader().setSectionResizeMode(0, modes.Stretch if spare > 40 else modes.Fixed)
-        self.table.setColumnWidth(0, min(names + 10, 90))
+        self.table.horizontalHeader().setSectionResizeMode(0, modes.Stretch if spare > 44 else modes.Fixed)
+        self.table.setColumnWidth(0, min(max(names + 10, 44), 90))
         flawed = int((state.measured.flaw > 0).sum())
         parts = (
             words.counted(len(state.measured), state.noun),

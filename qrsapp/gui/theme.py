@@ -32,7 +32,8 @@ class Colours:
         if code < 0:
             return self.faint
         beats = set(classes) <= set(BEAT_ORDER)
-        return self.series[(BEAT_ORDER.index(classes[code]) if beats else code) % len(self.series)]
+        number = BEAT_ORDER.index(classes[code]) if beats else code
+        return self.series[number] if number < len(self.series) else further_colour(number)
 
 
 BEAT_ORDER = ("N", "V", "S", "Q", "F")
@@ -49,6 +50,11 @@ DARK = Colours(
     series=("#56b4e9", "#ff8a4c", "#2fc99b", "#e696c8", "#f0d442", "#3f83d6", "#a79cf5", "#b9c0cb"),
 )  # fmt: skip
 _current = LIGHT
+
+
+def further_colour(number: int) -> str:
+    """One of any number of colours, for where the series runs out."""
+    return QColor.fromHsvF((0.2 + number * 0.618) % 1, 0.8, 0.75).name()
 
 
 def colours() -> Colours:

@@ -26,6 +26,8 @@ from qrsapp.gui.workspace import Workspace
 if TYPE_CHECKING:
     from qrsapp.gui.workbench import Workbench
 
+_USUAL_SIZE = QSize(1600, 950)
+
 
 class Window(QMainWindow):
     def __init__(self) -> None:
@@ -57,7 +59,10 @@ class Window(QMainWindow):
         self.acts[Act.DARK].setChecked(bool(settings.value("dark", system_dark, bool)))
         theme.apply(self.acts[Act.DARK].isChecked())
         self.setAcceptDrops(True)
-        self.resize(QSize(1600, 950).boundedTo(self.screen().availableSize()))
+        room = self.screen().availableSize()
+        self.resize(_USUAL_SIZE.boundedTo(room * 0.92))
+        if self.size() != _USUAL_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self._build()
@@ -118,9 +123,12 @@ class Window(QMainWindow):
 
     def _switch_colours(self) -> None:
         QSettings().setValue("dark", self.acts[Act.DARK].isChecked())
+        page = self.workbench.shown if self.workbench else None
         self._drop_workbench()
         theme.apply(self.acts[Act.DARK].isChecked())
         self._build()
+        if page:
+            self.acts[page].trigger()
 
     def _build(self) -> None:
         if self.workspace is None:

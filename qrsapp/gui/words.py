@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qrsapp.core.clock import clock
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import SPLITS
@@ -19,13 +20,6 @@ _SPACE_TITLES = {
 }
 
 
-def clock(seconds: float, decimals: int = 0) -> str:
-    minutes, rest = divmod(round(max(seconds, 0), decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    tail = f"{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
-    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
-
-
 def figure(value: float, unit: str = "") -> str:
     """About three significant digits. A score has no unit to print."""
     size = abs(value)
@@ -35,6 +29,7 @@ def figure(value: float, unit: str = "") -> str:
         text = f"{round(value):,}"
     else:
         text = f"{value:.1f}" if size >= 10 else f"{value:.2f}" if size >= 0.1 or unit else f"{value:.2g}"
+    text = text.removeprefix("-") if float(text.replace(",", "")) == 0 else text
     return text if unit in ("", "score") else f"{text} {unit}"
 
 
@@ -58,9 +53,9 @@ def class_title(state: State, name: str) -> str:
 
 
 def case_class(state: State, row: int) -> str:
-    """The class on show, the artefact mark, or nothing."""
-    code = state.labels.shown[row]
-    return state.labels.classes[code] if code >= 0 else str(state.labels.symbol[row])
+    """The class on show, the artefact mark, or nothing. Fusion shows as F even where it counts as Q."""
+    code, symbol = state.labels.shown[row], str(state.labels.symbol[row])
+    return state.labels.classes[code] if code >= 0 and symbol != "F" else symbol
 
 
 def case_place(state: State, row: int, brief: bool = False) -> str:
@@ -93,9 +88,10 @@ def study_text(state: State, study: Study) -> str:
         if len(study.runs) < study.planned
         else f"{study.planned} runs"
     )
+    seeds = "seed 0" if plan.seeds == 1 else f"seeds 0 to {plan.seeds - 1}"
     subject = f"Sets of {plan.sizes[0]:,}" if plan.is_experiment else f"Space: {space_title(plan.spaces[0])}"
     return (
-        f"{'Simulated data. ' * state.simulated}{runs}, {counted(plan.seeds, 'seeds')} from 0. {subject}. "
+        f"{'Simulated data. ' * state.simulated}{runs}, with {seeds}. {subject}. "
         f"Classifier: {CLASSIFIERS[plan.classifier].title}. Test: {SPLITS[plan.split]}."
         + ("" if plan.is_experiment else " Lines are means; bands span the lowest to the highest seed.")
     )

@@ -71,7 +71,7 @@ class Workbench(Panel):
         )
         self._acts = acts
         self._pages: dict[Act, Panel] = {}
-        self._shown = Act.PAGE_SPACE
+        self.shown = Act.PAGE_SPACE
         self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         for act in _PAGES:
             self.tabs.addTab(act.title)
@@ -117,6 +117,7 @@ class Workbench(Panel):
                 Act.ALIKE: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("alike"),
                 Act.CONTRADICTED: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("contradicted"),
                 Act.RECRUIT: lambda: RecruitmentWizard(self, workspace, self._recruited).open(),
+                Act.ENLARGE: self._arrange,
                 Act.REPRODUCE: self._reproduce,
                 Act.TEMPLATES: lambda: TemplatesDialog(self, workspace).open(),
                 Act.PICTURE: lambda: self._exporter.picture(self._plots()),
@@ -128,7 +129,8 @@ class Workbench(Panel):
         if act not in self._pages:
             self._pages[act] = _PAGES[act].make(self.workspace, self._acts)
             self._stack.addWidget(self._pages[act])
-        self._shown = act
+        self.shown = act
+        self._acts[Act.ENLARGE].setChecked(False)
         with QSignalBlocker(self.tabs):
             self.tabs.setCurrentIndex(list(_PAGES).index(act))
         self._arrange()
@@ -154,7 +156,7 @@ class Workbench(Panel):
                     "This project is empty", "Drop records, a folder or a table of cases here.", remedy
                 )
         else:
-            if not self._pages or (state.is_table and self._shown is Act.PAGE_REVIEW):
+            if not self._pages or (state.is_table and self.shown is Act.PAGE_REVIEW):
                 self.open(Act.PAGE_SPACE)
             self._arrange()
             self.show_content()
@@ -183,8 +185,11 @@ class Workbench(Panel):
             splitter.restoreState(saved)
 
     def _arrange(self) -> None:
-        page, is_table = _PAGES[self._shown], self.workspace.state.is_table
-        self.tabs.setTabVisible(list(_PAGES).index(Act.PAGE_REVIEW), not is_table)
+        page, is_table = _PAGES[self.shown], self.workspace.state.is_table
+        review = list(_PAGES).index(Act.PAGE_REVIEW)
+        self.tabs.setTabEnabled(review, not is_table)
+        self.tabs.setTabToolTip(review, Need.ECG.value if is_table else "")
+        self._stack.setHidden(self._acts[Act.ENLARGE].isChecked() and page.with_beats and not is_table)
         self.records.setVisible(page.with_records)
         self.inspector.setVisible(page.with_beats)
         self.viewer.setVisible(page.with_beats and not is_table)
@@ -195,7 +200,7 @@ class Workbench(Panel):
             Need.PROJECT: True,
             Need.CASES: state.records,
             Need.ECG: not state.is_table,
-            Need.SHOWN: _PAGES[self._shown].with_beats,
+            Need.SHOWN: _PAGES[self.shown].with_beats,
             Need.BEAT: workspace.current >= 0,
             Need.SIGNAL: workspace.recording,
             Need.SELECTION: len(workspace.selection),
@@ -210,7 +215,7 @@ class Workbench(Panel):
         return {need for need, fact in facts.items() if fact}
 
     def _asking(self) -> ReviewDesk | None:
-        desk = self._pages.get(self._shown)
+        desk = self._pages.get(self.shown)
         return desk if isinstance(desk, ReviewDesk) and desk.active else None
 
     def _label(self, symbol: str) -> None:

@@ -159,7 +159,14 @@ class Workspace(QObject):
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""
         keys = self.state.measured.key[rows]
-        self.edit(lambda progress: change(self.project.state.measured.rows(keys), progress))
+
+        def work(progress: Progress) -> str:
+            before = self.project.state
+            change(before.measured.rows(keys), progress)
+            after = self.project.state
+            return "" if after.labels is before.labels else f"Done: {after.undo_text}. Ctrl+Z undoes it."
+
+        self.edit(work, self.said.emit)
 
     def sync(self) -> None:
         """Catch up with the project, and tell the views which parts have changed."""

@@ -116,8 +116,8 @@ def newcomer(qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda place: str(tmp_path / place.name))
     gc.disable()  # as in the application: Qt's objects must not be collected on a worker
     window = Window()
+    window.showNormal()
     window.resize(1366, 738)
-    window.show()
     user = User(qtbot, monkeypatch, window)
     user.wait()
     yield user

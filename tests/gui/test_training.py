@@ -19,7 +19,7 @@ def test_mitdb_to_an_exported_learning_set_by_mouse_alone(newcomer, data, tmp_pa
     for button in (NEXT,) * 5 + (FINISH,):
         user.click(wizard.button(button))
     results = user.bench.open(Act.PAGE_RESULTS)
-    assert float(results.comparison.cell(0, 5).text()) > 96.8
+    assert float(results.comparison.cell(0, 1).text()) > 96.8
     user.click(user.bench.tabs, user.bench.tabs.tabRect(3).center())
     user.will_pick(tmp_path / "set")
     user.will_answer("Export…")
@@ -77,7 +77,7 @@ def test_sets_are_trained_side_by_side_and_a_cell_selects_its_beats(user):
 
 def test_a_set_is_extended_barred_from_and_removed(user):
     page = user.page(Act.PAGE_SETS)
-    assert page.cover.cell(0, 0).text().startswith("Volume")
+    assert page.cover.cell(0, 0).text().endswith("volume")
     user.will_answer("Recruit")
     user.click(page.extend)
     user.click(page.select)

@@ -54,7 +54,7 @@ def test_annotations_read_back_under_any_name(tmp_path, name):
 @pytest.mark.parametrize("name", ["labels", "x.my labels", "100.dat", "100.HEA", "file/100.atr"])
 def test_a_name_that_cannot_be_written_is_refused(tmp_path, name):
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="cannot|could not"):
+    with pytest.raises(InputError, match=r"cannot|could not"):
         write_annotations(tmp_path / name, np.array([5]), np.array(["N"]), 360)
 
 

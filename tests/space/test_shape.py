@@ -11,7 +11,8 @@ def test_components_are_scikit_learns():
         np.int16
     )
     ours = fit_components(waves.reshape(500, 2, 6), 4).project(waves.reshape(500, 2, 6))
-    assert ours == pytest.approx(PCA(4).fit_transform(waves), abs=0.05)
+    theirs = PCA(4).fit_transform(waves)
+    assert ours == pytest.approx(theirs * np.sign((theirs**3).sum(axis=0)), abs=0.05)
 
 
 def test_one_point_and_no_points_project_without_error():

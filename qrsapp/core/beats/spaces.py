@@ -4,8 +4,10 @@ The weights were chosen on DS1 and the paced records of the MIT-BIH Arrhythmia D
 the Supraventricular Arrhythmia Database. Only their proportions matter.
 """
 
+from collections.abc import Sequence
+
 from qrsapp.core.beats.parameters import PAPER_KEYS
-from qrsapp.core.space.disease import built_in_templates
+from qrsapp.core.space.disease import Template, built_in_templates
 from qrsapp.core.space.space import SHAPE_KEYS, Dimension, Space
 
 SUMMARIES = {
@@ -85,10 +87,10 @@ _NEW_PATIENTS = (
 )
 
 
-def built_in_spaces() -> dict[str, Space]:
+def built_in_spaces(templates: Sequence[Template] = ()) -> dict[str, Space]:
     spaces = (
         Space("paper", tuple(Dimension(key) for key in PAPER_KEYS)),
-        Space("disease", tuple(Dimension(template.key) for template in built_in_templates())),
+        Space("disease", tuple(Dimension(template.key) for template in templates or built_in_templates())),
         Space("full", _FULL),
         Space("new-patients", _NEW_PATIENTS),
     )

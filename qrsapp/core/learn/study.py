@@ -146,7 +146,7 @@ def curve_rows(runs: Sequence[Run], group: str) -> list[list[str]]:
 
 
 def verdicts(runs: Sequence[Run], group: str, noun: str) -> list[str]:
-    """For each method, in words, how many random cases its set nearest to 200 is worth."""
+    """For each method, in words, how many random cases a set of up to about 200 is worth."""
     curves = learning_curves(runs, group)
     reference = curves.pop(REFERENCE, None)
     if reference is None:
@@ -154,6 +154,7 @@ def verdicts(runs: Sequence[Run], group: str, noun: str) -> list[str]:
     lines = []
     for method, curve in curves.items():
         at = np.abs(np.log(curve.sizes / 200)).argmin()
+        at = np.argmax(curve.mean >= curve.mean[at])  # a smaller set may do as well
         reads = "reads the pool’s labels" if METHODS[method].reads_labels else "reads no labels"
         worth = _worth(reference, curve.mean[at])
         lines.append(

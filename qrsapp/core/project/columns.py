@@ -61,6 +61,12 @@ class Measured:
         keys: Ints = self.record_ids[self.record] << 32 | self.arrays["number"]
         return keys
 
+    def profile(self, row: int) -> Floats:
+        """A table's case as each parameter's place in its range, 0..1."""
+        low, width = self._ranges
+        levels: Floats = (np.array([column[row] for column in self.columns.values()]) - low) / width
+        return levels
+
     def find(self, keys: Ints) -> Ints:
         """The row of each key, or -1 for a case that is gone."""
         if not len(self):
@@ -72,6 +78,10 @@ class Measured:
         """The rows of those keys whose cases are still there."""
         rows = self.find(keys)
         return rows[rows >= 0]
+
+    @cached_property
+    def _ranges(self) -> Floats:
+        return np.array([(column.min(), np.ptp(column) or 1) for column in self.columns.values()]).T
 
     @cached_property
     def _order(self) -> Ints:

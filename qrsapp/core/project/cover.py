@@ -50,7 +50,7 @@ def cover_rows(covers: dict[str, Cover]) -> list[list[str]]:
     each = covers.values()
     classes = dict.fromkeys(name for cover in each for name in cover.classes)
     return [
-        ["Volume spanned, of the pool’s", *(f"{100 * cover.volume:.3g} %" for cover in each)],
+        ["Share of the pool’s volume", *(f"{100 * cover.volume:.3g} %" for cover in each)],
         ["Largest gap to an unrecruited case", *(f"{cover.largest_gap:.3g}" for cover in each)],
         ["Evenness of spacing, 0 to 1", *(f"{cover.evenness:.2f}" for cover in each)],
         ["Patients", *(f"{cover.patients:,}" for cover in each)],

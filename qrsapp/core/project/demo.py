@@ -8,15 +8,18 @@ from qrsapp.core.project.project import Project
 
 _METHODS = ("random", "max-volume", "coverage", "boundary")
 _COUNT = 20
+_ORIGINAL = "original.qrsproj"
 _NAME = "Demonstration (simulated).qrsproj"
 
 
 def open_demo(folder: Path, progress: Progress = SILENT) -> Project:
-    """The demonstration kept in `folder`, which is made now if it is not there."""
+    """A fresh copy of the demonstration kept in `folder`, which is made now if it is not there."""
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with written_whole(folder) as draft:
             _build(draft, progress)
+    with Project.open(folder / _ORIGINAL) as original:
+        original.copy_to(folder / _NAME, overwrite=True)
     return Project.open(folder / _NAME)
 
 
@@ -24,9 +27,8 @@ def _build(folder: Path, progress: Progress) -> None:
     from qrsapp.core.records.simulate import write_cohort
 
     progress.report(0, "Simulating patients")
-    (folder / "simulated").mkdir(parents=True)
     paths = write_cohort(folder / "simulated", 0, progress.part(0, 0.15))
-    with Project.create(folder / _NAME) as project:
+    with Project.create(folder / _ORIGINAL) as project:
         for error in project.import_paths(paths, progress=progress.part(0.15, 0.5)).failed.values():
             raise error
         for number, method in enumerate(_METHODS):

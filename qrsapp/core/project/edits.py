@@ -126,4 +126,4 @@ def describe(state: State, rows: Ints) -> str:
     where = state.records[records[0]].name if len(records) == 1 else f"{len(records)} records"
     if len(rows) != 1:
         return f"{len(rows):,} {state.noun} of {where}"
-    return f"{'row' if state.is_table else 'the beat at sample'} {state.measured.sample[rows[0]]} of {where}"
+    return f"the {state.noun[:-1]} of {state.records[records[0]].place(int(state.measured.sample[rows[0]]))}"

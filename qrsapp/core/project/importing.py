@@ -47,7 +47,7 @@ class _Contents:
     """What the project holds so far, which each further record must agree with."""
 
     def __init__(self, state: State) -> None:
-        self._total = len(state.measured)
+        self._total, self._is_table = len(state.measured), state.is_table
         self._columns = [PARAMETER_PREFIX + key for key in state.measured.columns] if state.records else []
         self._classes = list(state.labels.classes) if state.is_table else []
 
@@ -55,6 +55,10 @@ class _Contents:
         """The record with the project's letter case for its columns and classes, or why it cannot join."""
         if self._total + len(new.symbols) > MAX_CASES:
             raise InputError(f"{path.name} would take the project past its limit of {MAX_CASES:,} cases.")
+        if self._columns and new.record.is_table != self._is_table:
+            raise InputError(
+                f"{path.name}: recordings and tables cannot share a project. Import it into a new project."
+            )
         cases = dict(zip(_respelled(list(new.cases), self._columns), new.cases.values(), strict=True))
         if self._columns and (differing := set(_parameters(cases)) ^ set(self._columns)):
             raise InputError(
@@ -71,7 +75,7 @@ class _Contents:
 
     def add(self, new: _Imported) -> None:
         self._total += len(new.symbols)
-        self._columns = _parameters(new.cases)
+        self._columns, self._is_table = _parameters(new.cases), new.record.is_table
         self._classes += np.unique(new.symbols).tolist() if new.record.is_table else []
 
 

@@ -16,6 +16,7 @@ from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
 from qrsapp.core.recruit import METHODS, run_recruitment
 from qrsapp.core.space.cases import thin
+from qrsapp.core.space.disease import built_in_templates
 from qrsapp.core.space.space import FittedSpace
 
 DEFAULT_COUNT = 200
@@ -179,7 +180,8 @@ def conduct_study(
         nonlocal study
         keep(study := replace(study, runs=(*study.runs, run)))
 
-    for number, fitted in enumerate([state.fit(space, pool) for space in plan.spaces]):
+    spaces = replace(state, templates=built_in_templates()) if plan.is_experiment else state
+    for number, fitted in enumerate([spaces.fit(space, pool) for space in plan.spaces]):
         part = progress.part(number / len(plan.spaces), (number + 1) / len(plan.spaces))
         part.report(0, f"Placing the {state.noun}")
 

@@ -24,7 +24,7 @@ from qrsapp.core.project.store import Store
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
 from qrsapp.core.records import ReadOptions, Recording
 from qrsapp.core.records.symbols import ARTEFACT, FOUR_CLASSES
-from qrsapp.core.space.disease import Template
+from qrsapp.core.space.disease import Template, built_in_templates
 from qrsapp.core.space.space import Space
 
 if TYPE_CHECKING:
@@ -274,12 +274,17 @@ class Project:
     def add_beat(self, record: str, sample: int, progress: Progress = SILENT) -> None:
         with self._journal.action() as state:
             change = edits.placement(state, record, self._journal.new_key(record), sample)
-            self._journal.edit(change, f"Add a beat at sample {sample} of {record}", progress)
+            self._journal.edit(change, f"Add a beat to {state.record(record).place(sample)}", progress)
 
     def move_beat(self, record: str, sample: int, to: int, progress: Progress = SILENT) -> None:
         with self._journal.action() as state:
+            entry = state.record(record)
             change = edits.placement(state, record, int(state.measured.key[state.row(record, sample)]), to)
-            self._journal.edit(change, f"Move the beat at sample {sample} of {record} to {to}", progress)
+            self._journal.edit(
+                change,
+                f"Move the beat of {entry.place(sample)} by {1000 * (to - sample) / entry.fs:+.0f} ms",
+                progress,
+            )
 
     def delete_beats(self, rows: RowList, progress: Progress = SILENT) -> None:
         keys = self._keys(rows)
@@ -323,6 +328,8 @@ class Project:
             self._store.remove(self._item(kind, name))
             if kind == "set":
                 self._amend_models(state, name, learning_set=f"{name} (removed)")
+            elif kind == "template":
+                _check_unused(state, name)
             elif kind == "record":
                 self._journal.forget_edits(state.record(name))
             for split in state.splits.keys() - {
@@ -371,6 +378,16 @@ class Project:
             if model.learning_set == of_set:
                 item = self._item("model", model.name)
                 self._store.update(item, self._store.settings(item) | settings)
+
+
+def _check_unused(state: State, template: str) -> None:
+    """A built-in template comes back when its edited form is removed; any other would be missed."""
+    keys = {each.key for each in state.templates if each.name == template} - {
+        each.key for each in built_in_templates()
+    }
+    for space in state.saved_spaces.values():
+        if keys & set(space.keys):
+            raise InputError(f"The space “{space.name}” uses “{template}”. Take it out of that space first.")
 
 
 def _clean(name: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Ints, Texts
+from qrsapp.core.clock import clock
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.records.symbols import ACCEPTED_NOTE
 
@@ -74,6 +75,11 @@ class Record:
     @property
     def seconds(self) -> float:
         return self.length / self.fs
+
+    def place(self, sample: int) -> str:
+        return (
+            f"{self.name}, row {sample}" if self.is_table else f"{self.name} at {clock(sample / self.fs, 2)}"
+        )
 
     def pack(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key not in ("name", "id")}

@@ -9,7 +9,7 @@ from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
 from qrsapp.core.learn.starter import starter_probabilities
-from qrsapp.core.project.edits import parse_label, relabelling
+from qrsapp.core.project.edits import describe, parse_label, relabelling
 from qrsapp.core.project.journal import Journal
 from qrsapp.core.project.record import Origin
 from qrsapp.core.project.state import State
@@ -46,7 +46,7 @@ class Review:
         with self._journal.action() as state:
             self._follow()
             row, symbol = state.row(self._record, sample), parse_label(state, label)
-            text = f"Answer {label} for the beat at sample {sample} of {self._record}"
+            text = f"Answer {label} for {describe(state, np.array([row]))}"
             answers = self._answers.copy()
             answers[row - self._span.start] = class_codes(np.array([symbol]), _ANSWER_CLASSES)[0]
             self._learn(answers)

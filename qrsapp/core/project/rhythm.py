@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats
+from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.project.state import State
 from qrsapp.core.records.symbols import ARTEFACT
 from qrsapp.core.space.cases import thin
@@ -16,10 +16,11 @@ _LONGEST_RR_S = 10.0
 
 @dataclass(frozen=True)
 class Rhythm:
-    """The heart rate through a record, each value the mean over eight intervals. Artefacts are left out."""
+    """The heart rate through a record, each value the mean over `beats` intervals. It skips artefacts."""
 
     seconds: Floats
     bpm: Floats
+    beats: int
     mean_bpm: float
     longest_rr_ms: float
     longest_at: float  # seconds
@@ -33,12 +34,25 @@ def rhythm(state: State, position: int) -> Rhythm | None:
     ends, rr = seconds[1:][rr <= _LONGEST_RR_S], rr[rr <= _LONGEST_RR_S]
     if not len(rr):
         return None
-    beats = min(_RATE_BEATS, len(rr))
+    beats = _RATE_BEATS if len(rr) > 4 * _RATE_BEATS else 1
     bpm = 60 * beats / np.convolve(rr, np.ones(beats), "valid")
     middle = ends[beats // 2 :][: len(bpm)]
     return Rhythm(
-        middle, bpm, float(60 / rr.mean()), float(1000 * rr.max()), float(ends[rr.argmax()] - rr.max() / 2)
+        middle,
+        bpm,
+        beats,
+        float(60 / rr.mean()),
+        float(1000 * rr.max()),
+        float(ends[rr.argmax()] - rr.max() / 2),
     )
+
+
+def run_lengths(state: State, position: int, code: int) -> Ints:
+    """The length of each run of consecutive beats of one class."""
+    span = state.measured.span(position)
+    members = state.labels.shown[span][state.labels.symbol[span] != ARTEFACT] == code
+    edges = np.flatnonzero(np.diff(members, prepend=False, append=False))
+    return edges[1::2] - edges[::2]
 
 
 def usual_wave(state: State, row: int) -> Floats:

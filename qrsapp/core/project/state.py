@@ -78,7 +78,7 @@ class State:
         if self.is_table:
             every = tuple(Dimension(key, preset="standard") for key in self.measured.columns)
             return {"full": Space("full", every)} | self.saved_spaces
-        return built_in_spaces() | self.saved_spaces
+        return built_in_spaces(self.templates) | self.saved_spaces
 
     @cached_property
     def patients(self) -> tuple[Texts, Ints]:

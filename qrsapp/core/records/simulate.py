@@ -77,6 +77,7 @@ _COHORT = (
 
 def write_cohort(folder: Path, seed: int = 0, progress: Progress = SILENT) -> list[Path]:
     """Write the records sim01, sim02, ... with their `.atr` files, and return their headers."""
+    folder.mkdir(parents=True, exist_ok=True)
     headers = []
     for index, patient in enumerate(_COHORT):
         progress.report(index / len(_COHORT), "Simulating patients")

@@ -10,6 +10,23 @@ FOUR_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "Q": "F/fQ?"}
 FIVE_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ?"}
 BEAT_SYMBOLS = "".join(FOUR_CLASSES.values())
 CLASS_NAMES = {"N": "Normal", "S": "Supraventricular", "V": "Ventricular", "F": "Fusion", "Q": "Undetermined"}
+SYMBOL_NAMES = {
+    "L": "Left bundle branch block",
+    "R": "Right bundle branch block",
+    "B": "Bundle branch block",
+    "e": "Atrial escape",
+    "j": "Junctional escape",
+    "A": "Atrial premature",
+    "a": "Aberrated atrial premature",
+    "J": "Junctional premature",
+    "n": "Supraventricular escape",
+    "E": "Ventricular escape",
+    "r": "R-on-T ventricular",
+    "F": "Fusion",
+    "/": "Paced",
+    "f": "Fusion of paced and normal",
+    "?": "Not classified",
+}
 
 
 def class_codes(symbols: Texts, scheme: dict[str, str] = FOUR_CLASSES) -> Ints:

@@ -25,5 +25,5 @@ def fit_components(points: Floats | Ints, count: int) -> Components:
     mean = flat.mean(axis=0)
     flat -= mean
     axes = np.linalg.eigh(flat.T @ flat).eigenvectors[:, ::-1][:, :count]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])  # the sign is arbitrary
+    axes *= np.where(((flat @ axes) ** 3).sum(axis=0) < 0, -1, 1)  # the long tail points up, so signs hold
     return Components(mean.astype(np.float32), np.ascontiguousarray(axes, np.float32))

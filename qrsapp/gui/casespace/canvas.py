@@ -208,7 +208,7 @@ class Canvas(QWidget):
 
     def _paint_card(self, painter: QPainter) -> None:
         colours, state = theme.colours(), self._workspace.state
-        box = QRectF(self._pointer + QPointF(14, 14), QSizeF(186, 48 if state.is_table else 112))
+        box = QRectF(self._pointer + QPointF(14, 14), QSizeF(186, 112))
         if box.right() > self.width():
             box.moveRight(self._pointer.x() - 14)
         box.moveLeft(max(box.left(), 1))

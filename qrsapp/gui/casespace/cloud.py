@@ -25,7 +25,7 @@ from qrsapp.gui.workspace import NO_ROWS, Workspace
 if TYPE_CHECKING:
     from qrsapp.gui.casespace.raster import Styles
 
-COLOURINGS = {"class": "Colour by class", "record": "Colour by record", "set": "Colour by learning set"}
+COLOURINGS = {"class": "By class", "record": "By record", "set": "By learning set"}
 _PLAIN, _DIMMED, _SELECTED, _RECRUITED = range(4)
 _COLOURS = 60  # as many as one byte has styles for, in four states each
 
@@ -94,7 +94,7 @@ class Cloud(Panel):
         """Each case's group, and each group's title, letter and colour."""
         state, colours, chosen = self.workspace.state, theme.colours(), self.workspace.learning_set
         if self.colouring == "record":
-            hues = (QColor.fromHsvF(n * 0.618 % 1, 0.8, 0.8).name() for n in range(len(state.records)))
+            hues = map(theme.further_colour, range(len(state.records)))
             return state.measured.record, [
                 (r.name, " ", hue) for r, hue in zip(state.records, hues, strict=True)
             ]
@@ -159,6 +159,8 @@ class Cloud(Panel):
                 item.setCheckState(
                     Qt.CheckState.Unchecked if title in self._hidden else Qt.CheckState.Checked
                 )
+
+        self.legend.setFixedWidth(min(max(self.legend.sizeHintForColumn(0) + 16, 150), 230))
 
     def _toggle(self, item: QListWidgetItem) -> None:
         self._hidden ^= {item.data(Qt.ItemDataRole.UserRole)}

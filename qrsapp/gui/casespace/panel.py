@@ -24,7 +24,7 @@ class CaseSpace(Panel):
         self.axes = [
             Choice(characters=10, hint=f"The {name} axis") for name in ("first", "second", "upright")
         ]
-        self.colouring = Choice(COLOURINGS, characters=12, hint="What the colours mean")
+        self.colouring = Choice(COLOURINGS, characters=8, hint="What the colours mean")
         self.sets = Choice(characters=12, hint="The learning set that stands out")
         self.replay = QSlider(Qt.Orientation.Horizontal)
         self.replay.setAccessibleName("Order of recruitment")
@@ -51,8 +51,13 @@ class CaseSpace(Panel):
             )
         )
         side.setFixedWidth(190)
-        right = column(row(None, self.lasso, self.reset), self.colouring, (self.cloud.legend, 1), spacing=4)
-        self.colouring.setFixedWidth(150)
+        right = column(
+            row(label("Colour", "muted"), None, self.lasso, self.reset),
+            self.colouring,
+            (self.cloud.legend, 1),
+            spacing=4,
+        )
+        self.colouring.setMinimumWidth(150)
         self.set_content(row(side, (self.cloud, 1), right, margin=8), "card")
         self.cloud.canvas.setStatusTip(
             "Drag to turn · right-drag to pan · wheel to zoom · Shift+drag to select"

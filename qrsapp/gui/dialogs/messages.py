@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from qrsapp.gui.widgets import Part, column, label
 
 PROJECT_FILES = "qrsapp project (*.qrsproj)"
+_LOSING = ("Remove", "Replace", "Discard")  # never what Enter does
 _Buttons = QDialogButtonBox.StandardButton
 
 
@@ -65,7 +66,8 @@ def ask(parent: QWidget, heading: str, text: str, *verbs: str) -> str:
     """The verb that the user chose, or "" for Cancel."""
     box = _box(parent, QMessageBox.Icon.Question, heading, text)
     buttons = {verb: box.addButton(verb, QMessageBox.ButtonRole.AcceptRole) for verb in verbs}
-    box.addButton(QMessageBox.StandardButton.Cancel)
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(cancel if verbs[0] in _LOSING else buttons[verbs[0]])
     box.exec()
     return next((verb for verb, each in buttons.items() if each is box.clickedButton()), "")
 

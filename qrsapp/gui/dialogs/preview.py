@@ -1,18 +1,22 @@
 """The one preview of a text file or workbook: a signal or a table of cases, and which column is what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records import ReadOptions, open_recording
+from qrsapp.core.records.rdann import is_rdann
 from qrsapp.core.records.table import TableOptions, suggest_columns
 from qrsapp.core.records.text import Sheet, holds_cases, read_sheet
 from qrsapp.core.records.text_signal import signal_columns
 from qrsapp.gui import words
 from qrsapp.gui.dialogs.messages import Dialog, form
+from qrsapp.gui.plots import Plot
 from qrsapp.gui.widgets import Choice, Switch, Table, block, column, holder, label, row
 
 _ROWS = 40
@@ -28,24 +32,32 @@ class Look:
     layout: TableOptions
     signals: tuple[str, ...]
     missing: frozenset[str]  # of "fs" and "unit"
+    fs: float  # where the file gives it
+    start: Floats  # the first samples of its first lead, where it can be read as a signal
 
 
 def look_at(path: Path) -> Look:
     sheet, missing = read_sheet(path, _ROWS), set[str]()
-    is_table = holds_cases(sheet)
+    if is_rdann(path):
+        open_recording(path)  # which explains that these are labels
+    is_table, fs = holds_cases(sheet), 0.0
+    start: Floats = np.empty(0)
     try:
         signals = tuple(sheet.names[at] for at in signal_columns(sheet, ReadOptions()))
     except MissingOptionError:
         signals = ()
-    trials = {"fs": ReadOptions(unit="raw", columns=signals), "unit": ReadOptions(fs=250, columns=signals)}
+    trials = {"": ReadOptions("none", fs=250, unit="raw", columns=signals)}
+    trials |= {"fs": replace(trials[""], fs=None), "unit": replace(trials[""], unit=None)}
     for option, trial in trials.items():
         try:
             if is_table or not signals:
                 raise MissingOptionError("", option)
-            open_recording(path, trial)
+            recording = open_recording(path, trial)
+            fs = recording.fs if option == "fs" else fs
+            start = recording.read(0, min(recording.length, 2_500), [0])[0]
         except InputError:
             missing.add(option)
-    return Look(sheet, is_table, suggest_columns(sheet), signals, frozenset(missing))
+    return Look(sheet, is_table, suggest_columns(sheet), signals, frozenset(missing), fs, start)
 
 
 class PreviewDialog(Dialog):
@@ -62,9 +74,10 @@ class PreviewDialog(Dialog):
         )
         self.columns, self._columns_title = QListWidget(), label(role="strong")
 
-        self.fs = QLineEdit(placeholderText="" if "fs" in look.missing else "As the file states")
+        self.fs = QLineEdit(placeholderText="" if "fs" in look.missing else f"{look.fs:.5g}, from the file")
         self.unit = Choice(_UNITS if "unit" in look.missing else {"": "As the file states"})
         self.gain = QLineEdit(placeholderText="Unknown")
+        self.labels = QLineEdit(placeholderText="One named like the signal, if any")
         for option, field in (("fs", self.fs), ("unit", self.unit)):
             block(field, "" if option in look.missing else "The file states this.")
         self.roles = {}
@@ -79,20 +92,29 @@ class PreviewDialog(Dialog):
         self._fields = QStackedWidget()
         self._fields.addWidget(
             holder(
-                form(("Sampling rate (Hz)", self.fs), ("Unit", self.unit), ("Raw units per mV", self.gain))
+                form(
+                    ("Sampling rate (Hz)", self.fs),
+                    ("Unit", self.unit),
+                    ("Raw units per mV", self.gain),
+                    ("File of labels", self.labels),
+                )
             )
         )
         self._fields.addWidget(holder(column(form(*self.roles.items()), alone, None)))
         listing = column(self._columns_title, holder(column(self.columns, margin=2), "card"))
+        self._plot = Plot("The start of the signal", "Sample", "")
+        self._plot.hideAxis("left")
+        self._plot.plot(look.start, pen=self._plot.colours.text, connect="finite")
         self._missing = label(role="warning")
         self.lay_out(
             row(label("This file holds"), self.kind, None),
-            (holder(column(rows, margin=2), "card"), 3),
+            (holder(row((rows, 1), (self._plot, 1), margin=2), "card"), 3),
             (row((listing, 1), (self._fields, 1), spacing=20), 2),
             self._missing,
             verb="Import",
         )
-        self.resize(760, 560)
+        self.resize(820, 580)
+        self.columns.setFocus()
         self.kind.chosen.connect(self._list_columns)
         for signal in (
             self.columns.itemChanged,
@@ -112,7 +134,13 @@ class PreviewDialog(Dialog):
         fs, gain = (
             words.parse_number(each.text()) if each.isEnabled() else None for each in (self.fs, self.gain)
         )
-        return ReadOptions(fs=fs, unit=self.unit.key or None, gain=gain, columns=self._ticked()), None
+        return ReadOptions(
+            self.labels.text().strip() or None,
+            fs=fs,
+            unit=self.unit.key or None,
+            gain=gain,
+            columns=self._ticked(),
+        ), None
 
     def _ticked(self) -> tuple[str, ...]:
         items = map(self.columns.item, range(self.columns.count()))
@@ -123,6 +151,7 @@ class PreviewDialog(Dialog):
         ticked = self._look.layout.parameters or () if is_table else self._look.signals
         self._columns_title.setText("Parameters" if is_table else "ECG columns")
         self._fields.setCurrentIndex(is_table)
+        self._plot.setVisible(not is_table and len(self._look.start) > 0)
         self.columns.clear()
         for at in sheet.layout.numeric:
             item = QListWidgetItem(sheet.names[at], self.columns)

@@ -4,15 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QRectF
 
+from qrsapp.core.clock import clock
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.record import Origin
-from qrsapp.core.project.rhythm import rhythm, typical_beat
+from qrsapp.core.project.rhythm import rhythm, run_lengths, typical_beat
 from qrsapp.core.project.state import State
 from qrsapp.core.records.envelope import thinned, usual_reach
 from qrsapp.core.records.symbols import ARTEFACT, CLASS_NAMES, FIVE_CLASSES
-from qrsapp.gui import words
+from qrsapp.gui import drawing, words
 from qrsapp.gui.reports.page import PIXELS_PER_MM, report
 from qrsapp.gui.theme import LIGHT
 from qrsapp.gui.viewer import paper as papers
@@ -25,7 +27,8 @@ _ORIGINS = {
 }
 _TALLEST_MM = 80
 _KEY = (
-    "A bare letter is from the file, a ringed one an accepted suggestion, a filled one confirmed. RR in ms."
+    "A bare letter is from the file, a ringed one an accepted suggestion, a filled one confirmed. "
+    "RR in ms; ▲ marks the time."
 )
 
 
@@ -46,21 +49,34 @@ def write_record_report(
     times = {title: state.measured.sample[row] / record.fs for title, row in strips if row is not None}
     with report(project, path, overwrite, f"Record {record.title}") as pages:
         pages.paragraph(
-            f"Length {words.clock(record.seconds)} {'h' if record.seconds >= 3600 else 'min'}, "
+            f"Length {clock(record.seconds)} {'h' if record.seconds >= 3600 else 'min'}, "
             f"{record.fs:g} Hz, leads {', '.join(record.leads)}. "
             f"Beat times {'detected by qrsapp' if record.detected else 'from the file'}.",
             LIGHT.muted,
         )
         pages.heading("Beats")
         pages.table(_counts(state, position), first=0.22)
+        for letter in "VS":
+            if len(lengths := run_lengths(state, position, list(FIVE_CLASSES).index(letter))):
+                longest = f", the longest of {lengths.max()} beats" if lengths.max() > 2 else ""
+                pages.paragraph(
+                    f"{CLASS_NAMES[letter]}: {(lengths == 1).sum():,} single, "
+                    f"{words.counted(int((lengths == 2).sum()), 'couplets')}, "
+                    f"{words.counted(int((lengths > 2).sum()), 'runs')}{longest}."
+                )
         pages.heading("Heart rate")
         if rate:
             pages.paragraph(
                 f"Mean {rate.mean_bpm:.0f} bpm; lowest {rate.bpm.min():.0f} and highest "
-                f"{rate.bpm.max():.0f} bpm over eight beats. "
-                f"Longest RR interval {rate.longest_rr_ms:,.0f} ms, at {words.clock(rate.longest_at)}."
+                f"{rate.bpm.max():.0f} bpm over {words.counted(rate.beats, 'beats')}. "
+                f"Longest RR interval {rate.longest_rr_ms:,.0f} ms, at {clock(rate.longest_at)}."
+                + (" Check its strip: a missed beat looks like a pause." if record.detected else "")
             )
-            times |= {"Highest rate": rate.seconds[rate.bpm.argmax()], "Longest RR interval": rate.longest_at}
+            times |= {
+                "Lowest rate": rate.seconds[rate.bpm.argmin()],
+                "Highest rate": rate.seconds[rate.bpm.argmax()],
+                "Longest RR interval": rate.longest_at,
+            }
             paint_overview(pages.painter, pages.block(125), state, position, LIGHT, 11)
             paint_time_axis(pages.painter, pages.block(14), record.seconds, LIGHT)
         else:
@@ -71,7 +87,7 @@ def write_record_report(
         pages.paragraph(f"25 mm/s, {gain}, when printed at 100 %. {_KEY}", LIGHT.muted)
         for number, (title, time) in enumerate((times or {"Start": 0.0}).items()):
             progress.report(number / max(len(times), 1))
-            pages.paragraph(f"\n{title}, at {words.clock(float(time))}", keep=height)
+            pages.paragraph(f"\n{title}, at {clock(float(time))}", keep=height)
             paper = papers.Paper(pages.block(height), PIXELS_PER_MM, 0)
             paper = replace(
                 paper, start=max(min(float(time) - paper.seconds / 2, record.seconds - paper.seconds), 0)
@@ -86,6 +102,8 @@ def write_record_report(
                 thinned(recording, *paper.window(record.fs), leads, 4_000),
                 LIGHT,
             )
+            mark = QRectF(paper.x(float(time)) - 6, paper.grid.bottom() - 11, 12, 12)
+            drawing.text(pages.painter, mark, "▲", LIGHT.accent)
             papers.paint_beats(pages.painter, paper, state, position, LIGHT)
 
 
@@ -106,7 +124,7 @@ def _counts(state: State, position: int) -> list[list[str]]:
                 title,
                 f"{count:,}",
                 f"{100 * count / max(beats.sum(), 1):.1f} %",
-                f"{count / hours:,.0f}",
+                f"{count / hours:,.0f}" if hours > 0.05 else "–",
                 *by_origin,
             ]
         )

@@ -64,7 +64,7 @@ class ReviewDesk(Panel):
         self.report = ActionButton(acts[Act.REPORT], "Report…")
         asking = holder(column(self.question, self.suggestion, grid, row(self.skip, self._back, None), None))
         asking.setFixedWidth(290)
-        tally = holder(column((self.counts, 1), self.doubt))
+        tally = holder(column(label("As the review sees the record", "muted"), (self.counts, 1), self.doubt))
         tally.setFixedWidth(200)
         foot = row(label("Start from", "muted"), self.starter, None, self.accept, self.export, self.report)
         self.set_content(
@@ -121,18 +121,17 @@ class ReviewDesk(Panel):
         guess = str(standing.classes[at - workspace.span.start])
         asked = standing.question == state.measured.sample[at]
         done = standing.question is None
-        self.question.setText(
-            "Nothing left to ask"
-            if done
-            else f"Question {standing.answered + 1}: what is this beat?"
-            if asked
-            else "What is this beat?"
-        )
-        confirmed = state.labels.origin[at] == Origin.CONFIRMED
-        self.suggestion.setText(
-            f"{'You answered' if confirmed else 'Suggested'}: {words.class_title(state, guess)}\n"
-            "Press N, S, V, Q, F or X; K skips."
-        )
+        origins = state.labels.origin[workspace.span]
+        heading = f"Question {standing.answered + 1}: what is this beat?" if asked else "What is this beat?"
+        verdict = f"{'You answered' if state.labels.origin[at] == Origin.CONFIRMED else 'Suggested'}: "
+        text = f"{verdict}{words.class_title(state, guess)}\nPress N, S, V, Q, F or X; K skips."
+        if (origins == Origin.ACCEPTED).any() and not (origins == Origin.SUGGESTED).any():
+            heading, text = (
+                "Review finished",
+                "The suggestions are accepted. An answer now changes only its own beat.",
+            )
+        self.question.setText("Nothing left to ask" if done else heading)
+        self.suggestion.setText(text)
         self._back.setVisible(not asked and not done)
         self._show_beat(guess)
         tally = [(symbol, int((standing.classes == symbol).sum())) for symbol in LABELS.values()]

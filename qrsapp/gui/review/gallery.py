@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget
 
 from qrsapp.core.arrays import Ints
+from qrsapp.core.clock import clock
 from qrsapp.core.project import finding
 from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import thin
@@ -64,6 +65,7 @@ class Gallery(Panel):
         workspace.selection_changed.connect(self._notice_selection)
         workspace.cases_changed.connect(self._forget)
         self._list_sources()
+        self.source.key = "selection" if len(workspace.selection) else "record"
 
     def open(self, source: str) -> None:
         """Show a source anew. A search is made again; it is not repeated as labels change."""
@@ -145,7 +147,7 @@ class Gallery(Panel):
             self._empty if not len(self.rows) else self.overlay if mode == "superimposed" else self.grid
         )
         if mode == "beats":
-            self.grid.show_tiles(len(self.rows), (104, 52 if state.is_table else 84))
+            self.grid.show_tiles(len(self.rows), (104, 84))
             self._follow()
         elif mode == "superimposed":
             self._superimpose()
@@ -193,7 +195,7 @@ class Gallery(Panel):
         record = state.records[state.measured.record[at]]
         own = self.source.key == "record" and not record.is_table
         caption = (
-            words.clock(state.measured.sample[at] / record.fs, 1)
+            clock(state.measured.sample[at] / record.fs, 1)
             if own
             else words.case_place(state, at, brief=True)
         )

@@ -126,7 +126,7 @@ class Neighbours(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self.rows = workspace, NO_ROWS
-        self.setFixedHeight(66 if workspace.state.is_table else 88)
+        self.setFixedHeight(88)
         workspace.cases_changed.connect(self._forget)
 
     def show_rows(self, rows: Ints) -> None:

@@ -27,7 +27,7 @@ class Complements(QWidget):
         self._note = label(role="muted")
         self._note.setMinimumWidth(1)
         heading = row(label("Complementary parameters", "strong"), (self._note, 1), self.add)
-        self.setLayout(column(heading, (row((self.pairs, 2), (self.remedies, 3), spacing=12), 1)))
+        self.setLayout(column(heading, (row((self.pairs, 1), (self.remedies, 1), spacing=12), 1)))
         self.pairs.currentCellChanged.connect(lambda number, *_: self._look_into(number))
         self.remedies.cellDoubleClicked.connect(self._add)
 
@@ -42,7 +42,7 @@ class Complements(QWidget):
     def _show_overlaps(self, overlaps: list[Overlap]) -> None:
         self._overlaps, classes = overlaps, self._workspace.state.cases.classes
         rows = [
-            [" and ".join(classes[code] for code in each.classes), f"{100 * each.share:.0f} %"]
+            [", ".join(classes[code] for code in each.classes), f"{100 * each.share:.0f} %"]
             for each in overlaps
         ]
         self.pairs.fill(["Classes", "Overlap"], rows)

@@ -61,7 +61,8 @@ class SpaceEditor(Panel):
         self.weight.setAccessibleName("Weight")
         self.preset = Choice(PRESETS | {CUSTOM: "Your own knots"}, 12, "The linearisation")
         self.plot, self.cloud, self.complements = KnotPlot(), Cloud(workspace), Complements(workspace)
-        self.cloud.legend.setFixedSize(140, 170)
+        self.cloud.legend.setFixedHeight(170)
+        self._sample = label(role="muted")
         side = card(
             row((self.space, 1), *self.tidy, spacing=2),
             (self.dimensions, 1),
@@ -73,7 +74,13 @@ class SpaceEditor(Panel):
         hint.setMinimumWidth(1)
         controls = row(label("Linearisation"), (self.preset, 1), label("Weight"), self.weight)
         middle = column((card(controls, (self.plot, 1), hint), 3), (card(self.complements), 2))
-        self.set_content(row(side, (middle, 1), (card((self.cloud, 1), row(None, self.cloud.legend)), 1)))
+        self.set_content(
+            row(
+                side,
+                (middle, 1),
+                (card((self.cloud, 1), row(column(None, self._sample), None, self.cloud.legend)), 1),
+            )
+        )
         self._settle = QTimer(self, singleShot=True, interval=300)
         self._settle.timeout.connect(lambda: self._fitted and self.complements.examine(self._fitted[1]))
         self._follow = QTimer(self, singleShot=True, interval=60)
@@ -120,6 +127,9 @@ class SpaceEditor(Panel):
         block(self.drop, "" if len(rows) > 1 else "A space needs at least one dimension.")
         with QSignalBlocker(self.weight):
             self.weight.setValue(draft.dimensions[at].weight)
+        self._sample.setText(
+            f"A sample of {_PREVIEW_CASES:,}" if len(state.measured) > _PREVIEW_CASES else ""
+        )
         self.preset.key = draft.dimensions[at].preset
 
         def fit(_: Progress) -> tuple[FittedSpace, Floats, Ints]:

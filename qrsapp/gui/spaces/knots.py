@@ -29,10 +29,10 @@ class KnotPlot(Plot):
             "symbol": "o",
             "symbolSize": 10,
             "symbolBrush": self.colours.surface,
-            "symbolPen": pg.mkPen(accent, width=2),
+            "symbolPen": self.line(accent),
         }
-        self._curve = pg.PlotDataItem(pen=pg.mkPen(accent, width=2), antialias=True, **marks)
-        self.addLegend(offset=(6, 2), labelTextColor=self.colours.text, verSpacing=-8)
+        self._curve = pg.PlotDataItem(pen=self.line(accent), antialias=True, **marks)
+        self.add_legend(5)
 
     def show_dimension(
         self, title: str, values: Floats, labels: Ints, classes: tuple[str, ...], knots: Knots
@@ -47,7 +47,7 @@ class KnotPlot(Plot):
             max(knots.x[-1], float(np.quantile(values, 0.998))),
         )
         edges = np.linspace(low, high, _BINS + 1)
-        for code in np.unique(labels)[:9].tolist():
+        for code in np.unique(labels)[:10].tolist():
             counts = np.histogram(values[labels == code], edges)[0]
             name = escape(classes[code]) if code >= 0 else "No class"
             self.add_bars(

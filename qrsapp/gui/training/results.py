@@ -57,16 +57,16 @@ class ResultsPage(Panel):
         self.measure.key = "f1"
         self.comparison, self.records = Table(), Table(names=2)
         self.confusions = {group: Confusion(workspace, group) for group in GROUP_TITLES}
-        matrices = (
-            column(label(title, "strong"), self.confusions[group], spacing=2)
+        self._halves = {
+            group: holder(column(label(title, "strong"), self.confusions[group], spacing=2))
             for group, title in GROUP_TITLES.items()
-        )
+        }
         self._untrained = label(
             "Tick one or more learning sets, choose a classifier, and press Train.", "muted"
         )
         self._untrained.setAlignment(CENTRE)
         self._lower = QStackedWidget()
-        self._lower.addWidget(holder(row(*matrices, spacing=14)))
+        self._lower.addWidget(holder(row(*self._halves.values(), spacing=14)))
         self._lower.addWidget(self.records)
         self.tidy = housekeeping(
             self, workspace, "model", lambda: workspace.model.name if workspace.model else ""
@@ -119,8 +119,9 @@ class ResultsPage(Panel):
             ]
             self.records.fill(["Record", "Tested as", "Tested", "Wrong", "Wrong %", *model.classes], rows)
         else:
-            for confusion in self.confusions.values():
+            for group, confusion in self.confusions.items():
                 confusion.show_model(model)
+                self._halves[group].setVisible(bool(model.scores(group).tested.any()))
 
     def _list_sets(self) -> None:
         """A set is ticked at first if nothing has been trained on it."""
@@ -138,30 +139,36 @@ class ResultsPage(Panel):
         self._allow_training()
 
     def _compare(self, active: Model) -> None:
-        """A row a model; for known and then for new patients, a column a class and the macro F1."""
+        """A row a model. Each test group has its macro F1 and, unless it is absent, a column a class."""
         state, classes = self.workspace.state, self.workspace.state.labels.classes
-        head, rows = ["\nModel"], []
-        for group in GROUP_TITLES:
-            head += [f"{group.capitalize()}\n{name}" for name in (*classes, "macro F1")]
-        for model in state.models.values():
-            rows.append([words.made_title(state, model)])
-            for scores in map(model.scores, GROUP_TITLES):
-                figures = {
-                    name: percent_text(scores, self.measure.key, code)
-                    for code, name in enumerate(model.classes)
+        tested = {g: any(m.scores(g).tested.any() for m in state.models.values()) for g in GROUP_TITLES}
+        columns = [
+            (group, name) for group in GROUP_TITLES for name in ("", *(classes if tested[group] else ()))
+        ]
+
+        def figures(model: Model) -> list[str]:
+            found = {}
+            for group in GROUP_TITLES:
+                scores = model.scores(group)
+                found[group, ""] = macro_text(scores)
+                found |= {
+                    (group, n): percent_text(scores, self.measure.key, c) for c, n in enumerate(model.classes)
                 }
-                rows[-1] += [*(figures.get(name, "absent") for name in classes), macro_text(scores)]
-        self.comparison.fill(head, rows)
-        for at in range(1, len(head)):
-            self.comparison.setColumnWidth(at, max(self.comparison.columnWidth(at), 54))
+            return [words.made_title(state, model), *(found.get(each, "absent") for each in columns)]
+
+        head = [f"\n{name}" if name else f"{GROUP_TITLES[group]}\nmacro F1" for group, name in columns]
+        self.comparison.fill(
+            ["\nModel", *head], [figures(each) for each in state.models.values()], stretch=None
+        )
         self.comparison.highlight(list(state.models).index(active.name))
-        for number in range(len(rows)):
-            for at in (len(classes) + 1, len(head) - 1):
+        for at, (_, name) in enumerate(columns, 1):
+            if name:
+                self.comparison.setColumnWidth(at, max(self.comparison.columnWidth(at), 48))
+                self.comparison.cell(-1, at).setForeground(
+                    QColor(theme.colours().of(classes, classes.index(name)))
+                )
+            for number in range(len(state.models)) if not name else ():
                 self.comparison.cell(number, at).setFont(theme.font(12, bold=True))
-        for at, code in enumerate([*range(len(classes)), None] * 2, 1):
-            self.comparison.cell(-1, at).setToolTip(list(GROUP_TITLES.values())[at > len(classes) + 1])
-            if code is not None:
-                self.comparison.cell(-1, at).setForeground(QColor(theme.colours().of(classes, code)))
 
     def _ticked(self) -> list[str]:
         items = map(self.sets.item, range(self.sets.count()))

@@ -39,7 +39,10 @@ class SetsPage(Panel):
             )
             return
         self.show_content()
-        rows = [[words.made_title(state, each), f"{len(each.keys):,}"] for each in state.sets.values()]
+        rows = [
+            [words.made_title(state, each), f"{len(state.measured.rows(each.keys)):,}"]
+            for each in state.sets.values()
+        ]
         self.sets.fill(["Learning set", state.noun.capitalize()], rows)
         self.sets.highlight(list(state.sets).index(chosen.name))
         by_hand = f" {len(chosen.pinned)} pinned, {len(chosen.barred)} barred." * bool(

@@ -80,12 +80,9 @@ class StudiesPage(Panel):
         self._about = label(role="muted", wrap=True)
         self.plots = {group: CurvePlot(title) for group, title in GROUP_TITLES.items()}
         self.verdicts = {group: label(wrap=True) for group in GROUP_TITLES}
-        self._curves = holder(
-            row(
-                *((column((self.plots[g], 4), (column(self.verdicts[g], None), 1)), 1) for g in GROUP_TITLES),
-                spacing=16,
-            )
-        )
+        halves = (column((self.plots[g], 4), (column(self.verdicts[g], None), 1)) for g in GROUP_TITLES)
+        self._halves = row(*halves, spacing=16)
+        self._curves = holder(self._halves)
         self.tables = {space: Table(selectable=False) for space in TABLE_TITLES}
         self._experiment = holder(
             column(*self.tables.values(), label(f"{LOST_DIGITS} {_EXPECT}", "muted", wrap=True))
@@ -128,7 +125,9 @@ class StudiesPage(Panel):
         for group, plot in self.plots.items():
             plot.show_runs(study.runs, group)
             tested = study.runs[0].scores[group].tested.any()
+            plot.setVisible(bool(tested))
             absent = f"Absent: this split has no test {state.noun} of {GROUP_TITLES[group].lower()}."
+            self._halves.setStretch(list(GROUP_TITLES).index(group), 4 if tested else 1)
             self.verdicts[group].setText(
                 "\n".join(verdicts(study.runs, group, state.noun)) if tested else absent
             )

@@ -5,9 +5,10 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from qrsapp.core.clock import clock
 from qrsapp.core.project.rhythm import rhythm
 from qrsapp.core.project.state import State
-from qrsapp.gui import drawing, theme, words
+from qrsapp.gui import drawing, theme
 from qrsapp.gui.drawing import pen
 from qrsapp.gui.theme import Colours
 from qrsapp.gui.viewer.strip import Strip
@@ -59,7 +60,7 @@ def paint_overview(
 def paint_time_axis(painter: QPainter, box: QRectF, seconds: float, colours: Colours) -> None:
     """The first and last time, to go under an overview."""
     for time, align in ((0, LEFT), (seconds, RIGHT)):
-        drawing.text(painter, box.adjusted(_MARGIN, 0, 0, 0), words.clock(time), colours.muted, align, 9)
+        drawing.text(painter, box.adjusted(_MARGIN, 0, 0, 0), clock(time), colours.muted, align, 9)
 
 
 class Overview(QWidget):

@@ -20,6 +20,13 @@ from qrsapp.gui.workspace import Workspace
 _SPEEDS = (100, 50, 25, 12.5, 10, 5, 1)
 _GAINS = (40, 20, 10, 5, 2.5)
 _NUDGE_MS = 10
+_TWELVE = "i ii iii avr avl avf v1 v2 v3 v4 v5 v6".split()
+
+
+def usual_order(leads: tuple[str, ...]) -> list[int]:
+    """The leads as a 12-lead sheet has them, or for a Holter's few, as they are."""
+    rank = {name: place for place, name in enumerate(_TWELVE if len(leads) > 3 else ())}
+    return sorted(range(len(leads)), key=lambda number: rank.get(leads[number].casefold(), len(rank)))
 
 
 class Viewer(Panel):
@@ -40,7 +47,9 @@ class Viewer(Panel):
         self._note = label(role="muted")
         self.back = icon_button("chevron-left", "Previous", lambda: self._step(False))
         self.forward = icon_button("chevron-right", "Next", lambda: self._step(True))
-        tools = [tool(acts[act]) for act in (Act.CALIPERS, Act.MARCH, Act.EDIT_BEATS, Act.DELETE)]
+        tools = [
+            tool(acts[act]) for act in (Act.CALIPERS, Act.MARCH, Act.EDIT_BEATS, Act.DELETE, Act.ENLARGE)
+        ]
         bar = row(
             self.back,
             self.stride,
@@ -92,10 +101,15 @@ class Viewer(Panel):
         if record.id != self._shown:
             self._shown, self.strip.calipers = record.id, None
             self._leads.menu().clear()
-            for number, name in enumerate(record.leads):
-                action = self._leads.menu().addAction(name.replace("&", "&&"), self._use_tools)
+            for number in usual_order(record.leads):
+                action = self._leads.menu().addAction(
+                    record.leads[number].replace("&", "&&"), self._use_tools
+                )
+                action.setData(number)
                 action.setCheckable(True)
                 action.setChecked(number < (3 if len(record.leads) == 3 else 2))
+            self._leads.menu().addSeparator()
+            self._leads.menu().addAction("All leads", self._show_all_leads)
             self.strip.scroll_to(0)
             self._follow()
         self._use_tools()
@@ -104,9 +118,7 @@ class Viewer(Panel):
     def _use_tools(self) -> None:
         strip, acts, record = self.strip, self._acts, self.workspace.record
         strip.gain = float(self.gain.key)
-        strip.leads = [n for n, action in enumerate(self._leads.menu().actions()) if action.isChecked()] or [
-            0
-        ]
+        strip.leads = [action.data() for action in self._leads.menu().actions() if action.isChecked()] or [0]
         strip.measuring, strip.marching, strip.editing = (
             acts[act].isChecked() for act in (Act.CALIPERS, Act.MARCH, Act.EDIT_BEATS)
         )
@@ -117,6 +129,13 @@ class Viewer(Panel):
         if record:
             self._note.setText(hint or record.title + ("" if record.calibrated else " · not in true mV"))
         strip.update()
+
+    def _show_all_leads(self) -> None:
+        for action in self._leads.menu().actions():
+            action.setChecked(True)
+        self._use_tools()
+        if len(self.strip.leads) > 3 and not self._acts[Act.ENLARGE].isChecked():
+            self._acts[Act.ENLARGE].trigger()
 
     def _switch(self, act: Act) -> None:
         """Marching out needs the calipers, and they and the editing tool exclude each other."""

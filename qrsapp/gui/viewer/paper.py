@@ -8,10 +8,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.clock import clock
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
 from qrsapp.core.records.symbols import ARTEFACT
-from qrsapp.gui import drawing, words
+from qrsapp.gui import drawing
 from qrsapp.gui.drawing import pen
 from qrsapp.gui.theme import Colours
 from qrsapp.gui.widgets import LEFT
@@ -89,7 +90,7 @@ def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: floa
     ).tolist():
         box = QRectF(paper.x(time) + 3, grid.bottom() - 15, 70, 14)
         if box.left() + 40 < grid.right():
-            drawing.text(painter, box, words.clock(time, int(step < 1)), colours.muted, LEFT, 10)
+            drawing.text(painter, box, clock(time, int(step < 1)), colours.muted, LEFT, 10)
 
 
 def paint_leads(
@@ -107,17 +108,19 @@ def paint_leads(
     x = paper.left + (samples / record.fs - paper.start) * paper.per_second
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed > 5)
-    for lead, signal, base in zip(leads, values, _baselines(paper, reach[leads]).tolist(), strict=True):
-        painter.setClipRect(grid)
-        foot = min(max(base, grid.top() + paper.per_mv + 3), grid.bottom() - 16)
+    bases = _baselines(paper, reach[leads])
+    crowded = (np.diff(bases) < paper.per_mv + 12).any()  # then one pulse stands for all
+    for lead, signal, base in zip(leads, values, bases.tolist(), strict=True):
+        painter.setClipRect(paper.box)
+        foot = min(max(base, paper.box.top() + paper.per_mv + 3), grid.bottom() - 16)
         drawing.text(
             painter, QRectF(grid.left() + 3, foot + 1, 90, 14), record.leads[lead], colours.text, LEFT
         )
-        if record.calibrated:
+        if record.calibrated and (lead == leads[0] or not crowded):
             drawing.trace(
                 painter, grid.left() + _PULSE_MM * mm, foot - _PULSE_MV * paper.per_mv, colours.text
             )
-        painter.setClipRect(grid.adjusted(LEAD_IN_MM * mm, 0, 0, 0))
+        painter.setClipRect(paper.box.adjusted(LEAD_IN_MM * mm, HEADER - 4, 0, 0))
         known = signal[np.isfinite(signal)]
         y = base - (signal.astype(np.float64) - (np.median(known) if len(known) else 0)) * paper.per_mv
         drawing.trace(painter, x, np.clip(y, grid.top() - 2000, grid.bottom() + 2000), colours.text)
@@ -133,9 +136,11 @@ def _baselines(paper: Paper, reach: Floats) -> Floats:
     if spare >= 0 or len(packed) == 1:
         spread: Floats = packed + spare * (numbers + 0.5) / len(packed)
         return paper.grid.top() + spread
-    first, last = (min(each, 0.38 * paper.grid.height()) for each in (above[0], below[-1]))
-    share: Floats = (packed - packed[0]) / (packed[-1] - packed[0])
-    return paper.grid.top() + first + share * (paper.grid.height() - first - last)
+    ends = np.array([above[0], below[-1]])
+    first, last = (ends * min(1, 0.78 * paper.grid.height() / ends.sum())).tolist()
+    share = (packed - packed[0]) / (packed[-1] - packed[0])
+    squeezed: Floats = paper.grid.top() + first + share * (paper.grid.height() - first - last)
+    return squeezed
 
 
 def paint_beats(painter: QPainter, paper: Paper, state: State, position: int, colours: Colours) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QProgressBar, QWidget, QWizard
 
 from qrsapp.core.errors import InputError
+from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import GROUP_TITLES, TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import recruit_set
@@ -22,9 +23,11 @@ from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.cloud import Cloud, view_of
 from qrsapp.gui.dialogs.messages import form
 from qrsapp.gui.jobs import Job
-from qrsapp.gui.widgets import Table, column, label, row
+from qrsapp.gui.widgets import Choice, Table, block, column, label, row
 from qrsapp.gui.wizard.pages import MethodPage, Page, RecordsPage, SizePage, SpacePage
 from qrsapp.gui.workspace import NO_ROWS, Workspace
+
+_CLASSIFIER_FOR = {"new-patients": "linear"}
 
 
 @dataclass(frozen=True)
@@ -70,13 +73,16 @@ class NamePage(Page):
         super().__init__()
         self._workspace = workspace
         self.name, self._taken = QLineEdit(), label(role="warning")
-        self.train = QCheckBox("Train the kernel classifier on it now")
+        self.train = QCheckBox("Train a classifier on it now")
+        self.classifier = Choice(
+            {name: kind.title for name, kind in CLASSIFIERS.items()}, hint="The classifier"
+        )
         self.lay_out(
             "Name",
             "The set remembers its space, split, method and seed.",
             form(("Name", self.name)),
             self._taken,
-            self.train,
+            row(self.train, self.classifier, None),
             None,
         )
         self.name.textChanged.connect(self.completeChanged)
@@ -95,10 +101,11 @@ class RecruitmentWizard(QWizard):
         super().__init__(parent)
         self._workspace, self._finished, state = workspace, finished, workspace.state
         self._job: Job | None = None
+        self._papers = False  # whether the paper's set-up was asked for
         self.setWindowTitle("Recruit a learning set")
         self.setWizardStyle(self.WizardStyle.ClassicStyle)
-        self.setButtonText(self.WizardButton.NextButton, "Next")
-        self.setButtonText(self.WizardButton.BackButton, "Back")
+        self.setButtonText(self.WizardButton.NextButton, "&Next")
+        self.setButtonText(self.WizardButton.BackButton, "&Back")
         self.records, self.space = RecordsPage(state, self._use_paper), SpacePage(state)
         self.method, self.amount = MethodPage(state), SizePage(state)
         self.preview, self.naming = PreviewPage(workspace), NamePage(workspace)
@@ -111,6 +118,8 @@ class RecruitmentWizard(QWizard):
         )
         self._timer.start()
         self.currentIdChanged.connect(self._arrive)
+        if radio := self.space.space.radios.get("new-patients"):
+            radio.clicked.connect(self.method.method.radios["coverage"].click)
         self.accepted.connect(self._keep)
         self.finished.connect(self._close)
 
@@ -119,6 +128,7 @@ class RecruitmentWizard(QWizard):
         self.space.space.radios["paper"].setChecked(True)
         self.method.method.radios["max-volume"].setChecked(True)
         self.amount.count.setValue(1_000)
+        self._papers = True
         self.setCurrentId(self.pageIds()[3])
 
     def _arrive(self) -> None:
@@ -142,7 +152,11 @@ class RecruitmentWizard(QWizard):
                 self._workspace.project.free_name("set", f"{chosen.method} {len(chosen.keys)}")
             )
             labelled = bool(state.cases.class_counts(state.measured.rows(chosen.keys)).any())
-            self.naming.train.setVisible(labelled)
+            for each in (self.naming.train, self.naming.classifier):
+                block(each, "" if labelled else f"Label these {state.noun} first.")
+            self.naming.classifier.key = (
+                "network" if self._papers else _CLASSIFIER_FOR.get(self.space.space.key, "kernel")
+            )
             self.naming.train.setChecked(labelled)
 
     def _setting(self, state: State) -> Callable[[], tuple[Split, FittedSpace]]:
@@ -207,13 +221,13 @@ class RecruitmentWizard(QWizard):
 
     def _keep(self) -> None:
         workspace, proposal, finished = self._workspace, self.preview.proposal, self._finished
-        name, train = self.naming.name.text(), self.naming.train.isChecked()
+        name, train, kind = self.naming.name.text(), self.naming.train.isChecked(), self.naming.classifier.key
         assert proposal
 
         def kept(chosen: LearningSet) -> None:
             workspace.activate(learning_set=chosen.name)
             if train:
-                work = partial(workspace.project.train, chosen.name, "kernel", 0)
+                work = partial(workspace.project.train, chosen.name, kind, 0)
                 workspace.jobs.task(
                     workspace, "Training", work, lambda model: workspace.activate(model=model.name)
                 )
