@@ -25,8 +25,7 @@ _LEAN = 100  # a larger set can afford some typical cases, which also serve othe
 _NEIGHBOURS = 5
 _CANDIDATES = 400
 _JUDGES = 4_000
-# An error weighs its class's size to the power of minus this. A larger set can spare more for rare classes.
-_RARITY = ((200, 500), (0.25, 0.5))  # sizes of the set, and the power at each
+_RARITY = 0.25  # an error weighs its class's size to the power of minus this
 _STEEPNESS = (4.0, 7.0, 15.0)  # at the start, when the set is full, after the last exchange
 _EXCHANGES = 50
 _REVIEW = 4  # batches between looks at the whole pool
@@ -40,8 +39,8 @@ def choose(request: Request) -> Recruitment:
     roster = Roster(request)
     classes = np.count_nonzero(np.bincount(request.labels + 1)[1:])
     if 1 < classes <= min(_CLASSES, roster.room) and len(roster.rows) < _SEARCHED:
-        search = _Search(request, roster.room)
-        size = min(np.count_nonzero(request.labels[request.pinned] >= 0) + roster.room, _SEARCHED)
+        size = min(int(np.sum(request.labels[request.pinned] >= 0)) + roster.room, _SEARCHED)
+        search = _Search(request, size)
         exchanges = min(_EXCHANGES, _BUDGET // size) if size <= _SEARCHED // 2 else 0
         grown = size / (size + 25 * exchanges)
         if search.grow(size, request.progress.part(0, grown)):
@@ -55,7 +54,7 @@ def choose(request: Request) -> Recruitment:
 class _Search:
     """A learning set under construction, as positions in `rows`, the labelled cases in order of class."""
 
-    def __init__(self, request: Request, room: int) -> None:
+    def __init__(self, request: Request, size: int) -> None:
         self._rng = np.random.default_rng(request.seed)
         labels = request.labels
         pinned = request.pinned[labels[request.pinned] >= 0]
@@ -68,12 +67,9 @@ class _Search:
         self._gamma = gamma_for(request.points[:: len(labels) // 20_000 + 1])
         self._hot = np.eye(len(sizes), dtype=np.float32)
         stands_for = sizes / np.maximum(np.bincount(self._labels, minlength=len(sizes)), 1)
-        self._weights = (stands_for * sizes ** -np.interp(len(pinned) + room, *_RARITY))[self._labels].astype(
-            np.float32
-        )
+        self._weights = (stands_for * sizes**-_RARITY)[self._labels].astype(np.float32)
         fixed = np.argsort(order)[np.searchsorted(rows, pinned)]
-        spare = min(len(fixed) + room, _SEARCHED) - _LEAN - len(sizes)
-        if (typical := min(spare // 2, room // 3)) > 0:
+        if (typical := min((size - _LEAN - len(sizes)) // 2, (size - len(fixed)) // 3)) > 0:
             fixed = np.concatenate([fixed, self._typical(request, fixed, typical)])
         self._fixed = len(fixed)
         missing = np.setdiff1d(self._labels, self._labels[fixed])

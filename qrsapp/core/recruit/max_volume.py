@@ -86,12 +86,12 @@ class _Gaps:
     def __init__(self, points: Floats, centre: Floats, reach: float, progress: Progress) -> None:
         self._points, self._progress = points, progress
         self.scale = 2.0 ** -np.ceil(np.log2(reach))  # a power of two changes no tie
-        self.lifted = np.ones((len(points), points.shape[1] + 2), np.float32)
+        self.lifted = np.empty((len(points), points.shape[1] + 2), np.float32)
         self._rounding = rounding = 2 * (points.shape[1] + 8) * np.finfo(np.float32).eps
         centre = centre.astype(points.dtype)
         for part in chunks(len(points), 8 * points.shape[1], progress.quiet()):
             body = ((points[part] - centre) * points.dtype.type(self.scale)).astype(np.float32, copy=False)
-            self.lifted[part, :-2] = body
+            self.lifted[part, :-2], self.lifted[part, -1] = body, 1
             self.lifted[part, -2] = np.einsum("ij,ij->i", body, body) * (1 + rounding) + 1e-30
         self.bounds = np.full(len(points), np.inf)
         self._seen = np.zeros(len(points), np.int32)

@@ -59,7 +59,8 @@ class Classifier:
         return self.arrays["classes"]
 
     def predict(self, X: Floats, progress: Progress = SILENT) -> Ints:
-        return self.classes.take(self._logits(X, progress).argmax(axis=1))
+        best: Ints = self._logits(X, progress).argmax(axis=1)
+        return self.classes[best]
 
     def probabilities(self, X: Floats, progress: Progress = SILENT) -> Floats:
         """(case, class), for the classes in `classes`."""
