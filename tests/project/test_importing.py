@@ -91,6 +91,8 @@ def test_mitdb_whole(empty, data):
     assert not empty.import_paths([data / "mitdb"]).failed
     facts = summary.describe_project(empty.state)
     assert (facts["records"], facts["beats"], facts["patients"]) == (48, 109_494, 47)
+    assert facts["classes"] == {"N": 90_631, "S": 2_781, "V": 7_236, "Q": 8_846}
+    assert facts["label_origins"] == {"file": 109_494}
     assert sum(facts["unmeasurable"].values()) < 50
     for method in ("random", "boundary"):
         empty.recruit(method, method=method)

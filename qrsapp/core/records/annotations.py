@@ -27,7 +27,7 @@ _HEARTBEAT_S = (0.15, 3.0)
 def keep_beats(recording: Recording, sample: Ints | Floats, symbol: Texts) -> Annotations | None:
     """The beats inside the recording, in order, one a sample. A symbol may end in `ACCEPTED_NOTE`."""
     sample, marked = np.rint(sample), np.asarray(symbol, str)
-    symbol = np.strings.replace(marked, ACCEPTED_NOTE, "") if len(marked) else marked
+    symbol = np.where(np.strings.endswith(marked, ACCEPTED_NOTE), marked.astype("U1"), marked)
     kept = np.isin(symbol, [*BEAT_SYMBOLS, ""]) & (sample >= 0) & (sample < recording.length)
     samples, first = np.unique(sample[kept].astype(np.int64), return_index=True)
     if len(samples) > limits.MAX_CASES:

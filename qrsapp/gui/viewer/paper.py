@@ -113,10 +113,10 @@ def paint_leads(
     for lead, signal, base in zip(leads, values, bases.tolist(), strict=True):
         painter.setClipRect(paper.box)
         foot = min(max(base, paper.box.top() + paper.per_mv + 3), grid.bottom() - 16)
-        drawing.text(
-            painter, QRectF(grid.left() + 3, foot + 1, 90, 14), record.leads[lead], colours.text, LEFT
-        )
-        if record.calibrated and (lead == leads[0] or not crowded):
+        pulsed = record.calibrated and (lead == leads[0] or not crowded)
+        name = QRectF(grid.left() + 3, foot + 1 if pulsed else base - 8, 90, 14)
+        drawing.text(painter, name, record.leads[lead], colours.text, LEFT)
+        if pulsed:
             drawing.trace(
                 painter, grid.left() + _PULSE_MM * mm, foot - _PULSE_MV * paper.per_mv, colours.text
             )
