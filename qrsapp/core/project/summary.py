@@ -12,6 +12,7 @@ from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model
 
 _FEW_TESTS = 50
+_WIDE_GAP = 20  # points of macro F1
 
 
 def shown_counts(state: State) -> Ints:
@@ -52,6 +53,9 @@ def caveat(state: State, model: Model) -> str:
         return f"It was tested on only {len(model.test_keys)} {state.noun}, too few to say much."
     if any(other.split != model.split for other in state.models.values()):
         return "The project’s models were not all tested on the same split, so compare them with care."
+    gap = model.scores("known").macro_f1 - model.scores("new").macro_f1
+    if model.method == "boundary" and gap > _WIDE_GAP and not state.is_table:
+        return "Boundary fits the known patients. For new ones, try coverage with the linear classifier."
     return ""
 
 

@@ -102,7 +102,7 @@ def _principal(fitted: FittedSpace, cases: Cases, rows: Ints, progress: Progress
 
 
 def _ticks(knots: Knots, stretch: Knots, least: float, most: float) -> tuple[tuple[float, str], ...]:
-    """Round values at even steps, or where the axis is too uneven for that, wherever there is room for one."""
+    """Round values at even steps or, on an axis too uneven for that, wherever there is room for one."""
     low, high = max(float(least), knots.x[0]), min(float(most), knots.x[-1])
     if high <= low:
         return ((0.5, f"{least:.3g}"),)
