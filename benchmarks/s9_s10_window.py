@@ -1,12 +1,13 @@
-"""S9: the window shown and a project opened. S10: the longest stall, and cancelling. And each feature's time.
+"""S9: the window shown and a project opened. S10: the longest stall, and cancelling. S11 in the window.
 
 It needs a display. Name the sizes to run: "10 s", mitdb, "24 h", million.
 """
 
-import resource
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from driver import Driver
 from large import WORK, records
@@ -23,6 +24,13 @@ main()
 """
 
 
+def peak_mb():
+    """The most memory held since the last call. Linux only."""
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    Path("/proc/self/clear_refs").write_text("5")
+    return int(peak) // 1024
+
+
 def window_shown():
     times = []
     for _ in range(3):
@@ -37,7 +45,8 @@ def features(driver, size):
 
     def show(title, outcome):
         print(
-            f"{size:<8} {title:<34} {outcome[0]:6.2f} s, longest stall {1000 * outcome[1]:4.0f} ms",
+            f"{size:<8} {title:<34} {outcome[0]:6.2f} s, longest stall {1000 * outcome[1]:4.0f} ms, "
+            f"peak {peak_mb():,} MB",
             flush=True,
         )
 
@@ -55,8 +64,8 @@ def features(driver, size):
     path.unlink(missing_ok=True)
     Project.create(path).close()
     driver.open(path)
-    project, folder = window.workspace.project, records(size)
-    cancel("import", lambda progress: project.import_paths([folder], progress=progress))
+    folder = records(size)
+    cancel("import", lambda progress: window.workspace.project.import_paths([folder], progress=progress))
     show("import, and lay out", driver.wait(lambda: window.files.open([folder], add=True)))
     driver.act(Act.CLOSE)
     start = time.perf_counter()
@@ -104,9 +113,6 @@ def features(driver, size):
         lambda progress: project.export(WORK / "set.npz", progress, set="boundary", overwrite=True),
     )
     driver.act(Act.CLOSE)
-    print(
-        f"{size:<8} S11 peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
-    )
 
 
 if __name__ == "__main__":

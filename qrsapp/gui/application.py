@@ -7,6 +7,7 @@ from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
 
 from qrsapp.core.about import VERSION
 from qrsapp.gui import theme
@@ -32,6 +33,7 @@ def start(application: QApplication) -> Window:
     if application.font().pointSizeF() < 9.5 or sys.platform == "linux":
         application.setFont(theme.font(12))
     sys.setswitchinterval(0.0005)  # the window gives up the interpreter at every call to Qt
+    threadpool_limits(1)  # linear algebra that takes every core starves the window
     window = Window()
 
     def report(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
@@ -46,24 +48,25 @@ def start(application: QApplication) -> Window:
 class _Collector(QTimer):
     """Collects garbage on the window's thread alone, since Qt's objects must not die on a worker's.
 
-    A full collection takes a noticeable moment, so it waits until some long work is over.
+    What survives a quiet moment is set aside, so that collections stay short. All is looked through again
+    only once a project has been closed.
     """
 
     def __init__(self, window: Window) -> None:
-        super().__init__(window, interval=300)
-        self._window, self._jobs, self._due = window, window.jobs, True
+        super().__init__(window, interval=200)
+        self._window, self._project = window, 0
         gc.disable()
         gc.freeze()
-        self._jobs.changed.connect(self._note)
         self.timeout.connect(self._collect)
         self.start()
 
-    def _note(self) -> None:
-        self._due |= any(job.lane == "task" for job in self._jobs.running)
-
     def _collect(self) -> None:
-        full = self._due and not self._jobs.running
-        gc.collect(2 if full else 1)
-        self._due &= not full
-        if full and self._window.workspace is None:
-            gc.freeze()  # what is left is libraries, which need never be looked through again
+        if self._window.jobs.running:
+            gc.collect(0)
+            return
+        project = id(self._window.workspace) if self._window.workspace else 0
+        if self._project not in (0, project):
+            gc.unfreeze()
+        self._project = project
+        gc.collect()
+        gc.freeze()

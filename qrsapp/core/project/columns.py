@@ -25,9 +25,10 @@ class Measured:
         starts = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
         joined: Arrays = {name: np.empty(0, np.int64) for name in ("number", "sample", "flaw")}
         for position in range(len(ids)):
-            for name, part in read(position).items():
-                if position == 0:
-                    joined[name] = np.empty((starts[-1], *part.shape[1:]), part.dtype)
+            parts = read(position)
+            if position == 0:
+                joined = _room_for(parts, int(starts[-1]))
+            for name, part in parts.items():
                 whole = joined[name] = joined[name].astype(np.result_type(joined[name], part), copy=False)
                 whole[starts[position] : starts[position + 1]] = part
         return cls(np.array(ids, np.int64), starts, joined)
@@ -86,6 +87,17 @@ class Measured:
     @cached_property
     def _order(self) -> Ints:
         return np.argsort(self.key, kind="stable")
+
+
+def _room_for(parts: Arrays, count: int) -> Arrays:
+    """The parameters share one block, which the system gives quickly and takes back whole."""
+    keys = [name for name in parts if name.startswith(PARAMETER_PREFIX)]
+    others = {
+        name: np.empty((count, *part.shape[1:]), part.dtype)
+        for name, part in parts.items()
+        if name not in keys
+    }
+    return others | dict(zip(keys, np.empty((len(keys), count), np.float32), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
