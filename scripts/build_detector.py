@@ -2,8 +2,8 @@
 
 Usage: QRSAPP_DATA=FOLDER python scripts/build_detector.py
 
-Each five minutes is shown as it is, as one lead, spoiled, and with heart block. So are short clips, and noise
-with no beat in it. Some are played faster or slower.
+Each five minutes is shown as it is, as one lead, spoiled, with heart block, and blunted or overflowing.
+So are short clips, and noise with no beat in it. Some are played faster or slower.
 The electrode noise is what nstdb added to mitdb's record 119.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter, resample_poly
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -43,13 +44,17 @@ def electrode_noise() -> Floats:
     return (noise - noise.mean(axis=1, keepdims=True)) / noise.std(axis=1, keepdims=True)
 
 
+def qrs_sizes(window: Floats, fs: float, beats: Ints) -> Floats:
+    """(lead, 1), from peak to peak."""
+    qrs = np.arange(-int(0.06 * fs), int(0.06 * fs))
+    return np.array([[np.median(np.ptp(around(lead, beats, qrs), axis=1))] for lead in window])
+
+
 def spoiled(
     window: Floats, fs: float, beats: Ints, noise: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
     """The window with bursts of noise, losses of gain and dead stretches, and the beats that are left."""
-    window, length = window.copy(), window.shape[1]
-    qrs = np.arange(-int(0.06 * fs), int(0.06 * fs))
-    sizes = np.array([[np.median(np.ptp(around(lead, beats, qrs), axis=1))] for lead in window])
+    window, length, sizes = window.copy(), window.shape[1], qrs_sizes(window, fs, beats)
     for _ in range(5):
         start, kind = rng.integers(length), rng.integers(7)
         leads = slice(2) if kind == 6 else [slice(1), slice(1, 2), slice(2)][rng.integers(3)]
@@ -79,15 +84,33 @@ def spoiled(
 def blocked(window: Floats, fs: float, beats: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """The window with some beats' QRS and T wave taken out, as in heart block, and a little muscle noise."""
     window = window.copy()
-    dropped = np.flatnonzero(rng.random(len(beats) - 2) < rng.uniform(0.05, 0.4)) + 1
+    runs = np.repeat(rng.random(len(beats)) < rng.uniform(0.1, 0.4), rng.choice([1, 1, 3, 6]))
+    dropped = np.flatnonzero(runs[: len(beats) - 2]) + 1
     for beat in dropped:
         stop = max(beats[beat + 1] - 0.25 * fs, beats[beat] + 0.15 * fs)
         part = window[:, int(beats[beat] - 0.08 * fs) : int(stop)]
         part[:] = np.linspace(part[:, 0], part[:, -1], part.shape[1], axis=1)
-    window += (
-        rng.normal(size=window.shape) * rng.exponential(0.03, (2, 1)) * window.std(axis=1, keepdims=True) * 3
-    )
-    return window[: 1 if rng.random() < 0.3 else 2], np.delete(beats, dropped)
+    window += rng.normal(size=window.shape) * rng.exponential(0.09 * window.std(axis=1, keepdims=True))
+    return window, np.delete(beats, dropped)
+
+
+def blunted(window: Floats, fs: float, rng: np.random.Generator) -> Floats:
+    """The window with stretches made small and smooth, as by an amplifier that recovers from overload."""
+    window = window.copy()
+    for start in range(int(20 * fs), window.shape[1], int(60 * fs)):
+        part = window[:, start : start + int(fs * rng.uniform(3, 12))]
+        smooth = gaussian_filter1d(part, fs * rng.uniform(0.008, 0.03))
+        line = np.linspace(part[:, 0], part[:, -1], part.shape[1], axis=1)
+        part[:] = line + (smooth - line) * rng.uniform(0.3, 1, (len(part), 1))
+    return window
+
+
+def overflowing(window: Floats, fs: float, beats: Ints, rng: np.random.Generator) -> Floats:
+    """The window wrapped round a converter's range that is too small, which makes each QRS a burst."""
+    level, t_wave = window - gaussian_filter1d(window, 0.3 * fs), np.arange(int(0.12 * fs), int(0.4 * fs))
+    heights = np.array([[np.median(np.abs(around(lead, beats, t_wave)).max(axis=1))] for lead in level])
+    span = heights * rng.uniform(2, 3.5) + 0.01
+    return (level + span / 2) % span - span / 2
 
 
 def showings(
@@ -97,6 +120,9 @@ def showings(
     yield window[:1], beats
     yield spoiled(window, fs, beats, noise, rng)
     yield blocked(window, fs, beats, rng)
+    yield blocked(window[:1], fs, beats, rng)
+    some = window[: rng.integers(1, 3)]
+    yield (blunted(some, fs, rng) if rng.random() < 0.6 else overflowing(some, fs, beats, rng)), beats
     for seconds in (2, 3, 5, 10):
         yield window[: rng.integers(1, 3), : int(seconds * fs)], beats[beats < seconds * fs]
     hiss = rng.normal(size=(rng.integers(1, 3), int(rng.uniform(3, 40) * fs))) * rng.lognormal(-3, 1)
@@ -132,10 +158,10 @@ def main() -> None:
     paths = [data_folder() / database / f"{name}.hea" for database in records for name in records[database]]
     features, is_beat = zip(*(part for path in paths for part in examples(path, noise, rng)), strict=True)
     network = MLPClassifier(
-        (24,), alpha=0.02, batch_size=1024, max_iter=12, learning_rate_init=0.005, random_state=0
+        (32,), alpha=0.1, batch_size=2048, max_iter=30, learning_rate_init=0.003, random_state=0
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(np.vstack(features), np.concatenate(is_beat))
+        network.fit(np.vstack(features, dtype=np.float32), np.concatenate(is_beat))
     write_fitted(ROOT / "resources" / "detector.json", perceptron_weights(network), records)
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from sleepecg import compare_heartbeats
 
 from qrsapp.core.beats.detect import detect_beats
@@ -61,10 +62,19 @@ def test_no_beat_is_made_up_in_a_dead_stretch(fill):
     assert found_s(signal) == pytest.approx(np.delete(BEATS_S, range(21, 46)), abs=0.005)
 
 
-@pytest.mark.parametrize("dropped", [[30], range(30, 42), range(20, 60, 2)])
-def test_heart_block_is_not_filled_in(dropped):
+@pytest.mark.parametrize("leads", [1, 2])
+@pytest.mark.parametrize("dropped", [[30], [30, 31], range(30, 42), range(20, 60, 2)])
+def test_heart_block_is_not_filled_in(dropped, leads):
     conducted = np.delete(BEATS_S, dropped)
-    assert found_s(ecg(conducted, blocked=BEATS_S[dropped])) == pytest.approx(conducted, abs=0.005)
+    assert found_s(ecg(conducted, blocked=BEATS_S[dropped])[:leads]) == pytest.approx(conducted, abs=0.005)
+
+
+@pytest.mark.parametrize("leads", [1, 2])
+def test_a_blunted_stretch_is_no_pause(leads):
+    signal, span = ecg()[:leads], slice(int(360 * (BEATS_S[30] + 0.5)), int(360 * (BEATS_S[38] + 0.5)))
+    baseline = 0.2 * np.sin(np.arange(signal.shape[1]) / 360)[span]
+    signal[:, span] = baseline + 0.6 * gaussian_filter1d(signal[:, span] - baseline, 0.015 * 360)
+    assert found_s(signal) == pytest.approx(BEATS_S, abs=0.05)
 
 
 @pytest.mark.parametrize("interval", [0.28, 2.0])
@@ -130,3 +140,26 @@ def test_hard_real_records(data, name, floor):
     result = compare_heartbeats(found, marked, int(0.15 * recording.fs))
     assert len(result.FN) < (1 - floor) * len(marked)
     assert len(result.FP) < (1 - floor) * len(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "start_s", "stop_s"),
+    [("208", 206.3, 211.4), ("203", 1488.8, 1491.2), ("201", 1795.5, 1798.5), ("207", 173.5, 176.2)],
+)
+def test_faint_real_beats_leave_no_false_pause(data, name, start_s, stop_s):
+    recording = open_recording(data / "mitdb" / f"{name}.hea")
+    marked, found = (
+        times[(times > start_s) & (times < stop_s)]
+        for times in (recording.annotations.sample / 360, detect_beats(recording) / 360)
+    )
+    assert found == pytest.approx(marked, abs=0.15)
+
+
+def test_a_qrs_that_overflows_into_a_burst_is_marked_and_not_its_p_wave(data):
+    recording = open_recording(data / "wfdb-layouts" / "v102s.hea")
+    found = detect_beats(recording)
+    jumps = np.abs(np.diff(recording.read(0, recording.length, [0, 1]))) > 1  # mV a sample: only in a burst
+    on_burst = [jumps[:, max(beat - 15, 0) : beat + 15].any() for beat in found]  # within 60 ms
+    assert len(found) == pytest.approx(300 / 0.58, abs=5)
+    assert np.mean(on_burst) > 0.98
+    assert np.mean(np.abs(np.diff(found) / recording.fs - 0.58) < 0.06) > 0.93

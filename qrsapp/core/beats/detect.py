@@ -13,17 +13,19 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.beats.detect_evidence import RATE_HZ, Candidates, around, find_candidates
+from qrsapp.core.beats.detect_evidence import RATE_HZ, Candidates, around, find_candidates, past_p_waves
 from qrsapp.core.fitted import log_odds, read_fitted
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
+PAUSE_S = 2.0
 _WINDOW_S, _MARGIN_S = 280, 10
 _WINDOW_SAMPLES = 600_000
 _REFRACTORY_S = 0.21
+_T_WAVE_S = 0.36  # a wave nearer than this to a beat may be part of it
 _CLOSEST_S = 0.12  # two marks nearer than this are of one beat
-_BENEFIT = 1.0  # of the doubt, in log odds: a missed beat is harder to notice than a false one
-_HOPELESS = -5.0
+_BENEFIT = 0.5  # of the doubt, in log odds: a missed beat is harder to notice than a false one
+_HOPELESS, _LIKELY = -5.0, 1.0
 # What an interval costs, in log odds for each unit by which its log ratio to the usual one passes _FREE.
 _FREE, _EARLY, _LATE = 0.25, 3.0, 6.0
 _PAUSE = 5.0  # the most that a long interval costs, so that a true pause is not filled
@@ -44,7 +46,8 @@ def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
         if candidates is None:
             continue
         odds = log_odds(read_fitted("detector"), candidates.features)[:, 0] + _BENEFIT
-        peaks = _peaks(candidates, _choose(candidates.at, odds), lean)
+        sharpness = [lead.envelopes[2] for lead in candidates.leads.values()]
+        peaks = _peaks(candidates, past_p_waves(_choose(candidates.at, odds), sharpness), lean)
         samples = np.rint(candidates.source_samples(peaks)).astype(np.int64)
         samples = samples[(samples >= 0) & (samples < last - first)]
         samples = first + samples[np.isfinite(window[:, samples]).any(axis=0)]
@@ -60,10 +63,20 @@ def _choose(at: Ints, odds: Floats) -> Ints:
     if len(clear) < 4:
         return clear
     usual = np.interp(at, clear[1:], median_filter(np.diff(clear), min(17, len(clear) - 1)))
-    return at[_best_train(at, odds, usual)]
+    return _without_false_pauses(
+        at[_best_train(at, odds, usual.tolist())], clear[np.isin(clear, at[odds > _LIKELY])]
+    )
 
 
-def _best_train(at: Ints, odds: Floats, usual: Floats | None) -> list[int]:
+def _without_false_pauses(train: Ints, likely: Ints) -> Ints:
+    """Rhythm alone may not make a pause: the likely beats that it left out of one are put back."""
+    likely = likely[(likely > train[0]) & (likely < train[-1])]
+    after = np.searchsorted(train, likely)
+    since, until = (likely - train[after - 1]) / RATE_HZ, (train[after] - likely) / RATE_HZ
+    return np.union1d(train, likely[(since + until > PAUSE_S) & (np.minimum(since, until) > _T_WAVE_S)])
+
+
+def _best_train(at: Ints, odds: Floats, usual: list[float] | None) -> list[int]:
     """The candidates whose odds, less the costs of their intervals, add up to most (dynamic programming)."""
     times = at.tolist()
     pause = 0.0 if usual is None else _PAUSE
@@ -76,7 +89,7 @@ def _best_train(at: Ints, odds: Floats, usual: Floats | None) -> list[int]:
         if usual is not None:
             for before in range(recent, eligible):
                 ratio = log((time - times[before]) / usual[now])
-                cost = max(-_EARLY * (ratio + _FREE), min(_LATE * (ratio - _FREE), pause), 0)
+                cost = max(-_EARLY * (ratio + _FREE), min(_LATE * (ratio - _FREE), pause), 0.0)
                 best = max(best, (trains[before][0] - cost, before))
         trains.append((best[0] + float(odds[now]), best[1]))
         leaders.append(max(leaders[-1], (trains[-1][0], now)))

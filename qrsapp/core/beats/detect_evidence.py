@@ -4,6 +4,7 @@ sleepecg's detector (after Pan and Tompkins, 1985) gives each lead's usual beat 
 Candidates are the peaks of the leads' envelopes, added with weights that follow each lead's quality.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -21,6 +22,8 @@ _BANDS = [
 _FLOOR_MV = 0.002  # of an envelope: below any beat's, and about that of a converter's last bit
 _SHAPE = np.arange(-22, 27, 2)  # the samples by which beats are compared
 _BEFORE_S, _AFTER_S = (-0.42, -0.14), (0.14, 0.42)  # where the QRS lies if a candidate is its T or P wave
+_P_WAVE_S = (-0.26, -0.14)  # before a beat. A blocked P wave has the size of these, and no T wave after it
+_SHARPER = 2.0
 _PAD = 2 * RATE_HZ  # of silence at either end: sleepecg learns its thresholds from two seconds
 
 
@@ -33,8 +36,24 @@ def around(values: Floats, at: Ints, offsets: Ints) -> Floats:
 
 
 def _greatest(values: Floats, at: Ints, start_s: float = -0.05, stop_s: float = 0.05) -> Floats:
-    greatest: Floats = around(values, at, np.arange(_samples(start_s), _samples(stop_s) + 1, 2)).max(axis=1)
+    offsets = np.arange(_samples(start_s), _samples(stop_s) + 1, 2)
+    greatest: Floats = around(values, offsets, at).max(axis=0)
     return greatest
+
+
+def past_p_waves(marks: Ints, sharpness: Sequence[Floats]) -> Ints:
+    """A mark just before a wave that is far sharper in every lead is on a P wave, and moves to that wave.
+
+    `sharpness` is each lead's envelope in the high band.
+    """
+    ahead = np.min(
+        [
+            around(lead, marks, np.arange(_samples(0.2))) / _greatest(lead, marks, -0.03, 0.03)[:, None]
+            for lead in sharpness
+        ],
+        axis=0,
+    )
+    return np.unique(marks + (ahead.max(axis=1) > _SHARPER) * ahead.argmax(axis=1))
 
 
 @dataclass(frozen=True)
@@ -56,6 +75,7 @@ class Lead:
         beats = detect_heartbeats(upright * trace, RATE_HZ)
         if not len(beats):
             beats = envelopes[1].argmax(keepdims=True)
+        beats = past_p_waves(beats, [envelopes[2]])  # sleepecg takes the first wave that is large enough
         time = np.arange(len(trace))
         heights = ndimage.median_filter(_greatest(envelopes[1], beats), min(31, len(beats)))
         height = np.interp(time, beats, heights)
@@ -69,6 +89,10 @@ class Lead:
         height, noise = self.height[at], self.noise[at]
         sizes = [height / noise, qrs / height, *(heights / usual[:, None]), broad / qrs, high / qrs]
         neighbours = [_greatest(self.envelopes[1], at, *span) / qrs for span in (_BEFORE_S, _AFTER_S)]
+        p_wave = np.median(
+            [_greatest(envelope, self.beats, *_P_WAVE_S) for envelope in self.envelopes], axis=1
+        )
+        sizes += [*(heights / p_wave[:, None]), _greatest(self.envelopes[0], at, *_AFTER_S) / broad]
         first, last = np.searchsorted(self.beats, [at - _samples(0.08), at + _samples(0.08)])
         return np.vstack([np.log(sizes + neighbours), first < last, *self._likeness(at)])
 
@@ -78,7 +102,7 @@ class Lead:
         usual = np.median(known, axis=0)
         usual /= np.linalg.norm(usual) + 1e-9
         alike = own @ known.T
-        alike[np.abs(at[:, None] - self.beats) < _samples(0.2)] = 0
+        alike[(at[:, None] - _samples(0.2) < self.beats) & (self.beats < at[:, None] + _samples(0.2))] = 0
         rank = max(len(known) - 3, 0)
         recurs = np.partition(alike, rank, axis=1)[:, rank] if len(known) > 5 else own @ usual
         typical = np.full(len(at), np.median(known @ usual))
