@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
+from threadpoolctl import threadpool_limits
 from typer import Argument, Option
 
 from qrsapp.cli import output
@@ -67,7 +68,13 @@ def open_window(paths: list[Path], demonstration: bool = False) -> int:
 
 @contextmanager
 def _working(path: Path, dask: str | None = None) -> Iterator[tuple[Project, Progress]]:
-    with Project.open(path) as project, dask_cluster(dask), shown_progress() as progress:
+    """One thread of linear algebra is no slower than several, and far faster on a busy machine."""
+    with (
+        Project.open(path) as project,
+        dask_cluster(dask),
+        threadpool_limits(1),
+        shown_progress() as progress,
+    ):
         yield project, progress
 
 

@@ -1,31 +1,59 @@
 """Running tasks side by side through joblib: on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import starmap
 from typing import Any, TypeVar
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 
 T = TypeVar("T")
+_WORTH_PROCESSES = 150  # tasks; processes take a second to start, but then do not share one interpreter
+_WORTH_THREADS = 24  # pieces
 
 
 @contextmanager
 def in_parallel(
-    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], progress: Progress
+    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], progress: Progress, light: bool = False
 ) -> Iterator[Iterator[T]]:
-    """Gives `function(*task, progress)` for each task, in order, as the results arrive."""
-    from joblib import Parallel, delayed
+    """Gives `function(*task, progress)` for each task, in order, as the results arrive.
+
+    `light` tasks are brief and cheap to send, so many of them may go to other processes.
+    """
     from threadpoolctl import threadpool_limits
 
     each = progress if len(tasks) == 1 else progress.quiet()
-    with threadpool_limits(1):
-        run = Parallel(n_jobs=-1, prefer="threads", return_as="generator", batch_size=1)
-        results = run(delayed(function)(*task, each) for task in tasks)
-        try:
-            yield results
-        except BaseException as error:
-            results.throw(error)  # joblib drops the tasks that wait, and raises it again
+    prefer = "processes" if light and len(tasks) >= _WORTH_PROCESSES else "threads"
+    with (
+        threadpool_limits(1),
+        _results(function, [(*task, each) for task in tasks], prefer=prefer) as results,
+    ):
+        yield results
+
+
+def in_pieces(
+    function: Callable[..., T], pieces: Sequence[tuple[Any, ...]]
+) -> AbstractContextManager[Iterator[T]]:
+    """As `in_parallel`, for the pieces of one task, which may share memory and never leave this process."""
+    if len(pieces) < _WORTH_THREADS:
+        return nullcontext(starmap(function, pieces))
+    return _results(function, pieces, backend="threading")
+
+
+@contextmanager
+def _results(
+    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], **how: str
+) -> Iterator[Iterator[T]]:
+    from joblib import Parallel, delayed
+
+    results = Parallel(n_jobs=-1, return_as="generator", batch_size=1, **how)(
+        starmap(delayed(function), tasks)
+    )
+    try:
+        yield results
+    except BaseException as error:
+        results.throw(error)  # joblib drops the tasks that wait, and raises it again
 
 
 @contextmanager

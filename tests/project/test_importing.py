@@ -183,3 +183,13 @@ def test_tables_agree_in_spelling_hide_their_patients_and_say_how_they_were_read
 def test_a_continuous_column_cannot_be_the_class(empty, cancer):
     cancer.write_text(cancer.read_text().replace("diagnosis", "remark").replace("mean area", "outcome"))
     assert "cannot be the class" in str(empty.import_paths([cancer]).failed[cancer])
+
+
+@pytest.mark.parametrize("how", ["_WORTH_PROCESSES", "_WORTH_THREADS"])
+def test_processes_and_threads_within_a_record_give_the_same_cases(empty, unlabelled, lab, monkeypatch, how):
+    paths = [unlabelled, lab / "records" / "sim09.hea"]
+    with Project.create(lab / "plain.qrsproj") as plain:
+        plain.import_paths(paths)
+    monkeypatch.setattr(f"qrsapp.core.parallel.{how}", 1)
+    assert len(empty.import_paths(paths).added) == 2
+    np.testing.assert_equal(empty.state.measured.arrays, plain.state.measured.arrays)

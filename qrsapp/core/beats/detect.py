@@ -12,9 +12,10 @@ from math import ceil, log
 import numpy as np
 from scipy.ndimage import median_filter
 
-from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.beats.detect_evidence import RATE_HZ, Candidates, around, find_candidates, past_p_waves
 from qrsapp.core.fitted import log_odds, read_fitted
+from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
@@ -38,22 +39,32 @@ def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
     windows = ceil(length / min(_WINDOW_S * fs, _WINDOW_SAMPLES))
     edges = np.linspace(0, length, windows + 1).astype(int)
     found, lean = [np.empty(0, np.int64)], np.zeros(2)
-    for start, stop in pairwise(edges):
-        progress.report(start / length)
-        first, last = max(start - int(_MARGIN_S * fs), 0), min(stop + int(_MARGIN_S * fs), length)
-        window = recording.read(first, last, range(min(len(recording.leads), 2)))
-        candidates = find_candidates(window, fs)
-        if candidates is None:
-            continue
-        odds = log_odds(read_fitted("detector"), candidates.features)[:, 0] + _BENEFIT
-        sharpness = [lead.envelopes[2] for lead in candidates.leads.values()]
-        peaks = _peaks(candidates, past_p_waves(_choose(candidates.at, odds), sharpness), lean)
-        samples = np.rint(candidates.source_samples(peaks)).astype(np.int64)
-        samples = samples[(samples >= 0) & (samples < last - first)]
-        samples = first + samples[np.isfinite(window[:, samples]).any(axis=0)]
-        found.append(samples[(samples >= start - _CLOSEST_S * fs) & (samples < stop)])
+    spans = list(pairwise(edges.tolist()))
+    with in_pieces(_search, [(recording, *span) for span in spans]) as results:
+        for (start, stop), (first, present, candidates, chosen) in zip(spans, results, strict=True):
+            progress.report(stop / length)
+            if candidates is None:
+                continue
+            samples = np.rint(candidates.source_samples(_peaks(candidates, chosen, lean))).astype(np.int64)
+            samples = samples[(samples >= 0) & (samples < len(present))]
+            samples = first + samples[present[samples]]
+            found.append(samples[(samples >= start - _CLOSEST_S * fs) & (samples < stop)])
     beats = np.sort(np.concatenate(found))
     return beats[np.diff(beats, prepend=-np.inf) > _CLOSEST_S * fs]
+
+
+def _search(recording: Recording, start: int, stop: int) -> tuple[int, Mask, Candidates | None, Ints]:
+    """A window with its margins: its first sample, where it has signal, its candidates, and those chosen."""
+    margin = int(_MARGIN_S * recording.fs)
+    first, last = max(start - margin, 0), min(stop + margin, recording.length)
+    window = recording.read(first, last, range(min(len(recording.leads), 2)))
+    present: Mask = np.logical_or.reduce(np.isfinite(window))
+    candidates = find_candidates(window, recording.fs)
+    if candidates is None:
+        return first, present, None, np.empty(0, np.int64)
+    odds = log_odds(read_fitted("detector"), candidates.features)[:, 0] + _BENEFIT
+    sharpness = [lead.envelopes[2] for lead in candidates.leads.values()]
+    return first, present, candidates, past_p_waves(_choose(candidates.at, odds), sharpness)
 
 
 def _choose(at: Ints, odds: Floats) -> Ints:

@@ -12,6 +12,7 @@ from qrsapp.core.beats.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, P
 from qrsapp.core.beats.qrs import FINE_MS, qrs_parameters
 from qrsapp.core.beats.running import running_quantile
 from qrsapp.core.beats.sampling import MARGIN_S, Sampler, bridge
+from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 
@@ -38,9 +39,11 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
     columns: dict[str, Floats] = {p.key: np.empty(count, np.float32) for p in PARAMETERS}
     found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
     after_gap = np.zeros(count, np.bool_)
-    for beats in _windows(samples):
-        progress.report(0.6 * beats.start / count)
-        after_gap[beats] = _measure_window(recording, samples, beats, found)
+    windows = list(_windows(samples))
+    with in_pieces(_measure_window, [(recording, samples, beats, found) for beats in windows]) as results:
+        for beats, gaps in zip(windows, results, strict=True):
+            progress.report(0.6 * beats.stop / count)
+            after_gap[beats] = gaps
     if count > 1:
         columns["rr_before_ms"][:], columns["rr_after_ms"][:] = _intervals(
             np.diff(samples) * 1000 / recording.fs, after_gap[1:]
@@ -48,15 +51,21 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
     else:
         found.flaw[found.flaw == 0] = ALONE
     sound = np.flatnonzero(found.flaw == 0)
-    for rows in np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else ():
-        progress.report(0.6 + 0.4 * rows[0] / count)
-        own = {key: columns[key][rows] for key in OWN_KEYS}
-        for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
-            columns[key][rows] = values
+    stretches = np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else []
+    with in_pieces(_measure_stretch, [(rows, found) for rows in stretches]) as finished:
+        for done, _ in enumerate(finished, 1):
+            progress.report(0.6 + 0.4 * done / len(stretches))
     flawed = np.flatnonzero(found.flaw)
     for column in columns.values():
         column[flawed] = np.nan
     return found
+
+
+def _measure_stretch(rows: Ints, found: Measurements) -> None:
+    """Fill in what some beats owe to their neighbours."""
+    own = {key: found.columns[key][rows] for key in OWN_KEYS}
+    for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
+        found.columns[key][rows] = values
 
 
 def _windows(samples: Ints) -> Iterator[slice]:

@@ -95,9 +95,10 @@ def import_paths(
             found += find_recordings(path.absolute()) or _nothing_in(path)
         except InputError as error:
             report.failed[path] = error
-    known = {record.source.checksum: record for record in state.records}
+    stated = options != ReadOptions()  # only then can a known record be read another way
+    known = {record.source.checksum: record if stated else None for record in state.records}
     tasks = [(path, options, table, store.path.parent, known) for path in found]
-    with in_parallel(_read, tasks, progress) as results:
+    with in_parallel(_read, tasks, progress, light=True) as results:
         for done, (path, result) in enumerate(zip(found, results, strict=True), 1):
             try:
                 result = contents.conform(path, result) if isinstance(result, _Imported) else result
@@ -141,7 +142,7 @@ def _read(
     options: ReadOptions,
     table: "TableOptions | None",
     folder: Path,
-    known: dict[str, Record],
+    known: dict[str, Record | None],
     progress: Progress,
 ) -> _Imported | InputError | None:
     """One file's record, why it cannot be read, or None if it is known already."""
@@ -154,9 +155,7 @@ def _read(
         if digest not in known:
             return _read_recording(recording, options, digest, folder, progress)
         old = known[digest]
-        if options != ReadOptions() and not (
-            fits(old, recording) and old.detected == (recording.annotations is None)
-        ):
+        if old and not (fits(old, recording) and old.detected == (recording.annotations is None)):
             return InputError(
                 f"{path.name} is in the project as “{old.name}”, read another way. Remove that first."
             )

@@ -10,6 +10,7 @@ import numpy as np
 from qrsapp.core.arrays import Arrays, Floats, Ints, Texts
 from qrsapp.core.beats.parameters import WAVE_MS
 from qrsapp.core.files import file_stem
+from qrsapp.core.kernel import chunks
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import ORIGIN_NAMES, Origin
 from qrsapp.core.project.sources import reopen
@@ -56,7 +57,9 @@ def write_npz(
         columns = _identity(state, rows) | {"X": fitted.coordinates(state.cases, rows, progress)}
         columns["y"] = columns.pop("class")
         if state.cases.waves is not None:
-            columns["waveforms"] = np.divide(state.cases.waves[rows], 1000, dtype=np.float32)
+            waves = columns["waveforms"] = np.empty((len(rows), *state.cases.waves.shape[1:]), np.float32)
+            for part in chunks(len(rows), waves[0].size if len(rows) else 1, progress):
+                waves[part] = state.cases.waves[rows[part]] / np.float32(1000)
             arrays["waveform_ms"] = np.asarray(WAVE_MS)
         arrays |= {f"{key}_{name}" if number else key: column for key, column in columns.items()}
     with path.open("wb") as file:
