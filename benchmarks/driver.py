@@ -5,7 +5,7 @@ import tempfile
 import time
 
 _HOME = tempfile.TemporaryDirectory()
-os.environ |= {"XDG_CONFIG_HOME": _HOME.name, "XDG_DATA_HOME": _HOME.name}
+os.environ |= {"XDG_CONFIG_HOME": _HOME.name, "XDG_DATA_HOME": _HOME.name, "PYSIDE6_OPTION_LAZY": "0"}
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 from common import SEEDS, data_folder, timed
+from large import fresh_project
 
+from qrsapp import Project
 from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
 from qrsapp.core.learn.splits import DS1, DS2
 from qrsapp.core.learn.starter import starter_probabilities
@@ -55,20 +57,21 @@ def report(title, records, weights, at_random=False):
     print(f"{title:42}{cells}   {spread}")
 
 
-def time_review(title, records):
-    """The records end to end as one."""
-    columns = {key: np.concatenate([beats.columns[key] for beats in records]) for key in records[0].columns}
-    waves, truth = np.vstack([beats.waves for beats in records]), np.concatenate([*map(truth_of, records)])
-    start_up, reviewer = timed(lambda: Reviewer(columns, waves, starter_probabilities(columns)))
-    position, replies = reviewer.ask(), []
-    for _ in range(200):
-        start = time.perf_counter()
-        reviewer.answer(position, truth[position])
-        reviewer.classes(), reviewer.in_doubt()
-        position = reviewer.ask()
-        replies.append(1000 * (time.perf_counter() - start))
+def time_review(size, record):
+    """Through a project, as the window and scripts do it, so each answer is saved too."""
+    with Project.open(fresh_project(size)) as project:
+        span = project.state.span(record)
+        truth = dict(zip(project.state.measured.sample[span], project.state.labels.own[span], strict=True))
+        start_up, review = timed(lambda: project.review(record), 1)
+        sample, replies = review.ask(), []
+        for _ in range(200):
+            start = time.perf_counter()
+            review.answer(sample, truth[sample])
+            review.classes(), review.in_doubt()
+            sample = review.ask()
+            replies.append(1000 * (time.perf_counter() - start))
     print(
-        f"{title}, {len(truth):,} beats: start {1000 * start_up:.0f} ms; answer to next question "
+        f"S8 {len(truth):,} beats: start {1000 * start_up:.0f} ms; answer to next question "
         f"{np.median(replies[:12]):.1f} ms, and {np.median(replies[-50:]):.1f} ms after 150 answers"
     )
 
@@ -85,8 +88,8 @@ def main():
     report("  first lead only", one_lead, weights)
     report("DS2, shipped starter (DS1 and svdb)", two_leads, None)
     report("svdb, starter from DS1", svdb, weights)
-    time_review("30 min", [ds1[sorted(DS1).index("208")][0]])
-    time_review("24 h", [pair[0] for pair in ds1 + ds2] + svdb[:4])
+    time_review("mitdb", "208")
+    time_review("24 h", "holter")
 
 
 if __name__ == "__main__":

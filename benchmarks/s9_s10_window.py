@@ -1,6 +1,6 @@
 """S9: the window shown and a project opened. S10: the longest stall, and cancelling. S11 in the window.
 
-It needs a display. Name the sizes to run: "10 s", mitdb, "24 h", million.
+It needs a display. To run one size alone, name it: "10 s", mitdb, "24 h", million.
 """
 
 import re
@@ -54,11 +54,15 @@ def features(driver, size):
         show(title, driver.wait(lambda: window.jobs.task(window, title, work)))
 
     def cancel(title, work):
-        window.jobs.task(window, title, work)
+        times = []
+
+        def note(_=None):
+            times.append(time.perf_counter())
+
+        window.jobs.task(window, title, work, note, note)
         time.sleep(0.7)
-        print(
-            f"{size:<8} {'cancel ' + title:<34} {driver.wait(lambda: window.jobs.cancel('task'))[0]:6.2f} s"
-        )
+        driver.wait(lambda: (note(), window.jobs.cancel("task")))
+        print(f"{size:<8} {'cancel ' + title:<34} {max(times) - min(times):6.2f} s")
 
     path = WORK / "window.qrsproj"
     path.unlink(missing_ok=True)
@@ -116,8 +120,11 @@ def features(driver, size):
 
 
 if __name__ == "__main__":
-    window_shown()
-    driver = Driver()
-    for size in sys.argv[1:] or ["10 s", "mitdb", "24 h", "million"]:
-        features(driver, size)
-    driver.window.close()
+    if len(sys.argv) > 1:
+        driver = Driver()
+        features(driver, sys.argv[1])
+        driver.window.close()
+    else:
+        window_shown()
+        for size in ("10 s", "mitdb", "24 h", "million"):
+            subprocess.run([sys.executable, __file__, size], check=True)

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from qrsapp import Project
 
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ |= {"QT_QPA_PLATFORM": "offscreen", "PYSIDE6_OPTION_LAZY": "0"}  # before pytest-qt imports Qt
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPaintEngine, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QImage, QPaintEngine, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.arrays import Floats, Ints
@@ -26,8 +27,6 @@ def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenSty
 
 def polyline(painter: QPainter, x: Floats, y: Floats) -> None:
     """A line through the points, broken wherever y is NaN."""
-    from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
-
     edges = np.flatnonzero(np.diff(np.isfinite(y), prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2).tolist():
         polygon = create_qpolygonf(stop - start)
@@ -87,12 +86,12 @@ def chip_icon(name: str, colour: str, origin: int = Origin.CONFIRMED) -> QIcon:
     return QIcon(pixmap)
 
 
-def blank_pixmap(widget: QWidget) -> QPixmap:
+def blank_image(widget: QWidget) -> QImage:
     """A clear picture of a widget's size, to keep what is slow to draw."""
-    pixmap = QPixmap(widget.size() * widget.devicePixelRatioF())
-    pixmap.setDevicePixelRatio(widget.devicePixelRatioF())
-    pixmap.fill(Qt.GlobalColor.transparent)
-    return pixmap
+    image = QImage(widget.size() * widget.devicePixelRatioF(), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(widget.devicePixelRatioF())
+    image.fill(Qt.GlobalColor.transparent)
+    return image
 
 
 def wave_range(waves: Ints | Floats) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from qrsapp.gui.actions import Act, Actions
 from qrsapp.gui.dialogs.messages import Dialog, Target, ask, form, pick_target
 from qrsapp.gui.jobs import Work
 from qrsapp.gui.pictures import PICTURE_FILES, save_picture
+from qrsapp.gui.reports import write_record_report
 from qrsapp.gui.widgets import Choice, label
 from qrsapp.gui.workspace import Workspace
 
@@ -93,8 +94,6 @@ class Exporter:
             self._write(target, record=record.name)
 
     def _report(self) -> None:
-        from qrsapp.gui.reports import write_record_report
-
         record = self._workspace.record
         assert record
         target = pick_target(

@@ -17,16 +17,19 @@ from qrsapp.core.project.demo import open_demo
 from qrsapp.core.project.importing import ImportReport
 from qrsapp.core.project.store import SUFFIX
 from qrsapp.core.records import ReadOptions
+from qrsapp.core.records.download import download
 from qrsapp.core.records.files import TEXT_SUFFIXES
+from qrsapp.core.records.table import TableOptions
 from qrsapp.gui import words
 from qrsapp.gui.actions import Act
+from qrsapp.gui.dialogs.download import DownloadDialog
 from qrsapp.gui.dialogs.messages import PROJECT_FILES, pick_files, pick_folder, pick_target, tell
+from qrsapp.gui.dialogs.preview import Look, PreviewDialog, look_at
+from qrsapp.gui.dialogs.record import OptionsDialog
 from qrsapp.gui.jobs import Work
 from qrsapp.gui.workspace import prepared
 
 if TYPE_CHECKING:
-    from qrsapp.core.records.table import TableOptions
-    from qrsapp.gui.dialogs.preview import Look
     from qrsapp.gui.window import Window
 
 _RECORD_FILES = "Recordings and tables (*.hea *.edf *.bdf *.ecg *.csv *.tsv *.txt *.xlsx);;All files (*)"
@@ -122,9 +125,8 @@ class Files(QObject):
 
     def _preview(self, paths: list[Path], add: bool) -> None:
         """Ask how each text file is to be read, one after another, until the user cancels."""
-        from qrsapp.gui.dialogs.preview import PreviewDialog, look_at
 
-        def ask(look: "Look") -> None:
+        def ask(look: Look) -> None:
             dialog = PreviewDialog(self._window, look)
             dialog.accepted.connect(lambda: self._import(paths[:1], add, *dialog.options()))
             dialog.accepted.connect(lambda: self._preview(paths[1:], add))
@@ -134,7 +136,7 @@ class Files(QObject):
             self._jobs.task(self, f"Reading {paths[0].name}", lambda _: look_at(paths[0]), ask)
 
     def _import(
-        self, paths: list[Path], add: bool, options: ReadOptions | None, table: "TableOptions | None"
+        self, paths: list[Path], add: bool, options: ReadOptions | None, table: TableOptions | None
     ) -> None:
         def start(fresh: bool) -> None:
             assert self._window.workspace
@@ -178,17 +180,12 @@ class Files(QObject):
             tell(window, heading, "\n\n".join(causes[:6]), "\n".join(causes) if len(causes) > 6 else "")
 
     def _add_with_options(self) -> None:
-        from qrsapp.gui.dialogs.record import OptionsDialog
-
         dialog = OptionsDialog(self._window)
         if dialog.exec():
             options, folder = dialog.options(), dialog.source.key == "folder"
             self.open(self._pick(folder), add=True, options=options)
 
     def _download(self) -> None:
-        from qrsapp.core.records.download import download
-        from qrsapp.gui.dialogs.download import DownloadDialog
-
         dialog = DownloadDialog(self._window)
         if dialog.exec():
             work = partial(download, dialog.database.key, Path(dialog.folder.text()).expanduser())

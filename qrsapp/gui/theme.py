@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
+import qtawesome
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -86,8 +87,6 @@ def apply(dark: bool) -> None:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    import qtawesome
-
     made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.muted, color_disabled=_current.edge)
     return made
 

@@ -3,7 +3,6 @@
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
@@ -21,10 +20,8 @@ from qrsapp.gui.files import Files, remember
 from qrsapp.gui.jobs import Jobs
 from qrsapp.gui.start import StartPage
 from qrsapp.gui.status import JobStatus
+from qrsapp.gui.workbench import Workbench
 from qrsapp.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from qrsapp.gui.workbench import Workbench
 
 _USUAL_SIZE = QSize(1600, 950)
 
@@ -66,9 +63,7 @@ class Window(QMainWindow):
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self._build()
-        QTimer.singleShot(
-            0, self, lambda: self.jobs.view(self, _load_libraries, lambda _: self.acts.paint_icons())
-        )
+        QTimer.singleShot(0, self, lambda: self.jobs.view(self, _load_libraries, bool))
 
     def show_project(self, project: Project | None) -> None:
         """Close what is open, and show this project or the start page."""
@@ -131,20 +126,19 @@ class Window(QMainWindow):
             self.acts[page].trigger()
 
     def _build(self) -> None:
+        self.acts.paint_icons()
         if self.workspace is None:
             self.setWindowTitle("qrsapp")
             self.acts.enable(set())
             self.setCentralWidget(StartPage(self.acts, self.files))
             return
-        from qrsapp.gui.workbench import Workbench
-
         self.setWindowTitle(f"{self.workspace.project.path.stem} – qrsapp")
-        self.acts.paint_icons()
         self.workbench = Workbench(self.workspace, self.acts)
         self.setCentralWidget(self.workbench)
 
 
-def _load_libraries(_: Progress) -> None:
-    """While the start page is read, import what a project's views will need."""
-    for name in ("pyqtgraph", "qtawesome", "qrsapp.gui.workbench"):
+def _load_libraries(progress: Progress) -> None:
+    """While the start page is read, import the slow libraries that a project will need. None uses Qt."""
+    for name in ("wfdb", "qrsapp.gui.casespace.raster"):
+        progress.check()
         import_module(name)

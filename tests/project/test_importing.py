@@ -193,3 +193,8 @@ def test_processes_and_threads_within_a_record_give_the_same_cases(empty, unlabe
     monkeypatch.setattr(f"qrsapp.core.parallel.{how}", 1)
     assert len(empty.import_paths(paths).added) == 2
     np.testing.assert_equal(empty.state.measured.arrays, plain.state.measured.arrays)
+
+
+def test_a_recording_still_shows_when_its_annotation_file_is_spoiled(project, lab):
+    (lab / "records" / "sim01.atr").write_bytes(b"x")
+    assert project.recording("sim01").length == project.state.records[0].length

@@ -15,7 +15,7 @@ from qrsapp.core.files import written_whole
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import Record, Source
 from qrsapp.core.project.store import Store
-from qrsapp.core.records import Recording, checksum, find_recordings, open_recording
+from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
 
 _OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
 
@@ -38,7 +38,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
     path = folder / record.source.path
     if not path.exists():
         raise InputError(f"The recording of {record.name} is not where it was. Use “Locate recordings”.")
-    recording = open_recording(path, record.options)
+    recording = _open_signal(path, record.options)
     untouched = _stamp(recording.files) == record.source.stamp
     if not fits(record, recording) or not (
         untouched or checksum(recording, progress) == record.source.checksum
@@ -58,7 +58,7 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
         progress.report(done / len(paths), f"Looking at {path.name}")
         for options in {record.options for record in wanted.values()}:
             try:
-                recording = open_recording(path, options)
+                recording = _open_signal(path, options)
             except InputError:
                 continue
             if not any(fits(record, recording) for record in wanted.values()):
@@ -83,6 +83,11 @@ def copy_project(store: Store, target: Path, overwrite: bool) -> None:
                         store.path.parent / settings["source"]["path"], target.parent
                     )
                     copy.update(item.id, settings)
+
+
+def _open_signal(path: Path, options: ReadOptions) -> Recording:
+    """The project has the labels, so the annotation file may have changed or gone."""
+    return open_recording(path, replace(options, annotator="none"))
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -7,7 +7,6 @@ from PySide6.QtGui import QPainter, QPolygonF
 from qrsapp.core.arrays import Floats
 from qrsapp.core.space.view import Axis
 from qrsapp.gui import drawing, theme
-from qrsapp.gui.casespace.camera import project
 from qrsapp.gui.drawing import pen
 
 _SHORTEST_AXIS = 50  # pixels; an axis seen end on has no room for words
@@ -15,11 +14,11 @@ _SHORTEST_AXIS = 50  # pixels; an axis seen end on has no room for words
 
 def paint_frame(painter: QPainter, matrix: Floats, axes: tuple[Axis, ...], flat: bool) -> None:
     colours = theme.colours()
-    far = np.where(matrix[2, :3] > 0, 0.5, -0.5)
+    far, rows = np.where(matrix[2, :3] > 0, 0.5, -0.5).tolist(), matrix[:2].tolist()
 
     def at(place: dict[int, float]) -> QPointF:
-        x, y = project(matrix, np.array([[place.get(axis, 0.0)] for axis in range(3)]))[:, 0]
-        return QPointF(x, y)
+        u, v, w = (place.get(axis, 0.0) for axis in range(3))
+        return QPointF(*(a * u + b * v + c * w + d for a, b, c, d in rows))
 
     for wall in (2,) if flat else (0, 1, 2):
         u, v = (axis for axis in range(3) if axis != wall)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.arrays import Floats, Ints
@@ -18,7 +18,7 @@ class Overlay(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self._content: tuple[Ints | Floats, Sequence[QPen], Sequence[str], str] | None = None
-        self._drawn: QPixmap | None = None
+        self._drawn: QImage | None = None
         self.setAccessibleName(name)
         self.setMinimumSize(180, 110)
 
@@ -33,11 +33,11 @@ class Overlay(QWidget):
         if self._content is None:
             return
         if self._drawn is None or self._drawn.size() != self.size() * self.devicePixelRatioF():
-            self._drawn = drawing.blank_pixmap(self)
+            self._drawn = drawing.blank_image(self)
             with QPainter(self._drawn) as painter:
                 self._paint(painter, *self._content)
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn)
+            painter.drawImage(0, 0, self._drawn)
 
     def _paint(
         self,

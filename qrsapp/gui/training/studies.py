@@ -18,6 +18,7 @@ from qrsapp.gui.dialogs.messages import form, pick_target
 from qrsapp.gui.housekeeping import housekeeping
 from qrsapp.gui.panel import Panel
 from qrsapp.gui.plots import CurvePlot
+from qrsapp.gui.reports import write_study_report
 from qrsapp.gui.widgets import (
     CENTRE,
     ActionButton,
@@ -157,8 +158,6 @@ class StudiesPage(Panel):
         )
 
     def _report(self) -> None:
-        from qrsapp.gui.reports import write_study_report
-
         name, workspace = self.study.key, self.workspace
         if target := pick_target(self, "Save the study’s report", file_stem(name), "PDF report (*.pdf)"):
             write_study_report(workspace.project, name, *target)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.clock import clock
@@ -51,9 +51,8 @@ def paint_overview(
     ).ravel()
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(pen(colours.muted))
     y = plot.bottom() - (bpm - low) / (high - low) * plot.height()
-    drawing.polyline(painter, plot.left() + np.repeat(column[firsts], 2).astype(np.float64), y)
+    drawing.trace(painter, plot.left() + np.repeat(column[firsts], 2).astype(np.float64), y, colours.muted)
     painter.restore()
 
 
@@ -69,7 +68,8 @@ class Overview(QWidget):
     def __init__(self, strip: Strip) -> None:
         super().__init__()
         self._strip, self._workspace = strip, strip.workspace
-        self._drawn: tuple[object, QPixmap] | None = None
+        self._subject: object = None
+        self._image = QImage()
         self.setFixedHeight(54)
         self.setAccessibleName("Overview of the record")
         self.setToolTip("Heart rate and ectopic beats through the whole record. Click to go there.")
@@ -81,19 +81,34 @@ class Overview(QWidget):
         if record is None or record.is_table:
             return
         subject = workspace.state.labels, workspace.position, self.size()
-        if self._drawn is None or self._drawn[0] != subject:
-            self._drawn = subject, drawing.blank_pixmap(self)
-            with QPainter(self._drawn[1]) as painter:
-                paint_overview(painter, QRectF(self.rect()), workspace.state, workspace.position, colours, 9)
+        if subject != self._subject:
+            self._subject = subject
+            self._redraw()
         per_second = (self.width() - _MARGIN) / record.seconds
         width = max(min(self._strip.paper.seconds, record.seconds) * per_second, 3)
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn[1])
+            painter.drawImage(QRectF(self.rect()), self._image)
             painter.setPen(pen(colours.accent))
             painter.setBrush(theme.faded(colours.accent, 0.15))
             painter.drawRect(
                 QRectF(_MARGIN + self._strip.start * per_second, 0, width - 1, self.height() - 1)
             )
+
+    def _redraw(self) -> None:
+        """A day's beats take a moment to draw, so that is done on a worker."""
+        state, position, box = self._workspace.state, self._workspace.position, QRectF(self.rect())
+        image, colours = drawing.blank_image(self), theme.colours()
+
+        def work(_: object) -> QImage:
+            with QPainter(image) as painter:
+                paint_overview(painter, box, state, position, colours, 9)
+            return image
+
+        self._workspace.jobs.view(self, work, self._show)
+
+    def _show(self, image: QImage) -> None:
+        self._image = image
+        self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if record := self._workspace.record:
