@@ -78,7 +78,12 @@ def test_a_dask_cluster_gives_the_same_results(empty, project, lab):
     from distributed import LocalCluster
 
     plan = Plan(("random", "boundary"), (30,), seeds=2, reference=False)
-    settings = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    settings = {
+        "n_workers": 1,
+        "threads_per_worker": 2,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(**settings) as cluster, dask_cluster(cluster.scheduler_address):
         empty.import_paths([lab / "records"])
         remote = empty.study(plan)

@@ -104,7 +104,7 @@ class State:
         return made
 
     def position(self, record: str) -> int:
-        return int(choose("record", record, self._positions))
+        return choose("record", str(record), self._positions)
 
     def span(self, record: str) -> slice:
         """The rows of a record's cases."""

@@ -50,7 +50,7 @@ def complements(
 ) -> list[Overlap]:
     """The overlap of one pair that would remain with each unused dimension added, the best first."""
     keys = [key for key in available_dimensions(cases, templates) if key not in fitted.space.keys]
-    if not keys:
+    if not keys or len(_equal_sample(cases, pool, pair)) < 4:
         return []
     unused = Space("unused", tuple(Dimension(key, fitted.space.usual_weight, "quantile") for key in keys))
     rows = _equal_sample(cases, pool, pair)

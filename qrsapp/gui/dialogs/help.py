@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt, QUrl
-from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtGui import QFont, QImage, QTextDocument
 from PySide6.QtWidgets import QLabel, QTextBrowser, QWidget
 
 from qrsapp.core.about import RESEARCH_ONLY, VERSION, shipped
@@ -28,6 +28,7 @@ class _Manual(QTextBrowser):
     def __init__(self) -> None:
         super().__init__()
         self.setOpenLinks(False)
+        self.setFont(QFont(self.font().family(), 10))  # Markdown's margins are worked out from points
         self.document().setDocumentMargin(18)
         self.anchorClicked.connect(self._follow)
         self.setSource(QUrl.fromLocalFile(shipped("docs") / "index.md"))

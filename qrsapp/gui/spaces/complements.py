@@ -36,11 +36,11 @@ class Complements(QWidget):
         self._workspace.jobs.view(
             self,
             lambda progress: class_overlaps(fitted, state.cases, state.pool, progress),
-            self._show_overlaps,
+            partial(self._show_overlaps, state.cases.classes),
         )
 
-    def _show_overlaps(self, overlaps: list[Overlap]) -> None:
-        self._overlaps, classes = overlaps, self._workspace.state.cases.classes
+    def _show_overlaps(self, classes: tuple[str, ...], overlaps: list[Overlap]) -> None:
+        self._overlaps = overlaps
         rows = [
             [", ".join(classes[code] for code in each.classes), f"{100 * each.share:.0f} %"]
             for each in overlaps

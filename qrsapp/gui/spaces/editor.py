@@ -143,6 +143,8 @@ class SpaceEditor(Panel):
         return self.draft is not None and self.draft != self.workspace.state.spaces.get(self.draft.name)
 
     def _show(self, state: State, at: int, outcome: tuple[FittedSpace, Floats, Ints]) -> None:
+        if state.measured is not self.workspace.state.measured:
+            return
         fitted, values, labels = outcome
         title = state.dimensions[fitted.space.keys[at]].label
         self.plot.show_dimension(title, values, labels, state.cases.classes, fitted.knots[at])
