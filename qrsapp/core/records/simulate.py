@@ -1,7 +1,6 @@
 """A small simulated cohort, as WFDB files. It shows the application, and proves nothing about accuracy.
 
-As in McSharry's model, each wave is a Gaussian bump. Here a bump has a width for each flank, and its own
-height in leads MLII and V1. A sinus clock, ectopic foci and a pacemaker decide when the bumps occur.
+A sinus clock, ectopic foci and a pacemaker decide when each wave occurs.
 """
 
 from collections.abc import Iterator
@@ -13,32 +12,23 @@ from numpy.random import Generator
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.bumps import (
+    CENTRE,
+    COMPLEXES,
+    ECTOPIC_P,
+    HEIGHTS,
+    SINUS_P,
+    SPIKE,
+    TIMES,
+    Waves,
+    draw,
+)
 from qrsapp.core.records.patient import SIMULATED
 from qrsapp.core.records.write import write_annotations, write_signal
 
 FS = 360
 SECONDS = 180
 LEADS = ("MLII", "V1")
-
-# A wave: its peak (ms from the beat), the widths of its rise and fall (ms), its height in each lead (mV).
-_CENTRE, _TIMES, _HEIGHTS = 0, slice(0, 3), slice(3, 5)
-_Waves = list[tuple[float, float, float, float, float]]
-_SINUS_P: _Waves = [(-12, 16, 16, 0.09, 0.06), (14, 16, 16, 0.08, -0.05)]
-_ECTOPIC_P: _Waves = [(15, 15, 15, -0.13, 0.08)]
-_SPIKE: _Waves = [(-72, 1.8, 1.8, 1.0, -0.8)]
-# Each complex ends with its T wave, timed for a rate of 60. After a wide complex it points the other way.
-_COMPLEXES: dict[str, _Waves] = {
-    "N": [(-26, 7, 6, -0.10, 0), (-14, 10, 7, 0, 0.22), (0, 10, 8, 1.30, 0), (14, 9, 12, 0, -0.95),
-          (24, 6, 9, -0.24, 0), (270, 58, 36, 0.32, 0.08)],
-    "L": [(-18, 16, 16, 0.72, -0.75), (26, 18, 17, 0.80, -0.95), (4, 22, 22, 0.10, -0.55),
-          (305, 75, 40, -0.30, 0.50)],
-    "R": [(-24, 7, 6, -0.08, 0), (-12, 9, 7, 0, 0.28), (0, 10, 8, 1.05, 0), (14, 8, 9, 0, -0.35),
-          (52, 19, 16, -0.36, 0.85), (295, 58, 38, 0.28, -0.24)],
-    "outflow tract": [(0, 27, 22, 1.85, -0.70), (30, 20, 21, 0.45, -1.05), (290, 78, 44, -0.62, 0.55)],
-    "left ventricle": [(-48, 13, 12, 0.16, 0), (0, 22, 27, -1.55, 1.25), (44, 15, 17, -0.30, 0.35),
-                       (290, 76, 44, 0.58, -0.45)],
-    "/": [(0, 28, 24, -1.15, -0.95), (46, 22, 22, -0.50, -0.55), (320, 80, 46, 0.52, 0.42)],
-}  # fmt: skip
 _ST_SEGMENT = (85, 24, 85)
 _PACING_S = 60 / 70
 _FUSION_S = 0.05  # a conducted beat this close to a pacing spike fuses with it
@@ -83,7 +73,7 @@ def write_cohort(folder: Path, seed: int = 0, progress: Progress = SILENT) -> li
         progress.report(index / len(_COHORT), "Simulating patients")
         rng = np.random.default_rng([seed, index])
         events = list(_rhythm(patient, rng))
-        signal = _draw(_waves(patient, events, rng)) + _background(patient, rng)
+        signal = draw(_waves(patient, events, rng), FS, SECONDS * FS) + _background(patient, rng)
         beats = [(time, kind) for time, kind in events if kind not in "Pp" and 0 <= time < SECONDS - 1 / FS]
         header = folder / f"sim{index + 1:02}.hea"
         write_signal(header, signal, FS, LEADS, [SIMULATED, f"Medication: {patient.medication}"])
@@ -132,14 +122,14 @@ def _waves(patient: _Patient, events: list[tuple[float, str]], rng: Generator) -
     """Every wave of a record, a row each, with its peak in ms from the record's start."""
     size = rng.uniform(0.75, 1.25, 2)
 
-    def own(waves: _Waves) -> Floats:
+    def own(waves: Waves) -> Floats:
         shape = np.array(waves, float)
-        shape[:, _TIMES] *= rng.uniform(0.94, 1.08)
-        shape[:, _HEIGHTS] *= size * rng.uniform(0.8, 1.2, (len(shape), 2))
+        shape[:, TIMES] *= rng.uniform(0.94, 1.08)
+        shape[:, HEIGHTS] *= size * rng.uniform(0.8, 1.2, (len(shape), 2))
         return shape
 
-    conducted, ectopic, paced = (own(_COMPLEXES[name]) for name in (patient.conduction, patient.focus, "/"))
-    atrial = {"P": own(_SINUS_P), "p": own(_ECTOPIC_P)}
+    conducted, ectopic, paced = (own(COMPLEXES[name]) for name in (patient.conduction, patient.focus, "/"))
+    atrial = {"P": own(SINUS_P), "p": own(ECTOPIC_P)}
     rows = []
     last, memory = -np.inf, 60 / patient.bpm
     for time, kind in events:
@@ -153,9 +143,9 @@ def _waves(patient: _Patient, events: list[tuple[float, str]], rng: Generator) -
             parts = [_complex(shape, weight, memory) for shape, weight in sources if weight]
             st_mv = patient.st_mv * (1 - share) * (0.35 + 0.65 * np.sin(np.pi * time / SECONDS) ** 2)
             parts += [np.array([(*_ST_SEGMENT, st_mv, -0.4 * st_mv)])] if st_mv else []
-            waves = np.concatenate([*parts, np.array(_SPIKE)] if kind in "/f" else parts)
-            waves[:, _HEIGHTS] *= 1 + 0.05 * np.sin(1.6 * time) + rng.normal(0, 0.025, (len(waves), 2))
-        waves[:, _CENTRE] += 1000 * time
+            waves = np.concatenate([*parts, np.array(SPIKE)] if kind in "/f" else parts)
+            waves[:, HEIGHTS] *= 1 + 0.05 * np.sin(1.6 * time) + rng.normal(0, 0.025, (len(waves), 2))
+        waves[:, CENTRE] += 1000 * time
         rows.append(waves)
     return np.concatenate(rows)
 
@@ -163,21 +153,9 @@ def _waves(patient: _Patient, events: list[tuple[float, str]], rng: Generator) -
 def _complex(shape: Floats, weight: float, cycle_s: float) -> Floats:
     """A complex at some share of its height, with its T wave timed by Fridericia's cube-root rule."""
     waves = shape.copy()
-    waves[:, _HEIGHTS] *= weight
-    waves[-1, _TIMES] *= cycle_s ** (1 / 3)
+    waves[:, HEIGHTS] *= weight
+    waves[-1, TIMES] *= cycle_s ** (1 / 3)
     return waves
-
-
-def _draw(waves: Floats) -> Floats:
-    """The sum of the waves as (lead, time), each drawn out to four widths either side."""
-    centre, rise, fall = waves[:, _TIMES].T * FS / 1000
-    first = np.ceil(centre - 4 * rise).astype(int).clip(0, SECONDS * FS)
-    counts = np.ceil(centre + 4 * fall).astype(int).clip(0, SECONDS * FS) - first
-    wave = np.repeat(np.arange(len(waves)), counts)
-    sample = np.arange(len(wave)) + (first - np.cumsum(counts) + counts)[wave]
-    offset = sample - centre[wave]
-    bump = np.exp(-0.5 * (offset / np.where(offset < 0, rise[wave], fall[wave])) ** 2)
-    return np.array([np.bincount(sample, bump * mv[wave], SECONDS * FS) for mv in waves[:, _HEIGHTS].T])
 
 
 def _background(patient: _Patient, rng: Generator) -> Floats:
