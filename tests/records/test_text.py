@@ -113,6 +113,22 @@ def test_text_among_the_samples_is_refused_by_row(tmp_path):
         open_recording(save(tmp_path, f"ecg\n{ROWS}\nlead off\n{ROWS}"), STATED)
 
 
+@pytest.mark.parametrize("cell", ["#VALUE!", "#DIV/0!", "#NAME?", "####", "0.1O", "0..1"])
+@pytest.mark.parametrize(
+    ("above", "pattern", "row"), [("", "{mv}", 1), ("ecg\n", "{mv}", 2), ("", "{mv};0.5", 1)]
+)
+def test_a_spoilt_first_sample_is_not_taken_for_a_heading(tmp_path, cell, above, pattern, row):
+    text = f"{above}{pattern.format(mv=cell)}\n{rows(pattern)}"
+    with pytest.raises(InputError, match=f"row {row},"):
+        open_recording(
+            save(tmp_path, text), ReadOptions(fs=250, unit="mV", columns=("ecg" if above else "Column 1",))
+        )
+
+
+def test_an_infinite_first_sample_keeps_its_place(tmp_path):
+    assert open_recording(save(tmp_path, "-Inf\n" + ROWS), STATED).length == len(MV) + 1
+
+
 @given(
     values=st.lists(st.none() | st.integers(-5000, 5000), max_size=60),
     blank=st.sets(st.integers(0, 70)),

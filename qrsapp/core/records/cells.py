@@ -15,6 +15,7 @@ _NUMBER = {
     for decimal, other in (".,", ",.")
 }
 _TO_PLAIN = {d: str.maketrans(d, ".", other + _GROUPING) for d, other in (".,", ",.")}
+_SPOILT = re.compile(r"#[a-z/0]+[!?]|#{4,}|[-+]?(?:inf|infinity|\d+[.,]\d*[a-z.,]\d?)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 
 
@@ -36,6 +37,11 @@ def to_number(cell: str, decimal: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell holds a number or stands for one: missing, mistyped, or a spreadsheet's error."""
+    return is_number(cell) or is_missing(cell) or bool(_SPOILT.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> tuple[str | None, str | None]:

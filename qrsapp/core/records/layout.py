@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qrsapp.core import limits
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.cells import decimal_mark, is_missing, is_number, tidy, to_seconds
+from qrsapp.core.records.cells import decimal_mark, is_missing, is_number, is_value, tidy, to_seconds
 from qrsapp.core.records.columns import is_unit
 from qrsapp.core.records.leads import name_apart
 
@@ -123,7 +123,7 @@ def _is_header(row: _Row, numeric: Sequence[int]) -> bool:
     numbers = [cell for cell in cells if is_number(cell)]
     if len(numbers) > 2 and any(numbers == [str(n + one) for n in range(len(numbers))] for one in (0, 1)):
         return True
-    words = [cell for cell in cells if not (is_number(cell) or is_missing(cell) or to_seconds(cell))]
+    words = [cell for cell in cells if not (is_value(cell) or to_seconds(cell))]
     return len(words) > len(numbers) and len(cells) >= max(len(numeric) - 1, len(numeric) // 2 + 1)
 
 
@@ -140,9 +140,9 @@ def _first_data_row(rows: Sequence[_Row], numeric: Sequence[int]) -> int:
     for above in reversed(range(first)):
         if _is_header(rows[above], numeric):
             return above + 1
-        if not numbers(rows[above]) and not all(map(is_missing, _cells(rows[above], numeric))):
+        if not numbers(rows[above]) and not all(map(is_value, _cells(rows[above], numeric))):
             break
-    while first and all(is_number(c) or is_missing(c) for c in rows[first - 1]):
+    while first and all(map(is_value, rows[first - 1])):
         first -= 1
     return first
 
