@@ -26,11 +26,13 @@ def read_fitted(name: str) -> Arrays:
 
 
 def write_fitted(path: Path, weights: Arrays, records: Mapping[str, Any]) -> None:
-    """`records` names the training records, by database."""
+    """`records` names the training records, by database. Without any, the weights come from simulation."""
     credit = (
         f"Fitted to records of {' and '.join(_SOURCES[database] for database in records)}, from PhysioNet "
         "(Goldberger et al., Circulation 101(23):e215, 2000), under the Open Data Commons Attribution "
         "License. The annotations are the work of each database's own annotators."
+        if records
+        else "Fitted to simulated patients alone."
     )
     rounded = {key: values.astype(float).round(4).tolist() for key, values in weights.items()}
     text = json.dumps({"credit": credit, "records": records, "weights": rounded})

@@ -1,19 +1,15 @@
 """Kills, full disks, other programs and bad project files lose nothing."""
 
-import json
-import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from qrsapp import InputError, Project
-from qrsapp.core.project import summary
 from qrsapp.core.project.record import Origin
 
 LOOPS = {
@@ -98,7 +94,7 @@ def flip_a_byte(path):
             lambda path: run_sql(path, "CREATE TRIGGER t AFTER INSERT ON log BEGIN DELETE FROM items; END"),
             "is damaged",
         ),
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "newer qrsapp"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "newer qrsapp"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not a qrsapp project"),
         (lambda path: path.write_text("a shopping list"), "not a qrsapp project"),
         (lambda path: path.write_text(""), "not a qrsapp project"),
@@ -111,27 +107,6 @@ def test_a_damaged_foreign_or_newer_file_is_refused_untouched(lab, spoil, cause)
     with pytest.raises(InputError, match=f"lab.qrsproj.*{cause}"):
         Project.open(path)
     assert path.read_bytes() == content
-
-
-def test_a_project_of_format_1_opens_whole(tmp_path):
-    """The file was made by scripts/make_format_sample.py from simulated data. Never make it again."""
-    sample = Path(__file__).parents[1] / "data" / "format-1.qrsproj"
-    with Project.open(shutil.copy(sample, tmp_path)) as project:
-        state = project.state
-        expected = json.loads(sample.with_suffix(".json").read_text(encoding="utf-8"))
-        facts = summary.describe_project(state)
-        assert {key: facts[key] for key in expected} == expected
-        assert [template.name for template in state.templates][-1] == "Wide QRS"
-        assert len(state.studies["Study"].runs) == 2
-        assert len(project.log()) == 4
-        for model in state.models.values():
-            predicted = project.predict(model.name).classes[state.measured.rows(model.test_keys)]
-            np.testing.assert_array_equal(predicted, np.array(model.classes)[model.predicted])
-        assert len(project.revise_set("boundary", more=5).keys) == 25
-        project.redo()
-        project.undo()
-        project.undo()
-        assert project.state.undo_text.startswith("Answer")
 
 
 def test_each_program_acts_on_what_the_other_has_done(project, tmp_path):

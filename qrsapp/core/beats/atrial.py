@@ -16,6 +16,9 @@ _SLOWEST = 0.1  # the share of conducted beats, those after the longest interval
 
 @dataclass(frozen=True)
 class Atrial:
+    waves: Floats  # (beat, point): the span before each QRS, its leads end to end
+    usual_waves: Floats  # the same of the usual beat
+    sinus_wave: Floats
     steadiness: Floats  # correlation of successive P waves around each beat; near 0 where there are none
     likeness: Floats  # correlation with the sinus P, of the mean P of `peers`
     foreign: Floats  # 0..1: how clearly that falls short of the likeness of the beats that define it
@@ -33,7 +36,7 @@ def read_p_waves(usual: Usual, onset_ms: Floats, before: Floats) -> Atrial:
     conducted = usual.conducted
     onset = float(np.median(onset_ms[conducted]))
     span_ms = (onset - _BEFORE_QRS_MS[0], onset - _BEFORE_QRS_MS[1])
-    p = joined(section(usual.waves, span_ms, degree=1))
+    p, usual_p = (joined(section(waves, span_ms, degree=1)) for waves in (usual.waves, usual.template))
     slowest = conducted & (before >= np.quantile(before[conducted], 1 - _SLOWEST, method="lower"))
     sinus_p = np.median(p[slowest], axis=0)
     scale = size(sinus_p) + np.median(size(p - shifted(p, 1)))
@@ -55,4 +58,4 @@ def read_p_waves(usual: Usual, onset_ms: Floats, before: Floats) -> Atrial:
     # Where most beats are ectopic, only the slowest few share a P wave.
     steadiness = np.maximum(steady(0.5, 14), steady(0.85, 8) - 0.05)
     clarity = float(np.median(correlation(p[slowest], sinus_p)))
-    return Atrial(steadiness, likeness, foreign, sinus, clarity, peers)
+    return Atrial(p, usual_p, sinus_p, steadiness, likeness, foreign, sinus, clarity, peers)

@@ -8,6 +8,7 @@ from qrsapp.core.arrays import Floats
 from qrsapp.core.beats.alike import alike_parameters
 from qrsapp.core.beats.atrial import read_p_waves
 from qrsapp.core.beats.compare import QRS_MS, section, size
+from qrsapp.core.beats.ectopy import ectopy_score, gather_evidence
 from qrsapp.core.beats.relative import RATIOS, relative_parameters
 from qrsapp.core.beats.rhythm import rhythm_parameters
 from qrsapp.core.beats.running import running_quantile
@@ -24,14 +25,14 @@ def context_parameters(own: Mapping[str, Floats], waves: Floats) -> dict[str, Fl
     usual = find_usual(_with_second_lead(waves), own["qrs_ms"], before, after)
     atrial = read_p_waves(usual, own["qrs_onset_ms"], before)
     found = rhythm_parameters(before, after, usual.conducted, atrial) | relative_parameters(own, usual)
-    return {
-        **found,
+    found |= {
         **alike_parameters(found, usual.waves),
         "p_sinus_correlation": atrial.likeness,
         "p_steadiness": atrial.steadiness,
         "p_clarity": np.full(len(waves), atrial.clarity),
         "st_deviation_mv": np.abs(running_quantile(own["st_mv"], 10, among=usual.conducted)),
     }
+    return found | {"ectopy_score": ectopy_score(gather_evidence(found, before, after, usual, atrial))}
 
 
 def _with_second_lead(waves: Floats) -> Floats:

@@ -50,19 +50,23 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
         )
     else:
         found.flaw[found.flaw == 0] = ALONE
-    sound = np.flatnonzero(found.flaw == 0)
-    stretches = np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else []
-    with in_pieces(_measure_stretch, [(rows, found) for rows in stretches]) as finished:
-        for done, _ in enumerate(finished, 1):
-            progress.report(0.6 + 0.4 * done / len(stretches))
+    measure_context(found, progress.part(0.6, 1))
     flawed = np.flatnonzero(found.flaw)
     for column in columns.values():
         column[flawed] = np.nan
     return found
 
 
+def measure_context(found: Measurements, progress: Progress = SILENT) -> None:
+    """Fill in what the sound beats owe to their neighbours, from their waveforms and OWN_KEYS."""
+    sound = np.flatnonzero(found.flaw == 0)
+    stretches = np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else []
+    with in_pieces(_measure_stretch, [(rows, found) for rows in stretches]) as finished:
+        for done, _ in enumerate(finished, 1):
+            progress.report(done / len(stretches))
+
+
 def _measure_stretch(rows: Ints, found: Measurements) -> None:
-    """Fill in what some beats owe to their neighbours."""
     own = {key: found.columns[key][rows] for key in OWN_KEYS}
     for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
         found.columns[key][rows] = values

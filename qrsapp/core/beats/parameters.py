@@ -54,6 +54,7 @@ _RHYTHM = _group(
     ("lone_early_score", "Early between its neighbours", "score"),
     ("early_run_score", "Well ahead of sinus rhythm", "score"),
     ("ectopic_timing_score", "Ectopic timing", "score"),
+    ("ectopy_score", "Ectopic in its context", "score"),
 )
 _P_WAVE = _group(
     "P wave",

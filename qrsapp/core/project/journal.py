@@ -2,7 +2,7 @@
 
 import getpass
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from qrsapp.core.project.record import Record, label_item
 from qrsapp.core.project.sources import reopen
 from qrsapp.core.project.state import State
 from qrsapp.core.project.store import Store
+from qrsapp.core.project.upgrade import ADDED
 
 
 class Journal:
@@ -29,6 +30,9 @@ class Journal:
         except InputError:
             self.store.close()
             raise
+        if self.store.outdated:
+            with suppress(InputError):  # a file that cannot be written is completed anew at each opening
+                self._save_upgrade()
 
     def refresh(self) -> State:
         """Take in whatever has been written, by this program or another."""
@@ -84,6 +88,14 @@ class Journal:
     def suggest(self, position: int, suggested: Texts) -> None:
         item = self._loader.child("labels", self.state.records[position])
         self.store.update(item, self.store.settings(item), {"suggested": suggested})
+
+    def _save_upgrade(self) -> None:
+        """Keep what the loader has added to the cases."""
+        with self.action() as state:
+            self.store.mark_up_to_date()
+            for record in () if state.is_table else state.records:
+                added = {ADDED: state.measured.arrays[ADDED][state.span(record.name)]}
+                self.store.update(self._loader.child("cases", record), {}, added)
 
     def _apply(self, change: Change, stack: str, text: str, progress: Progress) -> None:
         state = self.state

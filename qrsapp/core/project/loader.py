@@ -10,6 +10,7 @@ from qrsapp.core.project.columns import Labels, Measured
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
 from qrsapp.core.project.store import Item, Store
+from qrsapp.core.project.upgrade import completed
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
 from qrsapp.core.records.symbols import FIVE_CLASSES, FOUR_CLASSES
 from qrsapp.core.space.disease import Template, built_in_templates
@@ -112,7 +113,7 @@ class Loader:
 
         def read(position: int) -> Arrays:
             if old is None or items[position] not in positions:
-                return self._store.arrays(items[position].id)
+                return completed(self._store.arrays(items[position].id))
             span = old.span(positions[items[position]])
             return {name: array[span] for name, array in old.arrays.items()}
 

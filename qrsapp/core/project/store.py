@@ -17,7 +17,7 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.files import written_whole
 
 SUFFIX = ".qrsproj"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"QRSP")
 _TABLES = (
     """CREATE TABLE items (
@@ -57,7 +57,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = RLock()
-        self._check_header()
+        self.outdated = self._check_header() < FORMAT_VERSION  # as it was opened
         with self._explained():
             self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         try:
@@ -101,6 +101,9 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             with self._db:
                 yield
+
+    def mark_up_to_date(self) -> None:
+        self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def items(self) -> list[Item]:
         rows = self._db.execute("SELECT id, kind, name, revision, parent FROM items ORDER BY id")
@@ -172,8 +175,8 @@ class Store:
     def read_log(self) -> list[tuple[str, str, str]]:
         return self._db.execute("SELECT time, user, text FROM log ORDER BY rowid").fetchall()
 
-    def _check_header(self) -> None:
-        """Refuse what is not ours before SQLite touches it."""
+    def _check_header(self) -> int:
+        """The format version. It refuses what is not ours before SQLite touches it."""
         try:
             with self.path.open("rb") as file:
                 header = file.read(100).ljust(100)
@@ -184,6 +187,7 @@ class Store:
             raise InputError(f"{self.path.name} is not a qrsapp project.")
         if version > FORMAT_VERSION:
             raise InputError(f"{self.path.name} was saved by a newer qrsapp. Update qrsapp to open it.")
+        return int(version)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,0 +1,21 @@
+"""Bringing a project of an earlier format up to date. Format 1 lacks one parameter of beats."""
+
+import numpy as np
+
+from qrsapp.core.arrays import Arrays
+from qrsapp.core.beats.parameters import PARAMETERS
+from qrsapp.core.project.record import PARAMETER_PREFIX
+
+ADDED = PARAMETER_PREFIX + "ectopy_score"
+
+
+def completed(cases: Arrays) -> Arrays:
+    """A record's stored cases, with the parameter that they may lack. No recording is needed."""
+    if ADDED in cases or "waves" not in cases:
+        return cases
+    from qrsapp.core.beats.measure import Measurements, measure_context
+
+    cases = cases | {ADDED: np.full(len(cases["flaw"]), np.nan, np.float32)}
+    scratch = {each.key: cases[PARAMETER_PREFIX + each.key].copy() for each in PARAMETERS}
+    measure_context(Measurements(scratch, cases["waves"], cases["flaw"]))
+    return cases | {ADDED: scratch[ADDED.removeprefix(PARAMETER_PREFIX)]}
