@@ -23,7 +23,7 @@ def _weighted(preset: str, **weights: float) -> tuple[Dimension, ...]:
 
 
 _FULL = (
-    *_weighted("standard", ectopic_timing_score=1.0),
+    *_weighted("standard", ectopic_timing_score=1.5, ectopy_score=1.5),
     *_weighted(
         "log",
         novelty_ratio=0.8,
@@ -70,11 +70,10 @@ _FULL = (
     *(Dimension(key, 1.4, "shared") for key in SHAPE_KEYS[:12]),
 )
 _NEW_PATIENTS = (
-    *_weighted("standard", ectopic_timing_score=3.0),
+    *_weighted("standard", ectopic_timing_score=2.0, ectopy_score=2.0),
     *_weighted(
         "log",
         novelty_ratio=1.0,
-        rr_before_ms=0.9,
         qrs_area_border_mm=0.9,
         qrs_slope_mismatch=0.6,
         t_novelty_ratio=0.6,

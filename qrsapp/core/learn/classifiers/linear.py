@@ -9,7 +9,7 @@ from qrsapp.core.arrays import Arrays, Floats
 from qrsapp.core.kernel import chunks, total_variance
 from qrsapp.core.progress import Progress
 
-_PENALTY = 0.02  # on the squared weights, where the pool's total variance is 1
+_PENALTY = 0.1  # on the squared weights, where the pool's total variance is 1
 _STEPS = 300
 
 
