@@ -38,6 +38,7 @@ _TIMING_REACH = {
     "fibrillation_score": 3.8,
     "early_run_score": 3.5,
     "ectopic_timing_score": 2.6,
+    "ectopy_score": 2.6,
     "p_sinus_correlation": 4.8,
     "p_mismatch_1": 17.0,
     "p_mismatch_2": 24.0,

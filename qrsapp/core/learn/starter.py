@@ -13,6 +13,7 @@ from qrsapp.core.fitted import read_fitted
 
 INPUTS = (
     "ectopic_timing_score",
+    "ectopy_score",
     "rr_after_expected_ratio",
     "irregularity_pct",
     "novelty_ratio",
