@@ -57,7 +57,7 @@ def fit_network(evidence: Floats, classes: Ints, seed: int) -> Arrays:
     optimiser = optax.chain(optax.clip_by_global_norm(1), optax.adamw(rate, weight_decay=0.05))
 
     @jax.jit
-    def step(weights, state, *batch):
+    def step(weights: Arrays, state: optax.OptState, *batch: np.ndarray) -> tuple[Arrays, optax.OptState]:
         change, state = optimiser.update(jax.grad(loss)(weights, *batch), state, weights)
         return optax.apply_updates(weights, change), state
 

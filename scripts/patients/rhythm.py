@@ -56,6 +56,10 @@ class Heart:
         self._drift, self._unrest = 0.0, c.scale(0.002, 0.02)
         self._trend, self._activity = 0.0, c.scale(0.0001, 0.0012)
         self._urge, self._surge, self._haste, self._surges = 0.0, 0.0, 0.1, c.scale(0.0005, 0.04)
+        exerts = not self._sick and c.happens(0.25)
+        self._peak = exerts * min(log(c.uniform(0.34, 0.58) / self._rest), 0)
+        self._bouts, self._ramp = c.scale(0.0005, 0.008), c.scale(0.008, 0.06)
+        self._effort = self._goal = c.happens(0.4) * self._peak
         self._atrial = [self._atrial_focus() for _ in range(c.randint(1, FOCI))]
         self._ventricular = [self._ventricular_focus() for _ in range(c.randint(1, FOCI))]
         self._atrial_rate = c.happens(0.7) * (c.scale(0.01, 1.5) if self._sick else c.scale(0.001, 0.5))
@@ -103,8 +107,11 @@ class Heart:
         )
 
     def _cycle(self) -> float:
-        """The next sinus cycle: breathing, slow drift, and surges as on waking or standing."""
+        """The next sinus cycle: breathing, slow drift, surges as on waking, and long bouts of exercise."""
         c = self._chance
+        if c.happens(self._bouts):
+            self._goal = self._peak - self._goal
+        self._effort += self._ramp * (self._goal - self._effort)
         self._trend = 0.97 * self._trend + c.gauss(0, self._activity)
         self._drift = 0.994 * self._drift + self._trend + c.gauss(0, self._unrest)
         if c.happens(self._haste / 2 if self._urge else self._surges):
@@ -113,7 +120,8 @@ class Heart:
         period, depth = self._breath
         breath = depth * sin(tau * self._now / period + 2 * sin(self._now / 11)) * exp(2 * self._surge)
         jitter = self._jitter * (2.5 if c.happens(0.05) else 1)
-        return max(c.about(self._rest * exp(self._drift + self._surge + breath), min(jitter, 0.15)), 0.38)
+        change = c.gauss(self._drift + self._surge + breath, min(jitter, 0.15))
+        return max(self._rest * exp(self._effort + change * exp(self._effort)), 0.33)  # effort steadies it
 
     def _beat(self, time: float, label: int, shape: int, share: float = 1.0) -> None:
         self._last = max(time, self._last + 0.24)
@@ -194,7 +202,7 @@ class Heart:
             )
             coupling *= c.uniform(1.1, 1.5) if c.happens(0.01) else 1
         recovery = c.about(self._reset, 0.05) + bool(more) * c.uniform(0, 0.6 if self._sick else 0.25)
-        self._now = self._last + (recovery - 1) * self._rest
+        self._now = self._last + (recovery - 1) * self._rest * exp(self._effort)
 
     def _early_ventricular(self) -> None:
         """The sinus node keeps time, and its P waves are lost while the ventricles are refractory."""

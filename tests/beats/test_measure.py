@@ -30,6 +30,7 @@ SHAPES = {
     "f": CONDUCTED,
     "V": [(0, 0.03, -1.5, 1.0), (0.06, 0.025, 0.4, 0.3), (0.27, 0.05, 0.5, -0.4)],
 }
+ECTOPY = ("ectopic_timing_score", "ectopy_score")
 RR_S = {"N": 0.9, "S": 0.6, "V": 0.55}
 
 
@@ -104,6 +105,7 @@ def test_parameters_do_not_depend_on_the_sampling_rate(data, fs):
         "rr_before_ms": 8,
         "prematurity_pct": 1.5,
         "ectopic_timing_score": 0.06,
+        "ectopy_score": 0.06,
     }
     relative = {
         "qrs_area_border_mm": 0.04,
@@ -158,8 +160,9 @@ def test_ectopic_timing_is_judged_against_sinus_rhythm(kinds):
     found, early = measure(*draw(kinds)).columns, having(kinds, "S")
     assert found["sinus_rr_ms"] == pytest.approx(900, abs=10)
     assert found["resting_rate_bpm"] == pytest.approx(66.7, abs=1)
-    assert found["ectopic_timing_score"][~early][1:].max() < 0.2
-    assert np.quantile(found["ectopic_timing_score"][early], 0.05) > 0.6
+    for key in ECTOPY:
+        assert found[key][~early][1:].max() < 0.2
+        assert np.quantile(found[key][early], 0.05) > 0.6
     assert found["p_sinus_correlation"][early].max() < 0.5 < found["p_sinus_correlation"][~early][1:].min()
 
 
@@ -167,7 +170,7 @@ def test_a_gradual_tachycardia_is_sinus_rhythm():
     rr = np.r_[np.full(100, 1.0), np.linspace(1.0, 0.45, 100), np.full(200, 0.45)]
     found = measure(*draw("N" * len(rr), rr)).columns
     assert found["sinus_rr_ms"] == pytest.approx(1000 * rr, rel=0.05)
-    assert found["ectopic_timing_score"].max() < 0.2
+    assert max(found[key].max() for key in ECTOPY) < 0.2
 
 
 def test_sinus_beats_between_spells_of_two_to_one_block_are_no_run():
@@ -180,7 +183,7 @@ def test_early_beats_in_fibrillation_are_not_ectopic():
     found = measure(*draw("N" * 200 + "f" * 200, rr)).columns
     assert found["fibrillation_score"][:170].max() < 0.1
     assert np.median(found["fibrillation_score"][230:]) > 0.85
-    assert np.quantile(found["ectopic_timing_score"][230:], 0.95) < 0.4
+    assert max(np.quantile(found[key][230:], 0.95) for key in ECTOPY) < 0.4
 
 
 @pytest.mark.parametrize(("name", "least"), [("118", 0.9), ("209", 0.9), ("220", 0.9), ("201", 0.75)])
