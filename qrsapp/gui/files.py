@@ -90,7 +90,7 @@ class Files(QObject):
         if not paths:
             return
         if paths[0].suffix.lower() == SUFFIX:
-            self._show(f"Opening {paths[0].name}", lambda _: Project.open(paths[0]))
+            self._show(f"Opening {paths[0].name}", partial(Project.open, paths[0]))
         elif len(paths) == 1 and paths[0].suffix.lower() in TEXT_SUFFIXES:
             self._preview(paths, add)
         else:

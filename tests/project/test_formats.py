@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from qrsapp import InputError, Project
+from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import summary
 from qrsapp.core.project.store import FORMAT_VERSION
 from qrsapp.core.records.simulate import write_cohort
@@ -65,6 +66,14 @@ def test_the_upgrade_is_saved_once(old):
     assert content.count(b"parameter:ectopy_score") >= 2
     with Project.open(old) as project:
         assert not project._store.outdated
+    assert old.read_bytes() == content
+
+
+def test_an_upgrade_reports_progress_and_can_be_cancelled(old):
+    content = old.read_bytes()
+    progress = Progress(lambda fraction, _: fraction > 0.4 and progress.cancel.set())
+    with pytest.raises(CancelledError):
+        Project.open(old, progress)
     assert old.read_bytes() == content
 
 

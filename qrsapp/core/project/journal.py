@@ -10,7 +10,7 @@ import numpy as np
 
 from qrsapp.core.arrays import Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.progress import SILENT, CancelledError, Progress
 from qrsapp.core.project.edits import Change
 from qrsapp.core.project.importing import measure
 from qrsapp.core.project.loader import Loader
@@ -22,22 +22,22 @@ from qrsapp.core.project.upgrade import ADDED
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, progress: Progress) -> None:
         self.store = Store(path)
         self._loader = Loader(self.store)
         try:
-            self.state = self.refresh()
-        except InputError:
+            self.state = self.refresh(progress)
+        except (InputError, CancelledError):
             self.store.close()
             raise
         if self.store.outdated:
             with suppress(InputError):  # a file that cannot be written is completed anew at each opening
                 self._save_upgrade()
 
-    def refresh(self) -> State:
+    def refresh(self, progress: Progress = SILENT) -> State:
         """Take in whatever has been written, by this program or another."""
         with self.store.transaction():
-            self.state = self._loader.load()
+            self.state = self._loader.load(progress)
             return self.state
 
     @contextmanager

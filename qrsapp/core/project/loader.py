@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from qrsapp.core.arrays import Arrays
 from qrsapp.core.errors import InputError
+from qrsapp.core.progress import Progress
 from qrsapp.core.project.columns import Labels, Measured
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
@@ -39,10 +40,10 @@ class Loader:
         self._items: dict[str, list[Item]] = {}
         self._measured: tuple[list[Item], Measured] | None = None
 
-    def load(self) -> State:
+    def load(self, progress: Progress) -> State:
         """The present state. Call it inside a transaction."""
         try:
-            return self._load()
+            return self._load(progress)
         except InputError:
             raise
         except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -54,7 +55,7 @@ class Loader:
     def child(self, kind: str, record: Record) -> int:
         return next(item.id for item in self._items[kind] if item.parent == record.id)
 
-    def _load(self) -> State:
+    def _load(self, progress: Progress) -> State:
         items = self._store.items()
         whole = tuple(items)
         if whole in self._old:
@@ -71,7 +72,7 @@ class Loader:
         templates = {template.name: template for template in built_in_templates()} | self._named("template")
         state = State(
             records,
-            self._join(records, [len(part["origin"]) for part in parts]),
+            self._join(records, [len(part["origin"]) for part in parts], progress),
             self._kept(("labels", five, *self._items["labels"]), lambda: Labels.join(parts, scheme)),
             {record: digest for record, (digest, _) in labels.items()},
             tuple(templates.values()),
@@ -104,7 +105,7 @@ class Loader:
         stack = self._items[kind]
         return str(self._store.settings(stack[-1].id)["text"]) if stack else ""
 
-    def _join(self, records: tuple[Record, ...], counts: list[int]) -> Measured:
+    def _join(self, records: tuple[Record, ...], counts: list[int], progress: Progress) -> Measured:
         items = self._items["cases"]
         if self._measured and self._measured[0] == items:
             return self._measured[1]
@@ -113,7 +114,8 @@ class Loader:
 
         def read(position: int) -> Arrays:
             if old is None or items[position] not in positions:
-                return completed(self._store.arrays(items[position].id))
+                share = progress.part(position / len(items), (position + 1) / len(items))
+                return completed(self._store.arrays(items[position].id), share)
             span = old.span(positions[items[position]])
             return {name: array[span] for name, array in old.arrays.items()}
 

@@ -46,14 +46,15 @@ KINDS = {
 class Project:
     """A `.qrsproj` file. `state` is what it holds; rows passed to its methods are rows of that state."""
 
-    def __init__(self, path: Place) -> None:
+    def __init__(self, path: Place, progress: Progress = SILENT) -> None:
         self.path = Path(path).resolve()
-        self._journal = Journal(self.path)
+        self._journal = Journal(self.path, progress)
         self._store = self._journal.store
 
     @classmethod
-    def open(cls, path: Place) -> Self:
-        return cls(path)
+    def open(cls, path: Place, progress: Progress = SILENT) -> Self:
+        """Open a project, and upgrade it if it is of an earlier format."""
+        return cls(path, progress)
 
     @classmethod
     def create(cls, path: Place, exist_ok: bool = False) -> Self:

@@ -55,7 +55,10 @@ def caveat(state: State, model: Model) -> str:
         return "The project’s models were not all tested on the same split, so compare them with care."
     gap = model.scores("known").macro_f1 - model.scores("new").macro_f1
     if model.method == "boundary" and gap > _WIDE_GAP and not state.is_table:
-        return "Boundary fits the known patients. For new ones, try coverage with the linear classifier."
+        return (
+            "Boundary fits the known patients. "
+            "For new ones, try the space for new patients with coverage and the linear classifier."
+        )
     return ""
 
 
