@@ -7,7 +7,7 @@ quarters of DS2's S beats, so DS2 is also scored without it.
 from functools import partial
 
 import numpy as np
-from common import DS1, DS2, SEEDS, Database, load_database, side_by_side
+from common import DS1, DS2, SEEDS, Database, load_database, recalls, side_by_side
 from q4_choice import SetUp, f1, predictions, title
 
 from qrsapp.core.arrays import Floats
@@ -25,18 +25,16 @@ SET_UPS = (
 def scores(mitdb: Database, set_up: SetUp, seed: int) -> Floats:
     tests = [(mitdb, mitdb.rows([name for name in DS2 if name != left_out])) for left_out in ("", "232")]
     found = predictions(set_up, seed, (mitdb, mitdb.rows(DS1)), *tests)
-    return np.array([f1(test, predicted) for test, predicted in zip(tests, found, strict=True)])
+    normal = recalls(mitdb.cases.label[tests[0][1]], found[0])[0]
+    return np.array([*f1(tests[0], found[0]), *f1(tests[1], found[1]), normal])
 
 
 def main() -> None:
     mitdb = load_database("mitdb")
-    print(f"{'F1 of S, V: mean (sd) of seeds':<38}{'DS2':<25}DS2 without 232")
+    print(f"{'Mean (sd) of seeds':<38}{'F1 of S, V on DS2':<26}{'Without 232':<26}Recall of N")
     for set_up in SET_UPS:
         seeds = np.array(side_by_side(partial(scores, mitdb, set_up), SEEDS))
-        cells = (
-            ", ".join(f"{mean:.1f} ({sd:.1f})" for mean, sd in zip(*test, strict=True)).ljust(25)
-            for test in zip(seeds.mean(axis=0), seeds.std(axis=0), strict=True)
-        )
+        cells = (f"{score.mean():.1f} ({score.std():.1f})".ljust(13) for score in seeds.T)
         print(title(set_up) + "".join(cells), flush=True)
 
 
