@@ -10,7 +10,7 @@ os.environ |= {"XDG_CONFIG_HOME": _HOME.name, "XDG_DATA_HOME": _HOME.name, "PYSI
 from PySide6.QtCore import QEventLoop, Qt, QTimer  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
-from qrsapp.gui.application import start  # noqa: E402
+from qrsapp.gui.shell.application import start  # noqa: E402
 
 
 class Driver:

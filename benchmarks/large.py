@@ -7,9 +7,9 @@ import numpy as np
 from common import data_folder
 
 from qrsapp import Project
-from qrsapp.core.files import written_whole
 from qrsapp.core.records import find_recordings, open_recording
-from qrsapp.core.records.write import write_annotations
+from qrsapp.core.records.formats.wfdb_writing import write_annotations
+from qrsapp.core.writing import written_whole
 
 WORK = Path(tempfile.gettempdir(), "qrsapp-benchmarks")
 WORK.mkdir(exist_ok=True)

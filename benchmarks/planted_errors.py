@@ -8,8 +8,8 @@ import numpy as np
 from common import load_database, place, timed
 from sklearn.neighbors import NearestNeighbors
 
-from qrsapp.core.learn.likeness import contradicted, shape_families
-from qrsapp.core.records.symbols import class_codes
+from qrsapp.core.annotations.symbols import class_codes
+from qrsapp.core.ecg.review.likeness import contradicted, shape_families
 
 SHARE = 0.01
 BY_SHAPE = {"conducted": "NLRBejAaJSn", "ventricular": "VEr", "fusion": "Ff", "paced": "/Q?"}

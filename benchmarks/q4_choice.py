@@ -11,7 +11,7 @@ import numpy as np
 from common import DS1, SEEDS, Database, load_database, side_by_side
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.beats.spaces import built_in_spaces
+from qrsapp.core.ecg.features.spaces import built_in_spaces
 from qrsapp.core.learn.classifiers import train_classifier
 from qrsapp.core.recruit import recruit
 from qrsapp.core.space.space import fit_space

@@ -14,11 +14,11 @@ from common import SEEDS, data_folder, timed
 from large import fresh_project
 
 from qrsapp import Project
-from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
+from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
+from qrsapp.core.ecg.features.starter import starter_probabilities
+from qrsapp.core.ecg.review.reviewer import REVIEW_SYMBOLS, Reviewer
 from qrsapp.core.learn.splits import DS1, DS2
-from qrsapp.core.learn.starter import starter_probabilities
 from qrsapp.core.records import open_recording
-from qrsapp.core.records.symbols import FIVE_CLASSES, class_codes
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 from build_starter import Beats, fit_starter, training_beats

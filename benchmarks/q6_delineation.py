@@ -15,8 +15,8 @@ import numpy as np
 import wfdb.processing
 from common import data_folder
 
-from qrsapp.core.beats import delineate
-from qrsapp.core.beats.measure import measure_beats
+from qrsapp.core.ecg.features import delineate
+from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.records import ReadOptions, open_recording
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
@@ -64,7 +64,7 @@ def main():
     fitting, held_out = records[::2], records[1::2]
     median = np.median(lengths(records))
     print(f"{'QRS length, ms':44} {'error':>6} {'bias':>6} {'wide':>6}  beats")
-    with patch.object(delineate, "read_fitted", return_value=vars(fit_network(fitting))):
+    with patch.object(delineate, "read_weights", return_value=vars(fit_network(fitting))):
         report("qrsapp fitted to half, on the other half", ours, held_out)
         report("qrsapp fitted to half, on that half", ours, fitting)
     report("qrsapp as shipped, all records", ours, records)

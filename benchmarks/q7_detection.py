@@ -15,7 +15,7 @@ import numpy as np
 from common import DS1, DS2, data_folder
 from sleepecg import detect_heartbeats
 
-from qrsapp.core.beats.detect import PAUSE_S, detect_beats
+from qrsapp.core.ecg.detect.detector import PAUSE_S, detect_beats
 from qrsapp.core.records import ReadOptions, open_recording
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))

@@ -15,7 +15,7 @@ import wfdb
 from common import data_folder, timed
 
 import qrsapp
-from qrsapp.core.records.symbols import BEAT_SYMBOLS
+from qrsapp.core.annotations.symbols import BEAT_SYMBOLS
 
 FOLDER = data_folder() / "mitdb"
 

@@ -10,7 +10,7 @@ import numpy as np
 from driver import Driver
 from large import fresh_project
 
-from qrsapp.gui.actions import Act
+from qrsapp.gui.common.actions import Act
 
 
 def frames(step, count=40):
@@ -27,7 +27,7 @@ def turning(driver):
     import pyqtgraph.opengl as gl
 
     driver.open(fresh_project("million"))
-    canvas = driver.window.workbench.open(Act.PAGE_SPACE).cloud.canvas
+    canvas = driver.window.project_view.open(Act.PAGE_SPACE).cloud.canvas
     canvas.setParent(None)
     canvas.resize(900, 700)
     driver.wait(canvas.show)
@@ -53,12 +53,12 @@ def turning(driver):
 
 def scrolling(driver):
     driver.open(fresh_project("24 h"))
-    strip = driver.window.workbench.viewer.strip
+    strip = driver.window.project_view.viewer.strip
 
     def scroll(number):
         strip.scroll_to(3_000 + number * strip.paper.seconds / 50)
         strip.repaint()
-        driver.window.workbench.viewer.overview.repaint()
+        driver.window.project_view.viewer.overview.repaint()
 
     for speed in (100, 25, 12.5, 5, 1, 0.2, 0.03, 0):
         seconds, _ = driver.wait(lambda speed=speed: strip.set_speed(speed))

@@ -13,11 +13,11 @@ from driver import Driver
 from large import WORK, records
 
 from qrsapp import Plan, Project
-from qrsapp.gui.actions import Act
+from qrsapp.gui.common.actions import Act
 
 SHOWN = """
 import os, sys
-from qrsapp.gui.start import StartPage
+from qrsapp.gui.shell.start import StartPage
 StartPage.paintEvent = lambda *_: os._exit(0)
 from qrsapp.cli import main
 main()
@@ -98,7 +98,7 @@ def features(driver, size):
     ):
         show(act.title, driver.act(act))
     for mode in ("families", "superimposed"):
-        show(mode, driver.wait(window.workbench.open(Act.PAGE_GALLERY).mode.buttons[mode].click))
+        show(mode, driver.wait(window.project_view.open(Act.PAGE_GALLERY).mode.buttons[mode].click))
     for act in (
         Act.ALIKE,
         Act.CONTRADICTED,

@@ -15,8 +15,8 @@ import numpy as np
 import wfdb
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.beats.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
-from qrsapp.core.fitted import write_fitted
+from qrsapp.core.ecg.features.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
+from qrsapp.core.weights import write_weights
 
 FS = 500.0
 LEAD_II, LEAD_V1 = 1, 6
@@ -131,7 +131,7 @@ def main() -> None:
     records = read_ludb(Path(os.environ["QRSAPP_DATA"]) / "ludb")
     odd = [record for record in records if int(record.path.stem) % 2]
     target = Path(__file__).parents[1] / "resources" / "delineator.json"
-    write_fitted(target, vars(fit_network(odd)), {"ludb": [record.path.stem for record in odd]})
+    write_weights(target, vars(fit_network(odd)), {"ludb": [record.path.stem for record in odd]})
 
 
 if __name__ == "__main__":

@@ -20,9 +20,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.beats.detect_evidence import around, find_candidates
-from qrsapp.core.fitted import perceptron_weights, write_fitted
+from qrsapp.core.ecg.detect.evidence import around, find_candidates
 from qrsapp.core.records import open_recording
+from qrsapp.core.weights import perceptron_weights, write_weights
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
@@ -162,7 +162,7 @@ def main() -> None:
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(np.vstack(features, dtype=np.float32), np.concatenate(is_beat))
-    write_fitted(ROOT / "resources" / "detector.json", perceptron_weights(network), records)
+    write_weights(ROOT / "resources" / "detector.json", perceptron_weights(network), records)
 
 
 if __name__ == "__main__":

@@ -15,10 +15,10 @@ from joblib import Parallel, delayed
 from patients.signal import simulate
 
 from qrsapp.core.arrays import Arrays, Floats, Ints
-from qrsapp.core.beats import context
-from qrsapp.core.beats.ectopy import REACHES, TIMING_INPUTS, class_log_odds
-from qrsapp.core.beats.measure import measure_beats
-from qrsapp.core.fitted import write_fitted
+from qrsapp.core.ecg.features import context
+from qrsapp.core.ecg.features.ectopy import REACHES, TIMING_INPUTS, class_log_odds
+from qrsapp.core.ecg.features.measure import measure_beats
+from qrsapp.core.weights import write_weights
 
 PATIENTS, HELD_OUT, BEATS = 8000, 300, 1000
 NETWORKS, WIDTH = 4, 16
@@ -80,7 +80,7 @@ def main() -> None:
             f"Loss on unseen simulated patients: {loss(weights, evidence[:HELD_OUT], classes[:HELD_OUT]):.4f}"
         )
     stacked = {key: np.array([weights[key] for weights in networks]) for key in networks[0]}
-    write_fitted(Path(__file__).parents[1] / "resources" / "ectopy.json", stacked, {})
+    write_weights(Path(__file__).parents[1] / "resources" / "ectopy.json", stacked, {})
 
 
 if __name__ == "__main__":

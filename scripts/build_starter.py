@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from qrsapp.core.annotations.symbols import class_codes
 from qrsapp.core.arrays import Arrays, Floats, Ints
-from qrsapp.core.beats.measure import measure_beats
-from qrsapp.core.fitted import write_fitted
+from qrsapp.core.ecg.features.measure import measure_beats
+from qrsapp.core.ecg.features.starter import INPUTS, evened
 from qrsapp.core.learn.splits import DS1
-from qrsapp.core.learn.starter import INPUTS, evened
 from qrsapp.core.records import Recording, open_recording
-from qrsapp.core.records.symbols import class_codes
+from qrsapp.core.weights import write_weights
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "benchmarks"))
@@ -74,7 +74,7 @@ def main() -> None:
     beats = [
         part for database in records for name in records[database] for part in training_beats(database, name)
     ]
-    write_fitted(ROOT / "resources" / "starter.json", fit_starter(beats), records)
+    write_weights(ROOT / "resources" / "starter.json", fit_starter(beats), records)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ sys.path.append(str(ROOT / "benchmarks"))
 from driver import Driver  # noqa: E402
 
 from qrsapp import Plan  # noqa: E402
-from qrsapp.gui.actions import Act  # noqa: E402
+from qrsapp.gui.common.actions import Act  # noqa: E402
 from qrsapp.gui.wizard.wizard import RecruitmentWizard  # noqa: E402
 
 driver = Driver()
@@ -44,7 +44,7 @@ driver.wait()
 shoot("space-editor")
 
 driver.act(Act.PAGE_GALLERY)
-driver.wait(window.workbench.open(Act.PAGE_GALLERY).mode.buttons["families"].click)
+driver.wait(window.project_view.open(Act.PAGE_GALLERY).mode.buttons["families"].click)
 shoot("gallery")
 
 driver.act(Act.REVIEW)

@@ -41,7 +41,7 @@ def user_log(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def _lab(tmp_path_factory):
-    from qrsapp.core.records.simulate import write_cohort
+    from qrsapp.core.ecg.simulation.cohort import write_cohort
 
     folder = tmp_path_factory.mktemp("lab")
     (folder / "records").mkdir()

@@ -5,8 +5,8 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn
 
+from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
-from qrsapp.core.faults import log_fault
 
 
 def main() -> NoReturn:
@@ -38,7 +38,8 @@ def run(arguments: list[str]) -> int:
 def _dispatch(arguments: list[str]) -> int:
     import typer
 
-    from qrsapp.cli.commands import app, open_window
+    import qrsapp.cli.commands  # noqa: F401 - it registers the commands
+    from qrsapp.cli.common import app, open_window
 
     commands = {command.name for command in app.registered_commands}
     if not arguments or (arguments[0] not in commands and not arguments[0].startswith("-")):

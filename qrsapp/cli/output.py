@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from qrsapp.core.learn.reproduce import LOST_DIGITS, experiment_rows, paper_tables
+from qrsapp.core.ecg.experiment import LOST_DIGITS, experiment_rows, paper_tables
 from qrsapp.core.learn.scores import macro_text, percent_text, score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.learn.study import curve_rows, verdicts

@@ -9,8 +9,8 @@ from scipy.signal import lfilter
 
 from patients.rhythm import BLOCKED_BRANCH, FIRST_VENTRICULAR_FOCUS, FOCI, USUAL, Chance, Heart
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.ecg.simulation.waves import CENTRE, COMPLEXES, HEIGHTS, SINUS_P, TIMES, draw
 from qrsapp.core.records import Recording
-from qrsapp.core.records.bumps import CENTRE, COMPLEXES, HEIGHTS, SINUS_P, TIMES, draw
 
 
 def simulate(seed: int, beats: int) -> tuple[Recording, Ints, Ints]:

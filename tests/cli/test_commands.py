@@ -119,7 +119,7 @@ def test_with_no_display_the_demonstration_prints_its_comparison(monkeypatch):
 
 def test_opening_a_project_imports_no_slow_library(lab):
     script = (
-        "import sys, qrsapp.cli.commands; qrsapp.Project.open(sys.argv[1]).state.cases; print(*sys.modules)"
+        "import sys, qrsapp.cli.common; qrsapp.Project.open(sys.argv[1]).state.cases; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, lab / "lab.qrsproj"], text=True).split()
     assert not {"PySide6", "numba", "pandas", "scipy", "sklearn", "wfdb"} & set(loaded)

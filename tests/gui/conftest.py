@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QEventLoop, QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
-from qrsapp.gui.window import Window
+from qrsapp.gui.shell.window import Window
 
 
 class User:
@@ -20,7 +20,7 @@ class User:
 
     @property
     def bench(self):
-        return self.window.workbench
+        return self.window.project_view
 
     def wait(self):
         """Until all work is done and every view has caught up."""

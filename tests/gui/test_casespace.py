@@ -4,10 +4,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 
-from qrsapp.gui.actions import Act
 from qrsapp.gui.casespace.camera import project
+from qrsapp.gui.common.actions import Act
+from qrsapp.gui.common.widgets import Choice
 from qrsapp.gui.spaces.templates import TemplatesDialog
-from qrsapp.gui.widgets import Choice
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QTextBrowser
 
 from qrsapp import Project
-from qrsapp.gui.actions import Act
-from qrsapp.gui.dialogs.preview import PreviewDialog
-from qrsapp.gui.start import StartPage
+from qrsapp.gui.common.actions import Act
+from qrsapp.gui.shell.dialogs.preview import PreviewDialog
+from qrsapp.gui.shell.start import StartPage
 
 
 def drop(user, path):

@@ -7,10 +7,10 @@ from pypdf import PdfReader
 from PySide6.QtCore import QPoint
 
 from qrsapp.cli import run
-from qrsapp.core.project.record import Origin
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
 from qrsapp.core.records import open_recording
-from qrsapp.core.records.symbols import FIVE_CLASSES, class_codes
-from qrsapp.gui.actions import Act
+from qrsapp.gui.common.actions import Act
 
 
 def pdf_text(path):

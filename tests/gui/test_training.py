@@ -3,7 +3,7 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWizard
 
-from qrsapp.gui.actions import Act
+from qrsapp.gui.common.actions import Act
 from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
 NEXT, BACK, FINISH = (QWizard.WizardButton[f"{name}Button"] for name in ("Next", "Back", "Finish"))

@@ -3,8 +3,8 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QLineEdit
 
-from qrsapp.core.project.record import Origin
-from qrsapp.gui.actions import Act
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.gui.common.actions import Act
 
 
 def x_of(user, row):

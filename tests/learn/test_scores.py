@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import wfdb.processing
 
+from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
 from qrsapp.core.learn.scores import Scores, percent_text
 from qrsapp.core.learn.study import Plan, Run, verdicts
 from qrsapp.core.records import open_recording
-from qrsapp.core.records.symbols import FIVE_CLASSES, class_codes
-from qrsapp.core.records.write import write_annotations
+from qrsapp.core.records.formats.wfdb_writing import write_annotations
 
 CLASSES = ("N", "S", "V", "Q")
 

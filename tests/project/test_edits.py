@@ -3,10 +3,10 @@ import pytest
 import wfdb
 
 from qrsapp import InputError, Project
+from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.record import Origin
-from qrsapp.core.records.table import TableOptions
-from qrsapp.core.records.write import write_annotations
+from qrsapp.core.records.formats.wfdb_writing import write_annotations
+from qrsapp.core.records.text.table import TableOptions
 
 
 def contents(project):

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from qrsapp import InputError, Project
+from qrsapp.core.ecg.simulation.cohort import write_cohort
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import summary
-from qrsapp.core.project.store import FORMAT_VERSION
-from qrsapp.core.records.simulate import write_cohort
+from qrsapp.core.project.storage.store import FORMAT_VERSION
 
 SAMPLES = Path(__file__).parents[1] / "data"
 

@@ -28,7 +28,7 @@ def test_bad_files_are_named_and_the_others_still_load(empty, lab):
 
 
 def test_the_same_record_is_not_doubled_and_namesakes_stay_apart(project, lab, tmp_path):
-    from qrsapp.core.records.simulate import write_cohort
+    from qrsapp.core.ecg.simulation.cohort import write_cohort
 
     before = project.state
     copy = shutil.copytree(lab / "records", tmp_path / "copy")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from qrsapp import InputError, Plan, Project
-from qrsapp.core.learn.reproduce import paper_tables
+from qrsapp.core.ecg.experiment import paper_tables
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import learning, summary
 from qrsapp.core.project.cover import measure_cover

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from qrsapp import InputError, Project
-from qrsapp.core.project.record import Origin
+from qrsapp.core.annotations.origin import Origin
 
 LOOPS = {
     "edits": "project.relabel([n], 'V')",

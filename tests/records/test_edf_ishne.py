@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qrsapp.core.errors import InputError
-from qrsapp.core.records import ReadOptions, edf, find_recordings, open_recording
+from qrsapp.core.records import ReadOptions, find_recordings, open_recording
+from qrsapp.core.records.formats import edf
 
 MV = np.sin(np.arange(2000) / 10)
 COUNTS = np.column_stack([np.arange(-500, 500), np.arange(1000)])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import wfdb
 
+from qrsapp.core.ecg.simulation.cohort import write_cohort
 from qrsapp.core.errors import InputError
 from qrsapp.core.records import checksum, open_recording
-from qrsapp.core.records.simulate import write_cohort
-from qrsapp.core.records.write import write_annotations, write_excerpt
+from qrsapp.core.records.formats.wfdb_writing import write_annotations, write_excerpt
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from qrsapp.core import limits
 from qrsapp.core.errors import InputError
 from qrsapp.core.records import find_recordings
-from qrsapp.core.records.table import TableOptions, read_table
-from qrsapp.core.records.text import looks_like_table
+from qrsapp.core.records.text.sheet import looks_like_table
+from qrsapp.core.records.text.table import TableOptions, read_table
 
 CANCER = load_breast_cancer()
 CLASSES = CANCER.target_names[CANCER.target].tolist()

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qrsapp.core.errors import InputError, MissingOptionError
-from qrsapp.core.records import ReadOptions, find_recordings, open_recording, text_blocks
-from qrsapp.core.records.text import looks_like_table, read_sheet
+from qrsapp.core.records import ReadOptions, find_recordings, open_recording
+from qrsapp.core.records.text import blocks as text_blocks
+from qrsapp.core.records.text.sheet import looks_like_table, read_sheet
 
 MV = np.round(np.sin(np.arange(500) / 9) + 0.3 * np.sin(np.arange(500) / 4), 3)
 STATED = ReadOptions(fs=250, unit="mV")

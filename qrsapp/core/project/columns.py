@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import class_codes
 from qrsapp.core.arrays import Arrays, Floats, Ints, Texts
-from qrsapp.core.project.record import PARAMETER_PREFIX, Origin
-from qrsapp.core.records.symbols import class_codes
+from qrsapp.core.project.record import PARAMETER_PREFIX
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from qrsapp.core.files import written_whole
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.project import Project
+from qrsapp.core.writing import written_whole
 
 _METHODS = ("random", "max-volume", "coverage", "boundary")
 _COUNT = 20
@@ -24,7 +24,7 @@ def open_demo(folder: Path, progress: Progress = SILENT) -> Project:
 
 
 def _build(folder: Path, progress: Progress) -> None:
-    from qrsapp.core.records.simulate import write_cohort
+    from qrsapp.core.ecg.simulation.cohort import write_cohort
 
     progress.report(0, "Simulating patients")
     paths = write_cohort(folder / "simulated", 0, progress.part(0, 0.15))

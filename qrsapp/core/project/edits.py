@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import ARTEFACT, BEAT_SYMBOLS, FIVE_CLASSES, class_codes
 from qrsapp.core.arrays import Arrays, Ints, Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.record import Origin
 from qrsapp.core.project.state import State
-from qrsapp.core.records.symbols import ARTEFACT, BEAT_SYMBOLS, FIVE_CLASSES, class_codes
 
 GONE = -1
 MIN_RR_MS = 80

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
+from qrsapp.core.ecg.review import likeness
 from qrsapp.core.errors import InputError
-from qrsapp.core.learn import likeness
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.state import State
-from qrsapp.core.records.symbols import ARTEFACT
 from qrsapp.core.space.view import View, plane
 
 

@@ -9,20 +9,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Arrays, Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.limits import MAX_CASES
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.record import PARAMETER_PREFIX, Origin, Record, case_arrays, label_item
+from qrsapp.core.project.record import PARAMETER_PREFIX, Record, case_arrays, label_item
 from qrsapp.core.project.sources import describe_source, fits, signal_level
 from qrsapp.core.project.state import State
-from qrsapp.core.project.store import Store
+from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
-from qrsapp.core.records.files import TEXT_SUFFIXES
+from qrsapp.core.records.readers import TEXT_SUFFIXES
 
 if TYPE_CHECKING:
-    from qrsapp.core.records.table import TableOptions
+    from qrsapp.core.records.text.table import TableOptions
 
 
 @dataclass
@@ -118,7 +119,7 @@ def import_paths(
 
 def measure(recording: Recording, number: Ints, sample: Ints, progress: Progress) -> Arrays:
     """The stored form of a recording's beats."""
-    from qrsapp.core.beats.measure import measure_beats
+    from qrsapp.core.ecg.features.measure import measure_beats
 
     beats = measure_beats(recording, sample, progress)
     return case_arrays(number, sample, beats.flaw, dict(beats.columns), waves=beats.waves)
@@ -169,7 +170,7 @@ def _read(
 def _is_table(path: Path, options: ReadOptions) -> bool:
     if path.suffix.lower() not in TEXT_SUFFIXES or options.fs or options.unit:
         return False
-    from qrsapp.core.records.text import looks_like_table
+    from qrsapp.core.records.text.sheet import looks_like_table
 
     return looks_like_table(path)
 
@@ -180,7 +181,7 @@ def _read_recording(
     beats = recording.annotations
     detected = beats is None
     if beats is None:
-        from qrsapp.core.beats.detect import detect_beats
+        from qrsapp.core.ecg.detect.detector import detect_beats
 
         progress.report(0.05, f"Finding the beats of {recording.name}")
         sample = detect_beats(recording, progress.part(0.05, 0.5))
@@ -212,7 +213,7 @@ def _read_table(
     path: Path, layout: "TableOptions | None", options: ReadOptions, folder: Path, progress: Progress
 ) -> _Imported:
     """Without a patient column, each row is a patient of its own."""
-    from qrsapp.core.records.table import TableOptions, read_table
+    from qrsapp.core.records.text.table import TableOptions, read_table
 
     table = read_table(path, layout or TableOptions(options.columns), progress)
     with path.open("rb") as file:

@@ -13,12 +13,12 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, CancelledError, Progress
 from qrsapp.core.project.edits import Change
 from qrsapp.core.project.importing import measure
-from qrsapp.core.project.loader import Loader
 from qrsapp.core.project.record import Record, label_item
 from qrsapp.core.project.sources import reopen
 from qrsapp.core.project.state import State
-from qrsapp.core.project.store import Store
-from qrsapp.core.project.upgrade import ADDED
+from qrsapp.core.project.storage.loader import Loader
+from qrsapp.core.project.storage.migrations import ADDED
+from qrsapp.core.project.storage.store import Store
 
 
 class Journal:

@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from qrsapp.core.annotations.symbols import ARTEFACT, FOUR_CLASSES
 from qrsapp.core.arrays import Ints
+from qrsapp.core.ecg.experiment import EXPERIMENT, experiment_plan
 from qrsapp.core.errors import InputError, choose
-from qrsapp.core.learn.reproduce import EXPERIMENT, experiment_plan
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import edits, learning, sources
-from qrsapp.core.project.exports import Export, write_export
+from qrsapp.core.project.export.exports import Export, write_export
 from qrsapp.core.project.importing import ImportReport, import_paths
 from qrsapp.core.project.journal import Journal
 from qrsapp.core.project.state import State
-from qrsapp.core.project.store import Store
+from qrsapp.core.project.storage.store import Store
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
 from qrsapp.core.records import ReadOptions, Recording
-from qrsapp.core.records.symbols import ARTEFACT, FOUR_CLASSES
 from qrsapp.core.space.disease import Template, built_in_templates
 from qrsapp.core.space.space import Space
 
 if TYPE_CHECKING:
     from qrsapp.core.project.review import Review
-    from qrsapp.core.records.table import TableOptions
+    from qrsapp.core.records.text.table import TableOptions
 
 Place = str | Path
 RowList = Sequence[int] | Ints

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -10,29 +9,8 @@ import numpy as np
 from qrsapp.core.arrays import Arrays, Ints, Texts
 from qrsapp.core.clock import clock
 from qrsapp.core.records import ReadOptions
-from qrsapp.core.records.symbols import ACCEPTED_NOTE
 
 PARAMETER_PREFIX = "parameter:"
-
-
-class Origin(IntEnum):
-    """Where a case's label came from."""
-
-    NONE = 0
-    FILE = 1
-    SUGGESTED = 2
-    ACCEPTED = 3
-    CONFIRMED = 4
-
-
-ORIGIN_NAMES = np.array(["none", "file", "suggested", ACCEPTED_NOTE, "confirmed"])
-ORIGIN_TITLES = (
-    "Not labelled",
-    "From the file",
-    "Suggested by a model",
-    "Suggestion, accepted",
-    "Confirmed by you",
-)
 
 
 @dataclass(frozen=True)
@@ -91,10 +69,6 @@ class Record:
             "options": ReadOptions(**tuples(settings["options"])),
         }
         return cls(name=name, id=item, **tuples(settings) | nested)
-
-
-def origin_counts(origins: Ints) -> dict[str, int]:
-    return {str(name): int(n) for name, n in zip(ORIGIN_NAMES, np.bincount(origins), strict=False) if n}
 
 
 def tuples(settings: dict[str, Any]) -> dict[str, Any]:

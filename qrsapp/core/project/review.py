@@ -5,15 +5,15 @@ from weakref import ref
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import ARTEFACT, FIVE_CLASSES, FOUR_CLASSES, class_codes
 from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.ecg.features.starter import starter_probabilities
+from qrsapp.core.ecg.review.reviewer import REVIEW_SYMBOLS, Reviewer
 from qrsapp.core.errors import InputError
-from qrsapp.core.learn.review import REVIEW_SYMBOLS, Reviewer
-from qrsapp.core.learn.starter import starter_probabilities
 from qrsapp.core.project.edits import describe, parse_label, relabelling
 from qrsapp.core.project.journal import Journal
-from qrsapp.core.project.record import Origin
 from qrsapp.core.project.state import State
-from qrsapp.core.records.symbols import ARTEFACT, FIVE_CLASSES, FOUR_CLASSES, class_codes
 
 _ANSWER_CLASSES = {symbol: FIVE_CLASSES.get(symbol, ARTEFACT) for symbol in REVIEW_SYMBOLS}
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from qrsapp.core.errors import InputError
-from qrsapp.core.files import written_whole
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import Record, Source
-from qrsapp.core.project.store import Store
+from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
+from qrsapp.core.writing import written_whole
 
 _OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
 

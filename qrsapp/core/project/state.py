@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.beats.parameters import BETA_BLOCKER, PARAMETERS
-from qrsapp.core.beats.spaces import built_in_spaces
+from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
+from qrsapp.core.ecg.features.spaces import built_in_spaces
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.splits import Role, draw_roles
 from qrsapp.core.project.columns import Labels, Measured

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import origin_counts
 from qrsapp.core.arrays import Ints
-from qrsapp.core.beats.parameters import FLAWS
+from qrsapp.core.ecg.features.parameters import FLAWS
 from qrsapp.core.learn.splits import TEST_GROUPS
-from qrsapp.core.project.record import origin_counts
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model
 

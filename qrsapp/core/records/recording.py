@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
 
@@ -28,6 +29,7 @@ class Annotations:
     sample: Ints
     symbol: Texts  # one WFDB beat symbol each; "" where the file gives a time but no class
     accepted: Mask | None = None  # the labels that are marked as a model's accepted suggestions
+    annotator: str = ""  # the extension of their file, such as "atr"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Recording:
     beta_blocker: bool | None = None  # None: unknown
     calibrated: bool = True  # False: the source has no unit, and is scaled to look like mV
     simulated: bool = False
+    episodes: tuple[Episode, ...] = ()  # the rhythm and signal quality that its annotations state
+    start_s: float | None = None  # the time of day of the first sample, in seconds; the date is never read
+    notes: tuple[str, ...] = ()  # what was left out or assumed in reading it, a sentence each
 
     def read(self, start: int, stop: int, leads: Sequence[int] | None = None) -> Floats:
         """Samples `start` to `stop` as float32 mV, a row a lead. NaN in gaps and outside the recording."""

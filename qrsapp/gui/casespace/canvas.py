@@ -19,11 +19,11 @@ from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.space.view import View
-from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.camera import Camera, project
 from qrsapp.gui.casespace.frame import paint_frame
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.workspace import Workspace
 
 if TYPE_CHECKING:
     from qrsapp.gui.casespace.raster import Styles

@@ -16,11 +16,11 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.project.state import State
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.space.view import View, lay_out
-from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.canvas import Canvas
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.widgets import row, tip
-from qrsapp.gui.workspace import NO_ROWS, Workspace
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import row, tip
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
 if TYPE_CHECKING:
     from qrsapp.gui.casespace.raster import Styles

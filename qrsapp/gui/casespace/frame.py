@@ -6,8 +6,8 @@ from PySide6.QtGui import QPainter, QPolygonF
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.space.view import Axis
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
 
 _SHORTEST_AXIS = 50  # pixels; an axis seen end on has no room for words
 

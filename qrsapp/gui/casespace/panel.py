@@ -6,11 +6,11 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
 from qrsapp.core.space.view import PRINCIPAL_AXES, default_axes
-from qrsapp.gui import words
 from qrsapp.gui.casespace.cloud import COLOURINGS, Cloud, view_of
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.widgets import Choice, block, column, holder, icon_button, label, row
-from qrsapp.gui.workspace import NO_ROWS, Workspace
+from qrsapp.gui.common import words
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import Choice, block, column, holder, icon_button, label, row
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
 _REPLAY_FRAMES = 150
 

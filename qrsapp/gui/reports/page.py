@@ -9,13 +9,13 @@ from PySide6.QtCore import QLineF, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter
 
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
-from qrsapp.core.files import written_whole
 from qrsapp.core.project import Project
-from qrsapp.core.project.exports import protect_sources
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.theme import LIGHT
-from qrsapp.gui.widgets import LEFT, RIGHT
+from qrsapp.core.project.export.exports import protect_sources
+from qrsapp.core.writing import written_whole
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.theme import LIGHT
+from qrsapp.gui.common.widgets import LEFT, RIGHT
 
 PIXELS_PER_MM = 96 / 25.4
 _SHEET = QRectF(15 * PIXELS_PER_MM, 14 * PIXELS_PER_MM, 180 * PIXELS_PER_MM, 266 * PIXELS_PER_MM)

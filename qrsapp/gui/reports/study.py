@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 
+from qrsapp.core.ecg.experiment import LOST_DIGITS, experiment_rows
 from qrsapp.core.errors import choose
-from qrsapp.core.learn.reproduce import LOST_DIGITS, experiment_rows
 from qrsapp.core.learn.scores import score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES, SPLITS
 from qrsapp.core.learn.study import curve_rows, verdicts
@@ -13,11 +13,11 @@ from qrsapp.core.project import Project
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import Model, Study
 from qrsapp.core.recruit import METHODS
-from qrsapp.gui import words
-from qrsapp.gui.pictures import picture_of
-from qrsapp.gui.plots import CurvePlot
+from qrsapp.gui.common import words
+from qrsapp.gui.common.pictures import picture_of
+from qrsapp.gui.common.plots import CurvePlot
+from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.reports.page import Pages, report
-from qrsapp.gui.theme import LIGHT
 
 _PLOT_HEIGHT = 250
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.project.record import Origin
-from qrsapp.core.project.rhythm import usual_wave
-from qrsapp.core.records.symbols import ARTEFACT
-from qrsapp.gui import drawing, theme, words
-from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.labelling import LABELS, label_buttons, symbol_colour
-from qrsapp.gui.panel import Panel
+from qrsapp.core.project.heart_rate import usual_wave
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.labelling import LABELS, label_buttons, symbol_colour
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import ActionButton, Choice, Table, block, button, column, holder, label, row
+from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.overlay import Overlay
-from qrsapp.gui.widgets import ActionButton, Choice, Table, block, button, column, holder, label, row
-from qrsapp.gui.workspace import Workspace
 
 if TYPE_CHECKING:
     from qrsapp.core.project.review import Review

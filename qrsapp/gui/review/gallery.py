@@ -13,14 +13,14 @@ from qrsapp.core.clock import clock
 from qrsapp.core.project import finding
 from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import thin
-from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.cloud import Cloud
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.panel import Panel
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import CENTRE, RIGHT, Choice, Switch, column, label, row
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 from qrsapp.gui.review.overlay import Overlay
 from qrsapp.gui.review.tiles import TileGrid, paint_tile
-from qrsapp.gui.widgets import CENTRE, RIGHT, Choice, Switch, column, label, row
-from qrsapp.gui.workspace import NO_ROWS, Workspace
 
 _EMPTY = {
     "record": "This record has no beats.",

@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.beats.parameters import WAVE_MS
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.widgets import LEFT, RIGHT
+from qrsapp.core.ecg.features.parameters import WAVE_MS
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.widgets import LEFT, RIGHT
 
 
 class Overlay(QWidget):

@@ -7,10 +7,10 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
 from qrsapp.core.arrays import Ints
-from qrsapp.gui import drawing, theme, words
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.widgets import LEFT
-from qrsapp.gui.workspace import NO_ROWS, Workspace
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.widgets import LEFT
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
 
 def paint_tile(painter: QPainter, box: QRectF, current: bool = False, selected: bool = False) -> None:

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.space.overlap import Overlap, class_overlaps, complements
 from qrsapp.core.space.space import FittedSpace
-from qrsapp.gui.widgets import Table, block, button, column, label, row
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common.widgets import Table, block, button, column, label, row
+from qrsapp.gui.common.workspace import Workspace
 
 _LISTED = 12
 

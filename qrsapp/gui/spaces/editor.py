@@ -15,15 +15,13 @@ from qrsapp.core.space.cases import thin
 from qrsapp.core.space.linearise import CUSTOM, PRESETS, Knots
 from qrsapp.core.space.space import Dimension, FittedSpace, Space
 from qrsapp.core.space.view import View, default_axes, lay_out, weighted
-from qrsapp.gui import words
-from qrsapp.gui.actions import Act, Actions
 from qrsapp.gui.casespace.cloud import Cloud
-from qrsapp.gui.dialogs.messages import ask, ask_name
-from qrsapp.gui.housekeeping import housekeeping
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.spaces.complements import Complements
-from qrsapp.gui.spaces.knots import KnotPlot
-from qrsapp.gui.widgets import (
+from qrsapp.gui.common import words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.housekeeping import housekeeping
+from qrsapp.gui.common.messages import ask, ask_name
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import (
     ActionButton,
     Choice,
     Table,
@@ -35,7 +33,9 @@ from qrsapp.gui.widgets import (
     label,
     row,
 )
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common.workspace import Workspace
+from qrsapp.gui.spaces.complements import Complements
+from qrsapp.gui.spaces.knots import KnotPlot
 
 _PREVIEW_CASES = 30_000
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.space.linearise import Knots
-from qrsapp.gui.plots import Plot
+from qrsapp.gui.common.plots import Plot
 
 _BINS = 60
 _GRAB = 10  # pixels

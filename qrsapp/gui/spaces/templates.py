@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.space.disease import Symptom, Template, built_in_templates
-from qrsapp.gui import words
-from qrsapp.gui.dialogs.messages import Dialog, ask, ask_name
-from qrsapp.gui.widgets import Choice, Table, block, button, icon_button, label, row
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common import words
+from qrsapp.gui.common.messages import Dialog, ask, ask_name
+from qrsapp.gui.common.widgets import Choice, Table, block, button, icon_button, label, row
+from qrsapp.gui.common.workspace import Workspace
 
 _HEAD = "Parameter", "From", "To", "Soft edge", "Weight", "Essential", ""
 _EXPLANATION = (

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QHeaderView
 from qrsapp.core.learn.scores import MEASURES, percent_text
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.project.values import Model
-from qrsapp.gui import theme
-from qrsapp.gui.widgets import Table, tip
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common import theme
+from qrsapp.gui.common.widgets import Table, tip
+from qrsapp.gui.common.workspace import Workspace
 
 SHORT_MEASURES = {"sensitivity": "Se %", "predictivity": "+P %", "f1": "F1 %"}
 

@@ -11,12 +11,11 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.project.learning import scores_by_record
 from qrsapp.core.project.summary import caveat
 from qrsapp.core.project.values import Model
-from qrsapp.gui import theme, words
-from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.housekeeping import housekeeping
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.training.confusion import Confusion
-from qrsapp.gui.widgets import (
+from qrsapp.gui.common import theme, words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.housekeeping import housekeeping
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import (
     CENTRE,
     ActionButton,
     Choice,
@@ -29,7 +28,8 @@ from qrsapp.gui.widgets import (
     label,
     row,
 )
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common.workspace import Workspace
+from qrsapp.gui.training.confusion import Confusion
 
 
 class ResultsPage(Panel):

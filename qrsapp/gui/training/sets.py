@@ -4,13 +4,13 @@ from functools import partial
 
 from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.project.cover import Cover, cover_rows, measure_cover
-from qrsapp.gui import words
-from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.dialogs.messages import Dialog, form
-from qrsapp.gui.housekeeping import housekeeping
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.widgets import ActionButton, Table, button, column, label, number_box, row
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common import words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.housekeeping import housekeeping
+from qrsapp.gui.common.messages import Dialog, form
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import ActionButton, Table, button, column, label, number_box, row
+from qrsapp.gui.common.workspace import Workspace
 
 
 class SetsPage(Panel):

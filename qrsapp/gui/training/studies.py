@@ -4,22 +4,21 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
+from qrsapp.core.ecg.experiment import LOST_DIGITS, TABLE_TITLES, experiment_rows
 from qrsapp.core.errors import InputError
-from qrsapp.core.files import file_stem
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.reproduce import LOST_DIGITS, TABLE_TITLES, experiment_rows
 from qrsapp.core.learn.splits import GROUP_TITLES, SPLIT_TITLES
 from qrsapp.core.learn.study import Plan, verdicts
 from qrsapp.core.project.values import Study
 from qrsapp.core.recruit import METHODS
-from qrsapp.gui import words
-from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.dialogs.messages import form, pick_target
-from qrsapp.gui.housekeeping import housekeeping
-from qrsapp.gui.panel import Panel
-from qrsapp.gui.plots import CurvePlot
-from qrsapp.gui.reports import write_study_report
-from qrsapp.gui.widgets import (
+from qrsapp.core.writing import file_stem
+from qrsapp.gui.common import words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.housekeeping import housekeeping
+from qrsapp.gui.common.messages import form, pick_target
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.plots import CurvePlot
+from qrsapp.gui.common.widgets import (
     CENTRE,
     ActionButton,
     Choice,
@@ -33,7 +32,8 @@ from qrsapp.gui.widgets import (
     row,
     tip,
 )
-from qrsapp.gui.workspace import Workspace
+from qrsapp.gui.common.workspace import Workspace
+from qrsapp.gui.reports import write_study_report
 
 _EXPECT = (
     "Expect ours to be lower. On the real database the paper’s two methods spend most of their budget on "

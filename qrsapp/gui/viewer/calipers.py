@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.viewer.paper import Paper
 
 

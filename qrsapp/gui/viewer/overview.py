@@ -6,13 +6,13 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.clock import clock
-from qrsapp.core.project.rhythm import rhythm
+from qrsapp.core.project.heart_rate import rhythm
 from qrsapp.core.project.state import State
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.theme import Colours
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.theme import Colours
+from qrsapp.gui.common.widgets import LEFT, RIGHT
 from qrsapp.gui.viewer.strip import Strip
-from qrsapp.gui.widgets import LEFT, RIGHT
 
 _MARGIN = 58
 

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
 from qrsapp.core.records.envelope import peak_near
-from qrsapp.gui.actions import Act, Actions
-from qrsapp.gui.panel import Panel
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.widgets import Choice, column, icon_button, label, row, tool
+from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.viewer.calipers import Calipers
 from qrsapp.gui.viewer.overview import Overview
 from qrsapp.gui.viewer.strip import Strip
-from qrsapp.gui.widgets import Choice, column, icon_button, label, row, tool
-from qrsapp.gui.workspace import Workspace
 
 _SPEEDS = (100, 50, 25, 12.5, 10, 5, 1)
 _GAINS = (40, 20, 10, 5, 2.5)

@@ -7,15 +7,15 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.clock import clock
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
-from qrsapp.core.records.symbols import ARTEFACT
-from qrsapp.gui import drawing
-from qrsapp.gui.drawing import pen
-from qrsapp.gui.theme import Colours
-from qrsapp.gui.widgets import LEFT
+from qrsapp.gui.common import drawing
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.theme import Colours
+from qrsapp.gui.common.widgets import LEFT
 
 HEADER = 22  # pixels above the grid, for class letters and RR intervals
 LEAD_IN_MM = 10  # paper before the signal, for the calibration pulse

@@ -11,12 +11,12 @@ from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
 from qrsapp.core.records import Recording
 from qrsapp.core.records.envelope import Envelope, build_envelope, peak_near, thinned
-from qrsapp.gui import drawing, theme
-from qrsapp.gui.drawing import pen
+from qrsapp.gui.common import drawing, theme
+from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.viewer import paper as papers
 from qrsapp.gui.viewer.calipers import Calipers
 from qrsapp.gui.viewer.paper import HEADER, Paper
-from qrsapp.gui.workspace import Workspace
 
 _FASTEST = 200.0  # mm/s
 _MOST_READ = 60_000  # samples read for one frame; wider windows come from the envelope

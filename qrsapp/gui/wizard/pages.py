@@ -15,15 +15,15 @@ from PySide6.QtWidgets import (
     QWizardPage,
 )
 
-from qrsapp.core.beats.spaces import SUMMARIES
+from qrsapp.core.ecg.features.spaces import SUMMARIES
 from qrsapp.core.learn.splits import DS1, DS2, SPLIT_TITLES, SPLITS
 from qrsapp.core.project.learning import DEFAULT_COUNT
 from qrsapp.core.project.state import State
 from qrsapp.core.recruit import METHODS, Spacing
-from qrsapp.gui import words
-from qrsapp.gui.dialogs.messages import form
-from qrsapp.gui.plots import SpacingPlot
-from qrsapp.gui.widgets import Part, block, button, column, holder, label, number_box, row
+from qrsapp.gui.common import words
+from qrsapp.gui.common.messages import form
+from qrsapp.gui.common.plots import SpacingPlot
+from qrsapp.gui.common.widgets import Part, block, button, column, holder, label, number_box, row
 
 
 class Page(QWizardPage):

@@ -19,13 +19,13 @@ from qrsapp.core.recruit.spacing import pair_histogram
 from qrsapp.core.space.cases import thin
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.space.view import View, default_axes
-from qrsapp.gui import drawing, theme, words
 from qrsapp.gui.casespace.cloud import Cloud, view_of
-from qrsapp.gui.dialogs.messages import form
-from qrsapp.gui.jobs import Job
-from qrsapp.gui.widgets import Choice, Table, block, column, label, row
+from qrsapp.gui.common import drawing, theme, words
+from qrsapp.gui.common.jobs import Job
+from qrsapp.gui.common.messages import form
+from qrsapp.gui.common.widgets import Choice, Table, block, column, label, row
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 from qrsapp.gui.wizard.pages import MethodPage, Page, RecordsPage, SizePage, SpacePage
-from qrsapp.gui.workspace import NO_ROWS, Workspace
 
 _CLASSIFIER_FOR = {"new-patients": "linear"}
 

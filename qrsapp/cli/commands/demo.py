@@ -1,0 +1,38 @@
+"""The demonstration."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from qrsapp.cli import output
+from qrsapp.cli.common import Json, app, has_display, open_window
+from qrsapp.cli.output import emit, shown_progress
+from qrsapp.core.project import summary
+
+
+@app.command("demo")
+def demo(
+    no_window: Annotated[bool, Option("--no-window", help="Print the comparison.")] = False,
+    as_json: Json = False,
+) -> int:
+    """Do the whole job on a simulated cohort."""
+    if has_display() and not (no_window or as_json):
+        return open_window([], demonstration=True)
+    from qrsapp.core.project.demo import open_demo
+
+    with (
+        TemporaryDirectory() as folder,
+        shown_progress() as progress,
+        open_demo(Path(folder, "demonstration"), progress) as project,
+    ):
+        state = project.state
+    title = (
+        f"{len(state.measured):,} simulated beats of {len(state.records)} simulated patients. "
+        "These figures show the workflow, and claim no accuracy.\n\n"
+    )
+    emit(
+        as_json, summary.describe_project(state), title + output.comparison_text(list(state.models.values()))
+    )
+    return 0

@@ -1,0 +1,1 @@
+"""Class schemes, labels and episodes."""

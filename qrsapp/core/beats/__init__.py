@@ -1,1 +1,0 @@
-"""A recording in, cases out: detection, delineation and parameters."""

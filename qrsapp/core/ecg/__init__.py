@@ -1,0 +1,1 @@
+"""All that knows a heart: beats, their parameters, rhythm and assisted review."""

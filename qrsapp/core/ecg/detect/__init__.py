@@ -1,0 +1,1 @@
+"""Finding beats in a recording."""

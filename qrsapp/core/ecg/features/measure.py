@@ -1,0 +1,124 @@
+"""Every parameter of every beat of a recording. No label is read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats, Ints, Mask
+from qrsapp.core.ecg.features.context import FLAT_MV, OWN_KEYS, context_parameters
+from qrsapp.core.ecg.features.delineate import delineate
+from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
+from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
+from qrsapp.core.ecg.features.running import running_quantile
+from qrsapp.core.ecg.sampling import MARGIN_S, Sampler, bridge
+from qrsapp.core.parallel import in_pieces
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.recording import Recording
+
+_WINDOW_SAMPLES = 330_000
+_WINDOW_BEATS = 2_000
+_STRETCH_BEATS = 4_000  # share one usual shape and one sinus P
+_HIDES_A_BEAT_S = 0.05
+_LEAST_SIGNAL_MS = 40.0  # on either side of a beat
+_CLEARANCE_MS = 10.0  # of signal beyond the QRS, without which its boundary may be the signal's own
+_LIMIT_UV = 32_000
+
+
+@dataclass(frozen=True)
+class Measurements:
+    columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
+    waves: Ints  # int16 (beat, 2, WAVE_MS) in µV; the second lead is 0 where it is missing
+    flaw: Ints  # uint8, a key of FLAWS or 0
+
+
+def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILENT) -> Measurements:
+    """Measure the beats at `samples`, which rise, on the recording's first two leads."""
+    samples = np.asarray(samples, np.int64)
+    count = len(samples)
+    columns: dict[str, Floats] = {p.key: np.empty(count, np.float32) for p in PARAMETERS}
+    found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
+    after_gap = np.zeros(count, np.bool_)
+    windows = list(_windows(samples))
+    with in_pieces(_measure_window, [(recording, samples, beats, found) for beats in windows]) as results:
+        for beats, gaps in zip(windows, results, strict=True):
+            progress.report(0.6 * beats.stop / count)
+            after_gap[beats] = gaps
+    if count > 1:
+        columns["rr_before_ms"][:], columns["rr_after_ms"][:] = _intervals(
+            np.diff(samples) * 1000 / recording.fs, after_gap[1:]
+        )
+    else:
+        found.flaw[found.flaw == 0] = ALONE
+    measure_context(found, progress.part(0.6, 1))
+    flawed = np.flatnonzero(found.flaw)
+    for column in columns.values():
+        column[flawed] = np.nan
+    return found
+
+
+def measure_context(found: Measurements, progress: Progress = SILENT) -> None:
+    """Fill in what the sound beats owe to their neighbours, from their waveforms and OWN_KEYS."""
+    sound = np.flatnonzero(found.flaw == 0)
+    stretches = np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else []
+    with in_pieces(_measure_stretch, [(rows, found) for rows in stretches]) as finished:
+        for done, _ in enumerate(finished, 1):
+            progress.report(done / len(stretches))
+
+
+def _measure_stretch(rows: Ints, found: Measurements) -> None:
+    own = {key: found.columns[key][rows] for key in OWN_KEYS}
+    for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
+        found.columns[key][rows] = values
+
+
+def _windows(samples: Ints) -> Iterator[slice]:
+    start = 0
+    while start < len(samples):
+        stop = min(int(np.searchsorted(samples, samples[start] + _WINDOW_SAMPLES)), start + _WINDOW_BEATS)
+        yield slice(start, stop)
+        start = stop
+
+
+def _measure_window(recording: Recording, samples: Ints, beats: slice, found: Measurements) -> Mask:
+    """Fill in what some beats' own signal gives, and say which of them follow a gap or a flat stretch."""
+    fs, margin = recording.fs, round(MARGIN_S * recording.fs)
+    earlier = samples.take(np.arange(beats.start, beats.stop) - 1, mode="clip")
+    start = int(max(earlier[0], samples[beats.start] - _WINDOW_SAMPLES)) - margin
+    peaks, earlier = samples[beats] - start, earlier - start
+    signal = recording.read(start, start + int(peaks[-1]) + margin, range(min(len(recording.leads), 2)))
+    missing = [bridge(lead) for lead in signal]
+    onset_ms, end_ms = delineate(signal, fs, peaks)
+    sampler = Sampler.of(signal, fs)
+    for key, values in qrs_parameters(sampler.at(0, peaks, FINE_MS), onset_ms, end_ms).items():
+        found.columns[key][beats] = values
+
+    first = peaks + np.minimum(onset_ms - _CLEARANCE_MS, -_LEAST_SIGNAL_MS) * fs / 1000
+    last = peaks + np.maximum(end_ms + _CLEARANCE_MS, _LEAST_SIGNAL_MS) * fs / 1000
+    for lead in range(len(signal)):
+        microvolts = np.rint(1000 * sampler.at(lead, peaks, WAVE_MS))
+        found.waves[beats, lead] = np.clip(microvolts, -_LIMIT_UV, _LIMIT_UV)
+    if len(signal) > 1:
+        found.waves[beats, 1][_count_between(missing[1], first, last) > 0] = 0
+    flaw = found.flaw[beats]
+    flaw[(found.columns["qrs_amplitude_mv"][beats] < FLAT_MV) | (sampler.stillness(first, last) == 1)] = (
+        ON_FLAT_LEAD
+    )
+    flaw[_count_between(missing[0], first, last) > 0] = IN_GAP
+    flaw[(first + start < 0) | (last + start > recording.length - 1)] = AT_EDGE
+    lost = _count_between(missing[0], earlier, peaks) > _HIDES_A_BEAT_S * fs
+    return lost | (sampler.stillness(earlier, peaks) > 0.5) | (earlier < 0)
+
+
+def _intervals(rr_ms: Floats, over_gap: Mask) -> tuple[Floats, Floats]:
+    """The RR before and after each beat. One that was not seen is taken to be like those around it.
+
+    Not seen are those beyond the first and last beats, and a long one over a gap, where beats may be lost.
+    """
+    typical = running_quantile(rr_ms, 8, among=~over_gap)
+    rr_ms = np.r_[typical[0], np.where(over_gap & (rr_ms > 1.5 * typical), typical, rr_ms), typical[-1]]
+    return rr_ms[:-1], rr_ms[1:]
+
+
+def _count_between(positions: Ints, first: Floats | Ints, last: Floats | Ints) -> Ints:
+    return np.searchsorted(positions, last, "right") - np.searchsorted(positions, first)

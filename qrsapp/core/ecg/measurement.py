@@ -1,0 +1,105 @@
+"""What is derived from a recording and the times of its beats, stamped with what made it.
+
+A record is measured in stretches that do not depend on one another, so an edit measures only its own again.
+A stamp changes with the list of parameters, with the weights, and with a revision that is raised by hand
+whenever the code comes to give other values. A project remakes whatever has another stamp.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from qrsapp.core.annotations.scheme import CLINICAL
+from qrsapp.core.arrays import Arrays, Floats, Ints
+from qrsapp.core.ecg.features.parameters import NOT_MEASURED, PARAMETERS, WAVE_MS
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.recording import Recording
+from qrsapp.core.weights import weights_digest
+
+_SIGNAL_REVISION, _CONTEXT_REVISION = 1, 1
+_STRETCH_S = 40 * 60
+
+
+class Stamp(NamedTuple):
+    """The versions of the two steps of measuring. Only the first needs the recording."""
+
+    signal: str  # each beat's waveform and its own parameters
+    context: str  # the parameters that depend on other beats, and the first guess
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """The beats of one stretch."""
+
+    stamp: Stamp
+    columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
+    arrays: Arrays  # a row a beat: "waves", "flaw", and "guess", the chance of each clinical class
+
+
+@cache
+def current_stamp() -> Stamp:
+    """The stamp of what this version measures."""
+    keys = hashlib.sha256(" ".join(each.key for each in PARAMETERS).encode()).hexdigest()[:8]
+    return Stamp(
+        f"{_SIGNAL_REVISION}-{weights_digest('delineator')}",
+        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'starter')}",
+    )
+
+
+def stretches(samples: Ints, length: int, fs: float) -> list[slice]:
+    """The beats in each of a recording's stretches, which are of equal length and may be empty."""
+    edges = np.linspace(0, length, ceil(length / fs / _STRETCH_S) + 1)
+    return [slice(*pair) for pair in pairwise(np.searchsorted(samples, edges).tolist())]
+
+
+def with_neighbours(beats: slice) -> slice:
+    """The beats whose times a stretch's measurement depends on."""
+    return slice(max(beats.start - 1, 0), beats.stop + 1)
+
+
+def measure_stretch(
+    recording: Recording, samples: Ints, beats: slice, progress: Progress = SILENT
+) -> Measurement:
+    """Measure one of the `stretches` of a recording whose beats are at `samples`."""
+    from qrsapp.core.ecg.features.measure import measure_beats
+
+    wider = with_neighbours(beats)
+    found = measure_beats(recording, samples[wider], progress)
+    own = slice(beats.start - wider.start, beats.stop - wider.start)
+    columns = {key: column[own] for key, column in found.columns.items()}
+    return _with_guess(current_stamp(), columns, found.waves[own], found.flaw[own])
+
+
+def remeasure_context(old: Measurement, progress: Progress = SILENT) -> Measurement:
+    """Bring the second step up to date with no recording. A parameter that the first step lacked is 0."""
+    from qrsapp.core.ecg.features.measure import Measurements, measure_context
+
+    waves, flaw = old.arrays["waves"], old.arrays["flaw"]
+    lacking = np.where(flaw == 0, 0, np.nan).astype(np.float32)
+    columns = {each.key: old.columns.get(each.key, lacking).copy() for each in PARAMETERS}
+    measure_context(Measurements(columns, waves, flaw), progress)
+    return _with_guess(Stamp(old.stamp.signal, current_stamp().context), columns, waves, flaw)
+
+
+def unmeasured(count: int) -> Measurement:
+    """What stands for beats whose measurement is lost while their recording is not at hand."""
+    arrays: Arrays = {
+        "waves": np.zeros((count, 2, len(WAVE_MS)), np.int16),
+        "flaw": np.full(count, NOT_MEASURED, np.uint8),
+        "guess": np.zeros((count, len(CLINICAL.classes)), np.float16),
+    }
+    columns: dict[str, Floats] = {each.key: np.full(count, np.nan, np.float32) for each in PARAMETERS}
+    return Measurement(Stamp("", current_stamp().context), columns, arrays)
+
+
+def _with_guess(stamp: Stamp, columns: dict[str, Floats], waves: Ints, flaw: Ints) -> Measurement:
+    from qrsapp.core.ecg.features.starter import starter_probabilities
+
+    guess, sound = np.zeros((len(flaw), len(CLINICAL.classes)), np.float16), flaw == 0
+    guess[sound, :3] = starter_probabilities({key: each[sound] for key, each in columns.items()})[:, :3]
+    return Measurement(stamp, columns, {"waves": waves, "flaw": flaw, "guess": guess})

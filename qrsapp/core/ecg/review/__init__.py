@@ -1,0 +1,1 @@
+"""Choosing the beats to ask a reviewer about, and learning from the answers."""

@@ -1,0 +1,1 @@
+"""Episodes of rhythm, and the figures of a Holter report."""

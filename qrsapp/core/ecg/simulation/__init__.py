@@ -1,0 +1,1 @@
+"""Simulated patients, for the demonstration and the tests."""

@@ -1,0 +1,133 @@
+"""ISHNE Holter files (Badilini, Annals of Noninvasive Electrocardiology 3:263, 1998) and THEW's annotations.
+
+The header's checksum is not tested, since not every writer fills it in.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.errors import InputError
+from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts
+from qrsapp.core.records.patient import patient_key
+from qrsapp.core.records.recording import ReadOptions, Recording
+from qrsapp.core.records.refusals import check_size, cut_short, reading
+
+SIGNAL_MAGIC = b"ISHNE1.0"
+ANNOTATION_MAGIC = b"ANN  1.0"
+# The fields we use, by their byte position. The patient's name and birth date lie between them.
+_HEADER = np.dtype(
+    {
+        "names": [
+            "magic",
+            "comment_bytes",
+            "samples",
+            "data_offset",
+            "leads",
+            "lead_codes",
+            "nanovolts",
+            "fs",
+        ],
+        "formats": ["S8", "<u4", "<u4", "<u4", "<i2", "(12,)<i2", "(12,)<i2", "<u2"],
+        "offsets": [0, 10, 14, 22, 156, 158, 206, 272],
+        "itemsize": 522,
+    }
+)
+_LEADS = (
+    "X",
+    "Y",
+    "Z",
+    "I",
+    "II",
+    "III",
+    "aVR",
+    "aVL",
+    "aVF",
+    "V1",
+    "V2",
+    "V3",
+    "V4",
+    "V5",
+    "V6",
+    "ES",
+    "AS",
+    "AI",
+)
+_LEAD_OF = dict(enumerate(_LEADS, 2))  # 0 is unknown, and 1 any bipolar lead
+_LEAD_FAULT = -32_768
+_MARK = np.dtype([("label", "S1"), ("internal", "u1"), ("step", "<u2")])
+# Not beats: C (calibration pulse), X (artefact) and ! (time passing).
+_SYMBOL_OF = {b"N": "N", b"V": "V", b"S": "S", b"B": "B", b"P": "/", b"U": "Q"}
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    offset: int
+    width: int
+    channels: tuple[int, ...]
+
+    def __call__(self, start: int, stop: int, leads: Sequence[int]) -> Floats:
+        with reading(self.path, "is truncated"):
+            offset = self.offset + 2 * self.width * start
+            frames = np.fromfile(self.path, "<i2", (stop - start) * self.width, offset=offset)
+            values = frames.reshape(stop - start, self.width).T[[self.channels[lead] for lead in leads]]
+        return np.where(values == _LEAD_FAULT, np.float32(np.nan), values)
+
+
+def open_ishne(path: Path, options: ReadOptions) -> Recording:
+    """Open a signal file. Its annotations are attached by the caller."""
+    header = _header(path, SIGNAL_MAGIC)
+    width, fs, offset = int(header["leads"]), float(header["fs"]), int(header["data_offset"])
+    if not 1 <= width <= 12 or offset < _HEADER.itemsize:
+        raise InputError(f"{path.name} has a damaged ISHNE header.")
+    claimed, held = int(header["samples"]), max(path.stat().st_size - offset, 0) // 2
+    length = (
+        claimed // width if claimed == held else claimed or held // width
+    )  # some count all leads' samples
+    check_size(path, fs, length, width)
+    if length * width > held:
+        raise cut_short(path)
+    names = [_LEAD_OF.get(code, f"ECG{n}") for n, code in enumerate(header["lead_codes"][:width].tolist(), 1)]
+    leads = choose_leads(
+        path, [Channel(n, name, "nV", fs) for n, name in enumerate(names)], options.lead, True
+    )
+    recording = Recording(
+        name=path.stem,
+        path=path,
+        files=(path,),
+        fs=fs,
+        length=length,
+        leads=tuple(lead.name for lead in leads),
+        source=_Source(path, offset, width, tuple(lead.index for lead in leads)),
+        patient=patient_key(path),
+    )
+    steps = [int(header["nanovolts"][lead.index]) for lead in leads]
+    return in_millivolts(recording, [step * 1e-6 if step > 0 else None for step in steps])
+
+
+def read_marks(path: Path) -> tuple[Ints, Texts]:
+    """The samples and WFDB symbols of an annotation file: a header, a starting sample, then a step a mark."""
+    start = _HEADER.itemsize + int(_header(path, ANNOTATION_MAGIC)["comment_bytes"])
+    data = path.read_bytes()[start:]
+    if not data or len(data) % _MARK.itemsize:
+        raise InputError(f"{path.name} is truncated.")
+    marks = np.frombuffer(data, _MARK, offset=4)
+    symbol = np.full(len(marks), "~")
+    for label, beat in _SYMBOL_OF.items():
+        symbol[marks["label"] == label] = beat
+    return int.from_bytes(data[:4], "little") + np.cumsum(marks["step"], dtype=np.int64), symbol
+
+
+def _header(path: Path, magic: bytes) -> Any:
+    with reading(path), path.open("rb") as stream:
+        data = stream.read(_HEADER.itemsize)
+    if not data.startswith(magic):
+        raise InputError(f"{path.name} is not an ISHNE Holter file.")
+    if len(data) < _HEADER.itemsize:
+        raise InputError(f"{path.name} is truncated within its header.")
+    return np.frombuffer(data, _HEADER)[0]

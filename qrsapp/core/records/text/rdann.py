@@ -1,0 +1,46 @@
+"""Beat labels as the text that WFDB's `rdann` prints: time, sample, type, sub, chan, num and a note."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from qrsapp.core.arrays import Ints, Texts
+from qrsapp.core.errors import InputError
+from qrsapp.core.records.refusals import reading
+from qrsapp.core.records.text.layout import BLANK
+from qrsapp.core.records.text.sheet import read_text
+
+_GAP = r'"?[\s,;]+"?'
+_MARK = re.compile(
+    rf'[\s"]*(?:\[.*?\]|[\d:]+(?:[.,]\d+)?){_GAP}(\d+){_GAP}([^\s\d,;]){_GAP}-?\d+{_GAP}\d+{_GAP}-?\d+\b'
+)
+_MOST_TITLE_LINES = 10
+
+
+def is_rdann(path: Path) -> bool:
+    try:
+        with reading(path), read_text(path, _MOST_TITLE_LINES).open() as stream:
+            lines = [line for line in stream.read(2000).splitlines() if _MARK.match(line)]
+    except InputError:
+        return False
+    return any(":" in line for line in islice(lines, 1))
+
+
+def read_marks(path: Path) -> tuple[Ints, Texts]:
+    """The sample and the symbol of every line. Only a heading may be anything else."""
+    samples: list[int] = []
+    symbols = []
+    with read_text(path).open() as stream:
+        for number, line in enumerate(stream, 1):
+            if mark := _MARK.match(line):
+                samples.append(int(mark[1]))
+                symbols.append(mark[2])
+            elif line.strip(BLANK) and (
+                samples or number > _MOST_TITLE_LINES or re.match(r"\s*\d+:\d", line)
+            ):
+                raise InputError(f"{path.name}, row {number}: this is not a label as rdann prints it.")
+    if not samples:
+        raise InputError(f"{path.name} holds no labels as rdann prints them.")
+    return np.array(samples), np.array(symbols)

@@ -1,0 +1,216 @@
+"""The one table of actions. It makes the menus, the keys and the shortcut sheet."""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+from qrsapp.gui.common import theme
+from qrsapp.gui.common.widgets import tip
+
+
+class Need(Enum):
+    """What an action needs, worded as the reason why it is disabled."""
+
+    PROJECT = "Open a project or some records first."
+    CASES = "Add some records first."
+    ECG = "This needs ECG recordings, not a table of cases."
+    SHOWN = "Go to a page that shows the beats first."
+    BEAT = "Choose a beat first."
+    SIGNAL = "The recording is not available."
+    SELECTION = "Select some beats first."
+    SET = "Recruit a learning set first."
+    MODEL = "Train a model first."
+    SUGGESTIONS = "This record has no suggestions waiting. Start its review first."
+    QUESTION = "Start a review first."
+    ARTEFACTS = "No beat of this record is labelled as an artefact."
+    UNDO = "There is nothing to undo."
+    REDO = "There is nothing to redo."
+
+
+class Entry(NamedTuple):
+    menu: str  # "Menu" or "Menu/Submenu"; a leading "-" puts a line above the action
+    text: str
+    keys: str = ""
+    needs: tuple[Need, ...] = ()
+    icon: str = ""
+    checkable: bool = False
+
+
+_PROJECT, _CASES = (Need.PROJECT,), (Need.PROJECT, Need.CASES)
+_ECG = (*_CASES, Need.ECG)
+_STEP = (*_CASES, Need.SHOWN, Need.BEAT)
+_BEAT = (*_ECG, Need.SHOWN, Need.BEAT)
+_STRIP = (*_ECG, Need.SHOWN, Need.SIGNAL)
+
+
+class Act(Enum):
+    OPEN_PROJECT = Entry("&File", "&Open project…", "Ctrl+O")
+    OPEN_FILES = Entry("&File", "&New project from files…", "Ctrl+N")
+    OPEN_FOLDER = Entry("&File", "New project from a &folder…", "Ctrl+Shift+O")
+    DEMONSTRATION = Entry("&File", "Try the &demonstration")
+    DOWNLOAD = Entry("&File", "Download MIT-BI&H…")
+    ADD_FILES = Entry("-&File", "&Add files…", "Ctrl+I", _PROJECT, "file-plus-outline")
+    ADD_FOLDER = Entry("&File", "Add a folde&r…", "Ctrl+Shift+I", _PROJECT, "folder-plus-outline")
+    ADD_WITH_OPTIONS = Entry("&File", "Add &with a chosen lead or annotator…", "", _PROJECT)
+    LOCATE = Entry("&File", "&Locate recordings…", "", _ECG)
+    EXPORT_SET = Entry("-&File/&Export", "&Learning set…", "Ctrl+E", (*_CASES, Need.SET))
+    EXPORT_MODEL = Entry("&File/&Export", "&Model…", "", (*_CASES, Need.MODEL))
+    EXPORT_CASES = Entry("&File/&Export", "&Every case…", "", _CASES)
+    EXPORT_SELECTION = Entry("&File/&Export", "&Selection…", "", (*_CASES, Need.SELECTION))
+    EXPORT_LABELS = Entry("&File/&Export", "This &record’s labels…", "Ctrl+Shift+E", _ECG)
+    REPORT = Entry(
+        "&File", "Re&port for this record…", "Ctrl+P", (*_ECG, Need.SIGNAL), "file-document-outline"
+    )
+    PICTURE = Entry("&File", "Save a plot as a pict&ure…", "Ctrl+Shift+P", _CASES)
+    COPY_PROJECT = Entry("-&File", "&Save a copy of the project…", "Ctrl+Shift+S", _PROJECT)
+    CLOSE = Entry("&File", "&Close project", "Ctrl+W", _PROJECT)
+    QUIT = Entry("&File", "&Quit", "Ctrl+Q")
+
+    UNDO = Entry("&Edit", "&Undo", "Ctrl+Z", (*_PROJECT, Need.UNDO), "undo")
+    REDO = Entry("&Edit", "&Redo", "Ctrl+Shift+Z; Ctrl+Y", (*_PROJECT, Need.REDO), "redo")
+    LABEL_N = Entry("-&Edit", "Label as &normal", "N", _BEAT)
+    LABEL_S = Entry("&Edit", "Label as &supraventricular", "S", _BEAT)
+    LABEL_V = Entry("&Edit", "Label as &ventricular", "V", _BEAT)
+    LABEL_Q = Entry("&Edit", "Label as un&determined", "Q", _BEAT)
+    LABEL_F = Entry("&Edit", "Label as &fusion", "F", _BEAT)
+    LABEL_X = Entry("&Edit", "Label as &artefact", "X", _BEAT)
+    ADD_BEAT = Entry("-&Edit", "Add a &beat after this one", "Ins", _STRIP)
+    EARLIER = Entry("&Edit", "Move the beat earlier", "Alt+Left", (*_STRIP, Need.BEAT))
+    LATER = Entry("&Edit", "Move the beat later", "Alt+Right", (*_STRIP, Need.BEAT))
+    DELETE = Entry("&Edit", "Dele&te beats", "Del", (*_STRIP, Need.BEAT), "delete-outline")
+    DELETE_ARTEFACTS = Entry("&Edit", "Delete this record’s artefacts", "", (*_STRIP, Need.ARTEFACTS))
+    SELECT_RECORD = Entry("-&Edit", "Select this record’s beats", "Ctrl+A", _STEP)
+    TOGGLE_SELECTED = Entry("&Edit", "Select or deselect this beat", "T", _STEP)
+    SELECT_NONE = Entry("&Edit", "Select nothing", "Esc", (*_CASES, Need.SELECTION), "close")
+    PATIENT = Entry("-&Edit", "&Patient and medication…", "", _ECG, "account-edit-outline")
+    RENAME_RECORD = Entry("&Edit", "Rename this record…", "", _CASES)
+    REMOVE_RECORD = Entry("&Edit", "Remove this record…", "", _CASES)
+    FIVE_CLASSES = Entry("&Edit", "Keep fusion beats as a class of their own", "", _ECG, checkable=True)
+    LOG = Entry("&Edit", "Edit &log…", "", _PROJECT)
+
+    PAGE_SPACE = Entry("&View", "&Case space", "Ctrl+1", _CASES)
+    PAGE_REVIEW = Entry("&View", "&Review", "Ctrl+2", _ECG)
+    PAGE_GALLERY = Entry("&View", "&Gallery", "Ctrl+3", _CASES)
+    PAGE_SETS = Entry("&View", "&Learning sets", "Ctrl+4", _CASES)
+    PAGE_RESULTS = Entry("&View", "&Training", "Ctrl+5", _CASES)
+    PAGE_STUDIES = Entry("&View", "&Studies", "Ctrl+6", _CASES)
+    PAGE_EDITOR = Entry("&View", "Space &editor", "Ctrl+7", _CASES)
+    ZOOM_IN = Entry("-&View", "Faster paper", "+; =", _STRIP)
+    ZOOM_OUT = Entry("&View", "Slower paper", "-", _STRIP)
+    CALIPERS = Entry("&View", "Cali&pers", "C", _STRIP, "ruler", checkable=True)
+    MARCH = Entry("&View", "&March out", "M", _STRIP, "arrow-left-right", checkable=True)
+    EDIT_BEATS = Entry("&View", "Add and move beats by mouse", "E", _STRIP, "pencil-outline", checkable=True)
+    ENLARGE = Entry(
+        "&View", "Give the ECG the whole &height", "H", _STRIP, "arrow-expand-vertical", checkable=True
+    )
+    DARK = Entry("-&View", "&Dark colours", "", checkable=True)
+
+    NEXT_BEAT = Entry("&Go", "Next beat", "Right", _STEP)
+    PREVIOUS_BEAT = Entry("&Go", "Previous beat", "Left", _STEP)
+    NEXT_PAGE = Entry("&Go", "Next page", "PgDown", _STRIP)
+    PREVIOUS_PAGE = Entry("&Go", "Previous page", "PgUp", _STRIP)
+    START = Entry("&Go", "Start of the record", "Home", _STEP)
+    END = Entry("&Go", "End of the record", "End", _STEP)
+    NEXT_SELECTED = Entry("-&Go", "Next selected beat", "]", (*_STEP, Need.SELECTION))
+    PREVIOUS_SELECTED = Entry("&Go", "Previous selected beat", "[", (*_STEP, Need.SELECTION))
+    NEXT_N = Entry("&Go/Next beat of a class", "Next N", "Shift+N", _BEAT)
+    NEXT_S = Entry("&Go/Next beat of a class", "Next S", "Shift+S", _BEAT)
+    NEXT_V = Entry("&Go/Next beat of a class", "Next V", "Shift+V", _BEAT)
+    NEXT_Q = Entry("&Go/Next beat of a class", "Next Q", "Shift+Q", _BEAT)
+    NEXT_F = Entry("&Go/Next beat of a class", "Next F", "Shift+F", _BEAT)
+    PREVIOUS_N = Entry("&Go/Previous beat of a class", "Previous N", "Alt+Shift+N", _BEAT)
+    PREVIOUS_S = Entry("&Go/Previous beat of a class", "Previous S", "Alt+Shift+S", _BEAT)
+    PREVIOUS_V = Entry("&Go/Previous beat of a class", "Previous V", "Alt+Shift+V", _BEAT)
+    PREVIOUS_Q = Entry("&Go/Previous beat of a class", "Previous Q", "Alt+Shift+Q", _BEAT)
+    PREVIOUS_F = Entry("&Go/Previous beat of a class", "Previous F", "Alt+Shift+F", _BEAT)
+    NEXT_RECORD = Entry("-&Go", "Next record", "Ctrl+PgDown", _CASES)
+    PREVIOUS_RECORD = Entry("&Go", "Previous record", "Ctrl+PgUp", _CASES)
+
+    REVIEW = Entry("&Review", "&Review this record", "R", _ECG)
+    SKIP = Entry("&Review", "S&kip this question", "K", (*_BEAT, Need.QUESTION))
+    ACCEPT = Entry(
+        "&Review", "&Accept the suggestions", "Ctrl+Return", (*_ECG, Need.SUGGESTIONS), "check-all"
+    )
+    ALIKE = Entry("-&Review", "Find beats &like this one", "L", _BEAT, "magnify")
+    CONTRADICTED = Entry("&Review", "Find labels that their &neighbours contradict", "", _CASES)
+
+    RECRUIT = Entry("&Learn", "&Recruit a learning set…", "Ctrl+R", _CASES, "auto-fix")
+    PIN = Entry("&Learn", "&Pin to the learning set", "P", (*_STEP, Need.SET), "pin-outline")
+    BAR = Entry("&Learn", "&Bar from the learning set", "B", (*_STEP, Need.SET), "cancel")
+    OUTSIDE = Entry("-&Learn", "Select beats &outside the model’s competence", "", (*_CASES, Need.MODEL))
+    REPRODUCE = Entry("&Learn", "Run the paper’s &experiment", "", _ECG)
+    TEMPLATES = Entry("&Learn", "&Disease templates…", "", _CASES)
+
+    MANUAL = Entry("&Help", "&Manual", "F1")
+    SHORTCUTS = Entry("&Help", "&Keyboard shortcuts", "Ctrl+/")
+    DESKTOP_ENTRY = Entry("&Help", "Add qrsapp to the applications menu")
+    ABOUT = Entry("&Help", "&About qrsapp")
+
+    @property
+    def title(self) -> str:
+        text = str(self.value.text.replace("&", "").removesuffix("…"))
+        return f"Export {text.lower()}" if self.value.menu.endswith("Export") else text
+
+    @property
+    def shortcuts(self) -> list[QKeySequence]:
+        return QKeySequence.listFromString(self.value.keys) if self.value.keys else []
+
+    @property
+    def keys_text(self) -> str:
+        return " or ".join(keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in self.shortcuts)
+
+
+class Actions(QObject):
+    def __init__(self, bar: QMenuBar) -> None:
+        super().__init__(bar)
+        self._actions: dict[Act, QAction] = {}
+        self._handlers: dict[Act, Callable[[], object]] = {}
+        self._lasting: set[Act] = set()
+        menus: dict[str, QMenu] = {}
+        for act in Act:
+            path = act.value.menu.removeprefix("-")
+            top, _, sub = path.partition("/")
+            if top not in menus:
+                menus[top] = bar.addMenu(top)
+            if act.value.menu.startswith("-"):
+                menus[top].addSeparator()
+            if path not in menus:
+                menus[path] = menus[top].addMenu(sub)
+            action = self._actions[act] = menus[path].addAction(act.value.text)
+            action.setShortcuts(act.shortcuts)
+            action.setCheckable(act.value.checkable)
+            action.setIconVisibleInMenu(False)
+            action.triggered.connect(lambda _=False, act=act: self._handlers[act]())
+            menus[path].setToolTipsVisible(True)
+
+    def __getitem__(self, act: Act) -> QAction:
+        return self._actions[act]
+
+    def handle(self, handlers: dict[Act, Callable[[], object]], lasting: bool = False) -> None:
+        self._handlers |= handlers
+        self._lasting |= set(handlers) if lasting else set()
+
+    def forget_handlers(self) -> None:
+        """Let go of those that belong to a project, so that its memory can be freed."""
+        self._handlers = {act: self._handlers[act] for act in self._lasting}
+
+    def paint_icons(self) -> None:
+        for act, action in self._actions.items():
+            if act.value.icon:
+                action.setIcon(theme.icon(act.value.icon))
+
+    def enable(self, met: set[Need]) -> None:
+        """Enable the actions whose needs are met. Each of the others says why it is not."""
+        for act, action in self._actions.items():
+            reason = next((need.value for need in act.value.needs if need not in met), "")
+            if action.isEnabled() == bool(reason) or action.statusTip() != reason or not action.data():
+                action.setData(True)
+                action.setEnabled(not reason)
+                action.setStatusTip(reason)
+                action.setToolTip(
+                    tip(reason or (f"{act.title} ({act.keys_text})" if act.shortcuts else act.title))
+                )

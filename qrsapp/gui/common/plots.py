@@ -1,0 +1,101 @@
+"""Charts, through pyqtgraph, in the application's colours."""
+
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QPen
+
+from qrsapp.core.arrays import Floats
+from qrsapp.core.learn.study import Run, learning_curves
+from qrsapp.core.recruit import METHODS, Spacing
+from qrsapp.gui.common import theme, words
+from qrsapp.gui.common.theme import Colours
+
+_SYMBOLS = "o", "t", "s", "d", "t1", "star"
+_METHOD_COLOURS = 7, 4, 3, 2, 0, 1
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    def __init__(self, name: str, across: str, up: str, colours: Colours | None = None) -> None:
+        self.colours = colours or theme.colours()
+        super().__init__(background=self.colours.surface, enableMenu=False)
+        self.setAccessibleName(name)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.setAntialiasing(True)
+        self.setMinimumHeight(130)
+        self.plotItem.layout.setContentsMargins(2, 6, 18, 2)
+        for side in ("bottom", "left"):
+            axis = self.getAxis(side)
+            axis.setPen(self.colours.edge)
+            axis.setTextPen(self.colours.muted)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickFont=theme.font(10), maxTickLevel=0, tickLength=4)
+        self.name_axes(across, up)
+
+    def name_axes(self, across: str, up: str) -> None:
+        for side, text in (("bottom", across), ("left", up)):
+            self.setLabel(side, escape(text), color=self.colours.text)
+
+    def add_legend(self, columns: int) -> None:
+        """Under the plot, where it hides nothing."""
+        self.plotItem.legend = pg.LegendItem(
+            labelTextColor=self.colours.text, verSpacing=-8, colCount=columns, frame=False
+        )
+        self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
+
+    def line(self, colour: str) -> QPen:
+        made: QPen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
+        return made
+
+    def add_bars(
+        self, edges: Floats, heights: Floats, colour: str, opacity: float, name: str | None = None
+    ) -> None:
+        brush = theme.faded(colour, opacity)
+        self.plot(
+            edges, heights, stepMode="center", fillLevel=0, brush=brush, pen=pg.mkPen(colour), name=name
+        )
+
+
+class CurvePlot(Plot):
+    """Learning curves: each method's mean over the seeds, in a band from its lowest to its highest."""
+
+    def __init__(self, title: str, colours: Colours | None = None) -> None:
+        super().__init__(
+            f"Learning curves, {title.lower()}", "Size of the learning set", "Macro F1 (%)", colours
+        )
+        self.setTitle(title or None, color=self.colours.text, bold=True)
+        self.showGrid(True, True, 0.25)
+        self.add_legend(2)
+
+    def show_runs(self, runs: Sequence[Run], group: str) -> None:
+        self.clear()
+        curves = learning_curves(runs, group)
+        for method, curve in curves.items():
+            number = list(METHODS).index(method)
+            colour, x = self.colours.series[_METHOD_COLOURS[number]], np.log10(curve.sizes)
+            edges = (pg.PlotCurveItem(x, y) for y in (curve.low, curve.high))
+            self.addItem(pg.FillBetweenItem(*edges, brush=theme.faded(colour, 0.16)))
+            name = words.method_title(method)
+            marks = {"symbol": _SYMBOLS[number], "symbolSize": 8, "symbolBrush": colour, "symbolPen": None}
+            self.plot(x, curve.mean, name=name, pen=self.line(colour), antialias=True, **marks)
+        sizes = sorted({int(size) for curve in curves.values() for size in curve.sizes})
+        self.getAxis("bottom").setTicks([[(np.log10(size), f"{size:,}") for size in sizes]])
+        self.enableAutoRange()
+
+
+class SpacingPlot(Plot):
+    """The histogram of distances between pairs of cases, with its fullest bin and the chosen range."""
+
+    def __init__(self) -> None:
+        super().__init__("Pair distances", "Distance between two cases", "Pairs (%)")
+
+    def show_spacing(self, spacing: Spacing) -> None:
+        self.clear()
+        shares, at = 100 * spacing.counts / max(spacing.counts.sum(), 1), spacing.fullest
+        self.add_bars(spacing.edges, shares, self.colours.faint, 0.35)
+        self.add_bars(spacing.edges[at : at + 2], shares[at : at + 1], self.colours.accent, 1.0)
+        brush, edge = theme.faded(self.colours.accent, 0.15), pg.mkPen(self.colours.accent)
+        self.addItem(pg.LinearRegionItem((spacing.low, spacing.high), movable=False, brush=brush, pen=edge))

@@ -1,0 +1,105 @@
+"""How the window words times, figures, cases and the things a project holds."""
+
+import numpy as np
+
+from qrsapp.core.annotations.symbols import ARTEFACT, CLASS_NAMES
+from qrsapp.core.clock import clock
+from qrsapp.core.errors import InputError
+from qrsapp.core.learn.classifiers import CLASSIFIERS
+from qrsapp.core.learn.splits import SPLITS
+from qrsapp.core.project.state import State
+from qrsapp.core.project.values import LearningSet, Model, Study
+from qrsapp.core.records.text.cells import to_number
+from qrsapp.core.recruit import METHODS, Spacing
+
+_SPACE_TITLES = {
+    "paper": "The paper’s parameters",
+    "disease": "Disease scores",
+    "full": "Full space",
+    "new-patients": "For new patients",
+}
+
+
+def figure(value: float, unit: str = "") -> str:
+    """About three significant digits. A score has no unit to print."""
+    size = abs(value)
+    if np.isnan(value):
+        return "–"
+    if size >= 100 or unit in ("ms", "bpm", "%"):
+        text = f"{round(value):,}"
+    else:
+        text = f"{value:.1f}" if size >= 10 else f"{value:.2f}" if size >= 0.1 or unit else f"{value:.2g}"
+    text = text.removeprefix("-") if float(text.replace(",", "")) == 0 else text
+    return text if unit in ("", "score") else f"{text} {unit}"
+
+
+def parse_number(text: str) -> float | None:
+    """A typed number, with a decimal point or comma. None for an empty field."""
+    if not text.strip():
+        return None
+    if (number := to_number(text.strip(), "," if "," in text else ".")) is None or not np.isfinite(number):
+        raise InputError(f"“{text}” is not a number.")
+    return number
+
+
+def counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def class_title(state: State, name: str) -> str:
+    if state.is_table:
+        return name or "Not labelled"
+    return "Artefact" if name == ARTEFACT else CLASS_NAMES.get(name, "Not labelled")
+
+
+def case_class(state: State, row: int) -> str:
+    """The class on show, the artefact mark, or nothing. Fusion shows as F even where it counts as Q."""
+    code, symbol = state.labels.shown[row], str(state.labels.symbol[row])
+    return state.labels.classes[code] if code >= 0 and symbol != "F" else symbol
+
+
+def case_place(state: State, row: int, brief: bool = False) -> str:
+    record = state.records[state.measured.record[row]]
+    if record.is_table:
+        return f"{'' if brief else f'{record.name} · case '}{state.measured.arrays['id'][row]}"
+    return record.name if brief else f"{record.title} · {clock(state.measured.sample[row] / record.fs, 1)}"
+
+
+def space_title(name: str) -> str:
+    return _SPACE_TITLES.get(name, name[:1].upper() + name[1:])
+
+
+def space_titles(state: State) -> dict[str, str]:
+    return {name: name if name in state.saved_spaces else space_title(name) for name in state.spaces}
+
+
+def method_title(name: str) -> str:
+    return f"{METHODS[name].title} (reads {'labels' if METHODS[name].reads_labels else 'no labels'})"
+
+
+def made_title(state: State, made: LearningSet | Model | Study) -> str:
+    return made.name + (" (out of date)" if state.out_of_date(made) else "")
+
+
+def study_text(state: State, study: Study) -> str:
+    plan = study.plan
+    runs = (
+        f"{len(study.runs)} of {study.planned} runs"
+        if len(study.runs) < study.planned
+        else f"{study.planned} runs"
+    )
+    seeds = "seed 0" if plan.seeds == 1 else f"seeds 0 to {plan.seeds - 1}"
+    subject = f"Sets of {plan.sizes[0]:,}" if plan.is_experiment else f"Space: {space_title(plan.spaces[0])}"
+    return (
+        f"{'Simulated data. ' * state.simulated}{runs}, with {seeds}. {subject}. "
+        f"Classifier: {CLASSIFIERS[plan.classifier].title}. Test: {SPLITS[plan.split]}."
+        + ("" if plan.is_experiment else " Lines are means; bands span the lowest to the highest seed.")
+    )
+
+
+def spacing_text(spacing: Spacing) -> str:
+    fullest = spacing.edges[spacing.fullest : spacing.fullest + 2].mean()
+    peaks = "" if spacing.unimodal else " The histogram is not unimodal, so no one distance is typical."
+    return (
+        f"The fullest bin is at {fullest:.3g}; the range is {spacing.low:.3g} to {spacing.high:.3g}.{peaks}"
+    )

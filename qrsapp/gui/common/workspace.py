@@ -1,0 +1,236 @@
+"""What all views share: the open project, the current beat, and one selection."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from qrsapp.core.arrays import Floats, Ints, Mask
+from qrsapp.core.errors import InputError
+from qrsapp.core.progress import Progress
+from qrsapp.core.project import Project
+from qrsapp.core.project.record import Record
+from qrsapp.core.project.values import LearningSet, Model
+from qrsapp.core.records import Recording
+from qrsapp.core.records.envelope import usual_reach
+from qrsapp.gui.common.jobs import Jobs
+
+T = TypeVar("T")
+NO_ROWS: Ints = np.empty(0, np.int64)
+
+
+def prepared(project: Project, result: T) -> T:
+    """Pass a job's result on, having worked out on its thread what every view asks of a new state."""
+    state = project.state
+    _ = state.cases, state.patients, state.labels.shown, state.labels.origin, state.measured.find(NO_ROWS)
+    return result
+
+
+class Workspace(QObject):
+    """`state` is the project's state as the views last heard of it. All rows here are its rows."""
+
+    cases_changed = Signal()  # records or beats
+    labels_changed = Signal()
+    spaces_changed = Signal()
+    learning_changed = Signal()  # sets, models, studies, or which of them is active
+    record_changed = Signal()  # another record is shown, or its signal has become readable
+    current_changed = Signal()
+    selection_changed = Signal()
+    said = Signal(str)
+
+    def __init__(self, project: Project, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project, self.jobs, self.state = project, jobs, project.state
+        self.position = self.current = -1  # of the record shown, and the current beat's row
+        self._keep_selection(NO_ROWS)
+        self.selection_title = ""
+        self.labels_selection = False  # whether a label goes to the selection, or to the current beat
+        self.recording: Recording | None = None
+        self.reach: Floats = np.empty((0, 2))  # of the recording's leads
+        self.recording_fault = ""
+        self._set_name = self._model_name = ""
+        jobs.ended.connect(self.sync)
+        timer = QTimer(self, interval=250)  # a long job, such as a study, saves as it goes
+        timer.timeout.connect(self.sync)
+        timer.start()
+        if self.state.records:
+            self.show_record(0)
+
+    @property
+    def record(self) -> Record | None:
+        return self.state.records[self.position] if self.position >= 0 else None
+
+    @property
+    def span(self) -> slice:
+        return self.state.measured.span(self.position) if self.position >= 0 else slice(0, 0)
+
+    @property
+    def record_rows(self) -> Ints:
+        return np.arange(self.span.start, self.span.stop)
+
+    @property
+    def targets(self) -> Ints:
+        """What an edit applies to: the selection if that was chosen last, and otherwise the current beat."""
+        if self.labels_selection and len(self.selection):
+            return self.selection
+        return np.array([self.current]) if self.current >= 0 else NO_ROWS
+
+    @property
+    def learning_set(self) -> LearningSet | None:
+        return self.state.sets.get(self._set_name) or next(reversed(self.state.sets.values()), None)
+
+    @property
+    def recruited(self) -> Ints:
+        """The active learning set's rows, in order of recruitment."""
+        return self.state.measured.rows(self.learning_set.keys) if self.learning_set else NO_ROWS
+
+    @property
+    def model(self) -> Model | None:
+        return self.state.models.get(self._model_name) or next(reversed(self.state.models.values()), None)
+
+    def activate(self, learning_set: str = "", model: str = "") -> None:
+        names = learning_set or self._set_name, model or self._model_name
+        if names != (self._set_name, self._model_name):
+            self._set_name, self._model_name = names
+            self.learning_changed.emit()
+
+    def show_record(self, position: int) -> None:
+        span = self.state.measured.span(position)
+        measurable = self.state.cases.measurable[span]
+        self._move(position, span.start + int(measurable.argmax()) if len(measurable) else -1)
+
+    def go_to(self, row: int) -> None:
+        self.labels_selection = False
+        self._move(int(self.state.measured.record[row]), int(row))
+
+    def go_near(self, sample: int) -> None:
+        if (row := self._nearest(sample)) >= 0:
+            self.go_to(row)
+
+    def step(self, forward: bool, among: Mask | None = None) -> None:
+        """Go to the next beat of this record, or to the next of `among` in the whole project."""
+        rows = self.record_rows if among is None else np.flatnonzero(among)
+        beyond = rows[rows > self.current][:1] if forward else rows[rows < self.current][-1:]
+        if len(beyond):
+            self.go_to(int(beyond[0]))
+        else:
+            self.said.emit(f"There is no {'later' if forward else 'earlier'} one.")
+
+    def select(self, rows: Ints, title: str = "", visit: bool = False) -> None:
+        """Make `rows` the selection. With `visit`, the first becomes the current beat."""
+        if visit and len(rows):
+            self.go_to(int(rows[0]))
+        self._keep_selection(rows)
+        self.selection_title = title
+        self.labels_selection = len(rows) > 0
+        self.selection_changed.emit()
+
+    def click(self, row: int, order: Ints, modifiers: Qt.KeyboardModifier) -> None:
+        """Go to a beat. Ctrl toggles it in the selection; Shift selects the run to it within `order`."""
+        ends = np.flatnonzero((order == row) | (order == self.current))
+        self.go_to(row)
+        if modifiers & Qt.KeyboardModifier.ControlModifier:
+            self.toggle_current()
+        elif modifiers & Qt.KeyboardModifier.ShiftModifier:
+            self.select(order[ends[0] : ends[-1] + 1])
+
+    def toggle_current(self) -> None:
+        self.select(np.setxor1d(self.selection, [self.current]))
+
+    def of_class(self, name: str) -> Mask:
+        labels = self.state.labels
+        mask: Mask = (
+            labels.shown == labels.classes.index(name) if name in labels.classes else labels.symbol == name
+        )
+        return mask
+
+    def relabel(self, label: str) -> None:
+        self.edit_rows(self.targets, lambda rows, _: self.project.relabel(rows, label))
+
+    def edit_beat(self, sample: int, change: Callable[[Progress], object]) -> None:
+        """Add or move a beat of this record, and then go to it."""
+        position = self.position
+        self.edit(change, lambda _: self.go_near(sample) if self.position == position else None)
+
+    def edit(self, change: Callable[[Progress], T], done: Callable[[T], object] | None = None) -> None:
+        self.jobs.edit(self, lambda progress: prepared(self.project, change(progress)), done)
+
+    def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
+        """Edit some cases, wherever earlier edits have moved their rows to by then."""
+        keys = self.state.measured.key[rows]
+
+        def work(progress: Progress) -> str:
+            before = self.project.state
+            change(before.measured.rows(keys), progress)
+            after = self.project.state
+            return "" if after.labels is before.labels else f"Done: {after.undo_text}. Ctrl+Z undoes it."
+
+        self.edit(work, self.said.emit)
+
+    def sync(self) -> None:
+        """Catch up with the project, and tell the views which parts have changed."""
+        old, new = self.state, self.project.state
+        if new is old:
+            return
+        self.state = new
+        if old.measured is not new.measured or old.records is not new.records:
+            shown = old.records[self.position] if self.position >= 0 else None
+            self._keep_selection(new.measured.rows(old.measured.key[self.selection]))
+            self._find_place(shown, int(old.measured.sample[self.current]) if self.current >= 0 else 0)
+            self.cases_changed.emit()
+            self.selection_changed.emit()
+        if old.labels is not new.labels or old.records is not new.records:
+            self.labels_changed.emit()
+        if (old.templates, old.saved_spaces) != (new.templates, new.saved_spaces):
+            self.spaces_changed.emit()
+        if (old.sets, old.models, old.studies) != (new.sets, new.models, new.studies):
+            self.learning_changed.emit()
+
+    def _keep_selection(self, rows: Ints) -> None:
+        self.selection = rows
+        self.selected: Mask = np.zeros(len(self.state.measured), bool)
+        self.selected[rows] = True
+
+    def _nearest(self, sample: int) -> int:
+        samples = self.state.measured.sample[self.span]
+        return self.span.start + int(np.abs(samples - sample).argmin()) if len(samples) else -1
+
+    def _find_place(self, shown: Record | None, sample: int) -> None:
+        """Stay on the same record, at the beat nearest to the one that was current."""
+        ids = [record.id for record in self.state.records]
+        if shown is None or shown.id not in ids:
+            position, self.position, self.current = min(max(self.position, 0), len(ids) - 1), -2, -1
+            self.show_record(position) if ids else self._move(-1, -1)
+            return
+        self.position = ids.index(shown.id)
+        self.current = self._nearest(sample)
+        if self.recording is None or self.state.records[self.position].source != shown.source:
+            self._open_recording()
+
+    def _move(self, position: int, row: int) -> None:
+        other = position != self.position
+        self.position, self.current = position, row
+        if other:
+            self._open_recording()
+        self.current_changed.emit()
+
+    def _open_recording(self) -> None:
+        self.recording, self.recording_fault, record = None, "", self.record
+        if record and not record.is_table:
+
+            def work(progress: Progress) -> tuple[Recording, Floats]:
+                recording = self.project.recording(record.name, progress)
+                return recording, usual_reach(recording)
+
+            self.jobs.view(self, work, self._opened, self._opened)
+        self.record_changed.emit()
+
+    def _opened(self, outcome: tuple[Recording, Floats] | Exception) -> None:
+        if isinstance(outcome, tuple):
+            self.recording, self.reach = outcome
+        elif isinstance(outcome, InputError):
+            self.recording_fault = str(outcome)
+        else:
+            self.jobs.failed.emit(outcome)
+        self.record_changed.emit()

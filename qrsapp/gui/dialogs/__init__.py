@@ -1,1 +1,0 @@
-"""Small dialogs, a file each."""

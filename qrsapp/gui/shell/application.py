@@ -1,0 +1,72 @@
+"""Starting the window."""
+
+import gc
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
+
+from qrsapp.core.about import VERSION
+from qrsapp.gui.common import theme
+from qrsapp.gui.shell.window import Window
+
+
+def run(paths: list[Path], demonstration: bool = False) -> int:
+    application = QApplication(["qrsapp"])
+    window = start(application)
+    QTimer.singleShot(
+        0, window, window.files.demonstrate if demonstration else lambda: window.files.open(paths)
+    )
+    return application.exec()
+
+
+def start(application: QApplication) -> Window:
+    """Show the window, with everything set that a program with worker threads needs."""
+    application.setOrganizationName("qrsapp")
+    application.setApplicationName("qrsapp")
+    application.setApplicationVersion(VERSION)
+    application.setDesktopFileName("qrsapp")
+    application.setWindowIcon(theme.application_icon())
+    if application.font().pointSizeF() < 9.5 or sys.platform == "linux":
+        application.setFont(theme.font(12))
+    sys.setswitchinterval(0.0005)  # the window gives up the interpreter at every call to Qt
+    threadpool_limits(1)  # linear algebra that takes every core starves the window
+    window = Window()
+
+    def report(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
+        window.close() if isinstance(error, KeyboardInterrupt) else window.report(error)
+
+    sys.excepthook = report
+    _Collector(window)
+    window.show()
+    return window
+
+
+class _Collector(QTimer):
+    """Collects garbage on the window's thread alone, since Qt's objects must not die on a worker's.
+
+    What survives a quiet moment is set aside, so that collections stay short. All is looked through again
+    only once a project has been closed.
+    """
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window, interval=200)
+        self._window, self._project = window, 0
+        gc.disable()
+        gc.freeze()
+        self.timeout.connect(self._collect)
+        self.start()
+
+    def _collect(self) -> None:
+        if self._window.jobs.running:
+            gc.collect(0)
+            return
+        project = id(self._window.workspace) if self._window.workspace else 0
+        if self._project not in (0, project):
+            gc.unfreeze()
+        self._project = project
+        gc.collect()
+        gc.freeze()

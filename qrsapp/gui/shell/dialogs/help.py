@@ -1,0 +1,85 @@
+"""The Help menu: the manual, the shortcut sheet, the desktop entry and the About box."""
+
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt, QUrl
+from PySide6.QtGui import QFont, QImage, QTextDocument
+from PySide6.QtWidgets import QLabel, QTextBrowser, QWidget
+
+from qrsapp.core.about import RESEARCH_ONLY, VERSION, shipped
+from qrsapp.core.writing import written_whole
+from qrsapp.gui.common import theme
+from qrsapp.gui.common.actions import Act
+from qrsapp.gui.common.messages import Dialog, tell
+from qrsapp.gui.common.widgets import Table, button, column, label, row
+
+_PICTURE_WIDTH = 800
+_CREDIT = (
+    "After P. Augustyniak, “Clinical Examples as Non-uniform Learning and Testing Sets”, ICAISC 2010.\n\n"
+    "The starter model was fitted to PhysioNet’s MIT-BIH Arrhythmia and Supraventricular Arrhythmia "
+    "Databases, whose beats were labelled by those databases’ own annotators."
+)
+
+
+class _Manual(QTextBrowser):
+    """Shows the shipped pages, and follows no link that leaves them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setOpenLinks(False)
+        self.setFont(QFont(self.font().family(), 10))  # Markdown's margins are worked out from points
+        self.document().setDocumentMargin(18)
+        self.anchorClicked.connect(self._follow)
+        self.setSource(QUrl.fromLocalFile(shipped("docs") / "index.md"))
+
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        image = QImage(self.source().resolved(QUrl(name)).toLocalFile())
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        width = min(image.width(), round(_PICTURE_WIDTH * self.devicePixelRatioF()))
+        return image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+
+    def _follow(self, link: QUrl) -> None:
+        page = self.source().resolved(link)
+        if page.isLocalFile() and Path(page.toLocalFile()).is_file():
+            self.setSource(page)
+
+
+def show_manual(parent: QWidget) -> None:
+    dialog, pages = Dialog(parent, "qrsapp manual"), _Manual()
+    dialog.lay_out(row(button("Back", pages.backward), button("Contents", pages.home), None), (pages, 1))
+    dialog.resize(900, 660)
+    dialog.show()
+
+
+def show_shortcuts(parent: QWidget) -> None:
+    dialog, tables = Dialog(parent, "Keyboard shortcuts"), []
+    for menus in (("File", "View", "Help"), ("Edit", "Review", "Learn"), ("Go",)):
+        acts = [act for act in Act if act.shortcuts and act.value.menu.strip("-&").startswith(menus)]
+        tables.append(table := Table(selectable=False))
+        table.fill([", ".join(menus), "Keys"], [[act.title, act.keys_text] for act in acts])
+    dialog.lay_out(row(*tables, spacing=12))
+    dialog.resize(1060, 640)
+    dialog.show()
+
+
+def add_desktop_entry(parent: QWidget) -> None:
+    folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.ApplicationsLocation))
+    entry = (shipped("resources") / "qrsapp.desktop").read_text(encoding="utf-8")
+    entry = entry.replace("Exec=qrsapp", f'Exec="{sys.executable}" -m qrsapp')
+    folder.mkdir(parents=True, exist_ok=True)
+    with written_whole(folder / "qrsapp.desktop", overwrite=True) as draft:
+        draft.write_text(
+            entry.replace("Icon=qrsapp", f"Icon={shipped('resources') / 'icon.svg'}"), encoding="utf-8"
+        )
+    tell(parent, "qrsapp is now in your applications menu.")
+
+
+def show_about(parent: QWidget) -> None:
+    dialog, logo = Dialog(parent, "About qrsapp"), QLabel()
+    logo.setPixmap(theme.application_icon().pixmap(56, 56))
+    heading = column(label(f"qrsapp {VERSION}", "heading"), label(RESEARCH_ONLY, "warning"))
+    dialog.lay_out(row(logo, heading, None, spacing=14), label(_CREDIT, wrap=True))
+    dialog.open()

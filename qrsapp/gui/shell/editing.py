@@ -1,0 +1,127 @@
+"""The actions that move through the beats, select them and change them."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from qrsapp.core.annotations.symbols import ARTEFACT, FIVE_CLASSES
+from qrsapp.core.arrays import Ints
+from qrsapp.core.progress import Progress
+from qrsapp.core.project.learning import Prediction, predict
+from qrsapp.gui.common import housekeeping, words
+from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
+from qrsapp.gui.shell.dialogs.record_settings import MEDICATION, PatientDialog, show_log
+
+
+class Editor:
+    def __init__(self, parent: QWidget, workspace: Workspace, acts: Actions) -> None:
+        self._parent, self._workspace, project = parent, workspace, workspace.project
+        for name in FIVE_CLASSES:
+            acts.handle(
+                {
+                    Act[f"{way}_{name}"]: partial(self._step_class, name, way == "NEXT")
+                    for way in ("NEXT", "PREVIOUS")
+                }
+            )
+        acts.handle(
+            {
+                Act.NEXT_BEAT: lambda: workspace.step(True),
+                Act.PREVIOUS_BEAT: lambda: workspace.step(False),
+                Act.NEXT_SELECTED: lambda: workspace.step(True, workspace.selected),
+                Act.PREVIOUS_SELECTED: lambda: workspace.step(False, workspace.selected),
+                Act.START: lambda: workspace.go_to(workspace.span.start),
+                Act.END: lambda: workspace.go_to(workspace.span.stop - 1),
+                Act.NEXT_RECORD: lambda: workspace.show_record(
+                    min(workspace.position + 1, len(workspace.state.records) - 1)
+                ),
+                Act.PREVIOUS_RECORD: lambda: workspace.show_record(max(workspace.position - 1, 0)),
+                Act.SELECT_RECORD: lambda: workspace.select(workspace.record_rows),
+                Act.TOGGLE_SELECTED: workspace.toggle_current,
+                Act.SELECT_NONE: lambda: workspace.select(NO_ROWS),
+                Act.OUTSIDE: self._select_outside,
+                Act.UNDO: lambda: self._step_history(undo=True),
+                Act.REDO: lambda: self._step_history(undo=False),
+                Act.DELETE: lambda: workspace.edit_rows(workspace.targets, project.delete_beats),
+                Act.DELETE_ARTEFACTS: self._delete_artefacts,
+                Act.ACCEPT: lambda: workspace.edit(
+                    partial(lambda name, _: project.accept(name), self._record)
+                ),
+                Act.PIN: lambda: self._revise("pin"),
+                Act.BAR: lambda: self._revise("bar"),
+                Act.PATIENT: self._set_patient,
+                Act.RENAME_RECORD: lambda: housekeeping.rename(parent, workspace, "record", self._record),
+                Act.REMOVE_RECORD: lambda: housekeeping.remove(parent, workspace, "record", self._record),
+                Act.FIVE_CLASSES: self._switch_classes,
+                Act.LOG: lambda: workspace.edit(lambda _: project.log(), partial(show_log, parent)),
+            }
+        )
+
+    @property
+    def _record(self) -> str:
+        return self._workspace.record.name if self._workspace.record else ""
+
+    def _step_class(self, name: str, forward: bool) -> None:
+        self._workspace.step(forward, self._workspace.of_class(name))
+
+    def _step_history(self, undo: bool) -> None:
+        workspace, project = self._workspace, self._workspace.project
+
+        def step(progress: Progress) -> str:
+            text = project.state.undo_text if undo else project.state.redo_text
+            if text:
+                (project.undo if undo else project.redo)(progress)
+            return f"{'Undone' if undo else 'Redone'}: {text}" if text else ""
+
+        workspace.edit(step, workspace.said.emit)
+
+    def _delete_artefacts(self) -> None:
+        workspace, rows = self._workspace, self._workspace.record_rows
+        workspace.edit_rows(
+            rows[workspace.state.labels.symbol[rows] == ARTEFACT], workspace.project.delete_beats
+        )
+
+    def _revise(self, how: str) -> None:
+        workspace, chosen = self._workspace, self._workspace.learning_set
+        assert chosen
+
+        def revise(rows: Ints, progress: Progress) -> None:
+            pin, bar = (rows, NO_ROWS) if how == "pin" else (NO_ROWS, rows)
+            workspace.project.revise_set(chosen.name, 0, pin, bar, progress)
+
+        workspace.edit_rows(workspace.targets, revise)
+
+    def _select_outside(self) -> None:
+        workspace, state, model = self._workspace, self._workspace.state, self._workspace.model
+        assert model
+
+        def found(prediction: Prediction) -> None:
+            rows = workspace.state.measured.rows(
+                state.measured.key[prediction.outside & state.cases.measurable]
+            )
+            workspace.select(rows, "never seen", visit=True)
+            workspace.said.emit(
+                f"{words.counted(len(rows), state.noun)} unlike anything that {model.name} learned from."
+            )
+
+        workspace.jobs.task(
+            workspace,
+            "Checking every case",
+            partial(predict, state, model, np.arange(len(state.measured))),
+            found,
+        )
+
+    def _set_patient(self) -> None:
+        workspace, record = self._workspace, self._workspace.record
+        assert record
+        dialog = PatientDialog(self._parent, workspace.state, record)
+        if dialog.exec():
+            same_as, takes = dialog.same_as.key or None, MEDICATION[dialog.medication.key]
+            if dialog.moved:
+                workspace.edit(lambda _: workspace.project.set_patient(record.name, same_as))
+            workspace.edit(lambda _: workspace.project.set_beta_blocker(record.name, takes))
+
+    def _switch_classes(self) -> None:
+        apart = "F" not in self._workspace.state.labels.classes
+        self._workspace.edit(lambda _: self._workspace.project.keep_fusion_apart(apart))

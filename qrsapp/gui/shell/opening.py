@@ -1,0 +1,212 @@
+"""Getting things into the window: projects, records, tables and the demonstration."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, QStandardPaths
+
+from qrsapp.core.about import VERSION
+from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.core.project import Project
+from qrsapp.core.project.demo import open_demo
+from qrsapp.core.project.importing import ImportReport
+from qrsapp.core.project.storage.store import SUFFIX
+from qrsapp.core.records import ReadOptions
+from qrsapp.core.records.download import download
+from qrsapp.core.records.readers import TEXT_SUFFIXES
+from qrsapp.core.records.text.table import TableOptions
+from qrsapp.core.writing import file_stem
+from qrsapp.gui.common import words
+from qrsapp.gui.common.actions import Act
+from qrsapp.gui.common.jobs import Work
+from qrsapp.gui.common.messages import PROJECT_FILES, pick_files, pick_folder, pick_target, tell
+from qrsapp.gui.common.workspace import prepared
+from qrsapp.gui.shell.dialogs.download import DownloadDialog
+from qrsapp.gui.shell.dialogs.preview import Look, PreviewDialog, look_at
+from qrsapp.gui.shell.dialogs.record_settings import OptionsDialog
+
+if TYPE_CHECKING:
+    from qrsapp.gui.shell.window import Window
+
+_RECORD_FILES = "Recordings and tables (*.hea *.edf *.bdf *.ecg *.csv *.tsv *.txt *.xlsx);;All files (*)"
+_Places = QStandardPaths.StandardLocation
+
+
+def recent_projects() -> list[Path]:
+    return [path for path in map(Path, str(QSettings().value("recent", "")).splitlines()) if path.is_file()]
+
+
+def remember(project: Path) -> None:
+    if project.parent != _demo_folder():
+        paths = dict.fromkeys([project, *recent_projects()])
+        QSettings().setValue("recent", "\n".join(map(str, list(paths)[:10])))
+
+
+def _demo_folder() -> Path:
+    return Path(
+        QStandardPaths.writableLocation(_Places.AppDataLocation), f"demonstration-{VERSION}"
+    ).resolve()
+
+
+def _new_project(first: Path, _: Progress) -> Project:
+    """There is no Save button, so a new project is a file in the user's documents from the start."""
+    folder = Path(QStandardPaths.writableLocation(_Places.DocumentsLocation), "qrsapp")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {folder} could not be made: {error.strerror}.") from error
+    stem = file_stem(first.resolve().stem)
+    names = (folder / f"{stem}{f' {number}' if number > 1 else ''}{SUFFIX}" for number in count(1))
+    return Project.create(next(name for name in names if not name.exists()))
+
+
+class Files(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._jobs = window, window.jobs
+        self._opening = False
+        window.acts.handle(
+            {
+                Act.OPEN_PROJECT: lambda: self.open(pick_files(window, "Open a project", PROJECT_FILES)[:1]),
+                Act.OPEN_FILES: lambda: self.open(self._pick(folder=False)),
+                Act.OPEN_FOLDER: lambda: self.open(self._pick(folder=True)),
+                Act.ADD_FILES: lambda: self.open(self._pick(folder=False), add=True),
+                Act.ADD_FOLDER: lambda: self.open(self._pick(folder=True), add=True),
+                Act.ADD_WITH_OPTIONS: self._add_with_options,
+                Act.DEMONSTRATION: self.demonstrate,
+                Act.DOWNLOAD: self._download,
+                Act.LOCATE: self._locate,
+                Act.COPY_PROJECT: self._copy,
+            },
+            lasting=True,
+        )
+
+    def open(self, paths: list[Path], add: bool = False, options: ReadOptions | None = None) -> None:
+        """Open a project, or import records: into the open project with `add`, and otherwise a new one."""
+        if not paths:
+            return
+        if paths[0].suffix.lower() == SUFFIX:
+            self._show(f"Opening {paths[0].name}", partial(Project.open, paths[0]))
+        elif len(paths) == 1 and paths[0].suffix.lower() in TEXT_SUFFIXES:
+            self._preview(paths, add)
+        else:
+            self._import(paths, add, options, None)
+
+    def demonstrate(self) -> None:
+        if self._window.workspace:  # it may be the demonstration, whose file is about to be replaced
+            self._window.show_project(None)
+        self._show("Preparing the demonstration", partial(open_demo, _demo_folder()))
+
+    def _pick(self, folder: bool) -> list[Path]:
+        if folder:
+            return pick_folder(self._window, "Choose a folder of records")
+        return pick_files(self._window, "Choose records or a table", _RECORD_FILES)
+
+    def _show(self, text: str, work: Work[Project], then: Callable[[], object] = bool) -> None:
+        def opened(project: Project) -> None:
+            self._opening = False
+            self._window.show_project(project)
+            then()
+
+        def failed(error: Exception) -> None:
+            self._opening = False
+            if not isinstance(error, CancelledError):
+                self._window.report(error)
+
+        if not self._opening:
+            self._opening = True
+            self._jobs.task(
+                self, text, lambda progress: prepared(project := work(progress), project), opened, failed
+            )
+
+    def _preview(self, paths: list[Path], add: bool) -> None:
+        """Ask how each text file is to be read, one after another, until the user cancels."""
+
+        def ask(look: Look) -> None:
+            dialog = PreviewDialog(self._window, look)
+            dialog.accepted.connect(lambda: self._import(paths[:1], add, *dialog.options()))
+            dialog.accepted.connect(lambda: self._preview(paths[1:], add))
+            dialog.open()
+
+        if paths:
+            self._jobs.task(self, f"Reading {paths[0].name}", lambda _: look_at(paths[0]), ask)
+
+    def _import(
+        self, paths: list[Path], add: bool, options: ReadOptions | None, table: TableOptions | None
+    ) -> None:
+        def start(fresh: bool) -> None:
+            assert self._window.workspace
+            project = self._window.workspace.project
+
+            def work(progress: Progress) -> ImportReport:
+                return prepared(project, project.import_paths(paths, options, table, progress))
+
+            self._jobs.task(self, "Importing", work, partial(self._imported, fresh, bool(options or table)))
+
+        workspace = self._window.workspace
+        if add and workspace and workspace.project.path.parent != _demo_folder():
+            start(False)
+        else:
+            self._show("Making a project", partial(_new_project, paths[0]), lambda: start(True))
+
+    def _imported(self, fresh: bool, asked: bool, report: ImportReport) -> None:
+        window = self._window
+        assert window.workspace and window.project_view
+        project = window.workspace.project
+        already = f" Already in the project: {len(report.already):,}." if report.already else ""
+        if report.added:
+            window.project_view.welcome(report.added[0])
+            window.say(
+                f"Imported {words.counted(len(report.added), 'records')} into {project.path}.{already}"
+            )
+        elif fresh and not project.state.records:
+            window.show_project(None)
+            project.path.unlink()
+            window.show_project(None)  # now without it among the recent ones
+        else:
+            window.say(f"Nothing was imported.{already}")
+        unclear = [
+            path
+            for path, error in report.failed.items()
+            if isinstance(error, MissingOptionError) and not asked
+        ]
+        self._preview(unclear, add=True)
+        if causes := [str(error) for path, error in report.failed.items() if path not in unclear]:
+            heading = f"{words.counted(len(causes), 'files')} could not be imported."
+            tell(window, heading, "\n\n".join(causes[:6]), "\n".join(causes) if len(causes) > 6 else "")
+
+    def _add_with_options(self) -> None:
+        dialog = OptionsDialog(self._window)
+        if dialog.exec():
+            options, folder = dialog.options(), dialog.source.key == "folder"
+            self.open(self._pick(folder), add=True, options=options)
+
+    def _download(self) -> None:
+        dialog = DownloadDialog(self._window)
+        if dialog.exec():
+            work = partial(download, dialog.database.key, Path(dialog.folder.text()).expanduser())
+            self._jobs.task(self, "Downloading", work, lambda place: self.open([place], add=True))
+
+    def _locate(self) -> None:
+        workspace = self._window.workspace
+        assert workspace
+
+        def located(names: list[str]) -> None:
+            total = words.counted(len(workspace.state.records), "recordings")
+            tell(self._window, f"Found {len(names)} of the project’s {total} in that folder.")
+
+        for folder in pick_folder(self._window, "Where are the recordings now?"):
+            self._jobs.task(self, "Locating recordings", partial(workspace.project.locate, folder), located)
+
+    def _copy(self) -> None:
+        assert self._window.workspace
+        project = self._window.workspace.project
+        if target := pick_target(self._window, "Save a copy", f"{project.path.stem} copy", PROJECT_FILES):
+            said = f"Saved a copy as {target.path}"
+            self._jobs.task(
+                self, "Copying", lambda _: project.copy_to(*target), lambda _: self._window.say(said)
+            )

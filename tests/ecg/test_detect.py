@@ -1,0 +1,165 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter1d
+from sleepecg import compare_heartbeats
+
+from qrsapp.core.ecg.detect.detector import detect_beats
+from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.core.records import Recording, open_recording
+
+BEATS_S = np.cumsum(0.8 + 0.05 * np.sin(np.arange(74)))
+# Each wave as (s from the beat, s wide, mV in two leads).
+P_WAVE = [(-0.16, 0.03, (0.12, 0.06))]
+QRS_AND_T = [(0, 0.014, (1.1, 0.3)), (0.03, 0.014, (-0.25, -0.8)), (0.26, 0.06, (0.3, 0.2))]
+
+
+def ecg(beats=BEATS_S, seconds=60, fs=360, blocked=()):
+    time = np.arange(round(seconds * fs)) / fs
+    signal = np.random.default_rng(0).normal(0, 0.01, (2, len(time))) + 0.2 * np.sin(time)
+    for beat, waves in [(beat, P_WAVE + QRS_AND_T) for beat in beats] + [(beat, P_WAVE) for beat in blocked]:
+        near = slice(max(int((beat - 0.5) * fs), 0), int((beat + 0.6) * fs))
+        for delay, width, heights in waves:
+            signal[:, near] += np.outer(heights, np.exp(-(((time[near] - beat - delay) / width) ** 2)))
+    return signal
+
+
+def recording_of(signal, fs=360):
+    def source(start, stop, leads):
+        return signal[list(leads), start:stop]
+
+    return Recording("drawn", Path("drawn"), (), fs, signal.shape[1], ("I", "II")[: len(signal)], source)
+
+
+def found_s(signal, fs=360):
+    return detect_beats(recording_of(signal, fs)) / fs
+
+
+@pytest.mark.parametrize("fs", [50, 128, 257.5, 360, 1000, 8000])
+def test_beats_are_marked_on_their_peaks_at_any_rate(fs):
+    assert found_s(ecg(fs=fs), fs) == pytest.approx(BEATS_S, abs=0.003 + 1 / fs)
+
+
+@pytest.mark.parametrize("gains", [(1,), (-1,), (-1, -1), (1, 0), (0.15, 0.15), (50, 50), (1, np.nan)])
+def test_one_lead_inverted_leads_and_any_gain(gains):
+    assert found_s(ecg()[: len(gains)] * np.array(gains)[:, None]) == pytest.approx(BEATS_S, abs=0.005)
+
+
+@pytest.mark.parametrize("fault", ["flat", "missing", "noisy"])
+@pytest.mark.parametrize("span", [slice(None), slice(7_000, 15_000)])
+def test_the_second_lead_stands_in_for_the_first(fault, span):
+    signal = ecg()
+    noise = np.random.default_rng(1).normal(0, 0.8, signal[0, span].shape)
+    signal[0, span] = {"flat": 0, "missing": np.nan, "noisy": noise}[fault]
+    assert found_s(signal) == pytest.approx(BEATS_S, abs=0.07)
+
+
+@pytest.mark.parametrize("fill", [0.0, np.nan])
+def test_no_beat_is_made_up_in_a_dead_stretch(fill):
+    signal, start, stop = ecg(), BEATS_S[20] + 0.5, BEATS_S[45] + 0.5
+    signal[:, int(start * 360) : int(stop * 360)] = fill
+    assert found_s(signal) == pytest.approx(np.delete(BEATS_S, range(21, 46)), abs=0.005)
+
+
+@pytest.mark.parametrize("leads", [1, 2])
+@pytest.mark.parametrize("dropped", [[30], [30, 31], range(30, 42), range(20, 60, 2)])
+def test_heart_block_is_not_filled_in(dropped, leads):
+    conducted = np.delete(BEATS_S, dropped)
+    assert found_s(ecg(conducted, blocked=BEATS_S[dropped])[:leads]) == pytest.approx(conducted, abs=0.005)
+
+
+@pytest.mark.parametrize("leads", [1, 2])
+def test_a_blunted_stretch_is_no_pause(leads):
+    signal, span = ecg()[:leads], slice(int(360 * (BEATS_S[30] + 0.5)), int(360 * (BEATS_S[38] + 0.5)))
+    baseline = 0.2 * np.sin(np.arange(signal.shape[1]) / 360)[span]
+    signal[:, span] = baseline + 0.6 * gaussian_filter1d(signal[:, span] - baseline, 0.015 * 360)
+    assert found_s(signal) == pytest.approx(BEATS_S, abs=0.05)
+
+
+@pytest.mark.parametrize("interval", [0.28, 2.0])
+def test_fast_and_slow_rhythms(interval):
+    beats = np.arange(0.5, 59.5, interval)
+    assert found_s(ecg(beats)) == pytest.approx(beats, abs=0.01)
+
+
+@pytest.mark.parametrize(("count", "seconds"), [(1, 1.5), (3, 3), (3, 60)])
+def test_a_few_beats(count, seconds):
+    assert found_s(ecg(BEATS_S[:count], seconds)) == pytest.approx(BEATS_S[:count], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "signal",
+    [
+        np.zeros((2, 0)),
+        np.ones((2, 1)),
+        np.arange(2.0)[None],
+        np.ones((1, 9_000)),
+        np.full((2, 9_000), np.nan),
+        ecg(beats=()),
+        np.random.default_rng(2).normal(size=(1, 20_000)),
+        np.sin(2 * np.pi * 50 * np.arange(9_000) / 360)[None],
+    ],
+    ids=["empty", "one sample", "two samples", "flat", "missing", "hiss", "loud noise", "hum"],
+)
+def test_no_beats(signal):
+    assert len(found_s(signal)) == 0
+
+
+def test_a_long_record_is_read_by_window_and_no_beat_is_lost_or_doubled_at_a_seam():
+    beats = np.arange(1, 999.5, 0.5)  # some fall exactly on the seams
+    recording, spans = recording_of(ecg(beats, 1000, 128), 128), []
+    source = recording.source
+    object.__setattr__(recording, "source", lambda *at: spans.append(at[1] - at[0]) or source(*at))
+    assert detect_beats(recording) / 128 == pytest.approx(beats, abs=0.01)
+    assert max(spans) <= 300 * 128
+
+
+def test_cancel():
+    progress = Progress()
+    progress.cancel.set()
+    with pytest.raises(CancelledError):
+        detect_beats(recording_of(ecg()), progress)
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [
+        ("mitdb/104", 0.995),
+        ("mitdb/108", 0.995),
+        ("mitdb/208", 0.995),
+        ("mitdb/231", 0.998),
+        ("mitdb/232", 0.997),
+        ("svdb/800", 0.998),
+        ("nstdb/119e06", 0.98),
+    ],
+)
+def test_hard_real_records(data, name, floor):
+    recording = open_recording(data / f"{name}.hea")
+    marked, found = recording.annotations.sample, detect_beats(recording)
+    result = compare_heartbeats(found, marked, int(0.15 * recording.fs))
+    assert len(result.FN) < (1 - floor) * len(marked)
+    assert len(result.FP) < (1 - floor) * len(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "start_s", "stop_s"),
+    [("208", 206.3, 211.4), ("203", 1488.8, 1491.2), ("201", 1795.5, 1798.5), ("207", 173.5, 176.2)],
+)
+def test_faint_real_beats_leave_no_false_pause(data, name, start_s, stop_s):
+    recording = open_recording(data / "mitdb" / f"{name}.hea")
+    marked, found = (
+        times[(times > start_s) & (times < stop_s)]
+        for times in (recording.annotations.sample / 360, detect_beats(recording) / 360)
+    )
+    assert found == pytest.approx(marked, abs=0.15)
+
+
+def test_a_qrs_that_overflows_into_a_burst_is_marked_and_not_its_p_wave(data):
+    recording = open_recording(data / "wfdb-layouts" / "v102s.hea")
+    found = detect_beats(recording)
+    jumps = np.abs(np.diff(recording.read(0, recording.length, [0, 1]))) > 1  # mV a sample: only in a burst
+    on_burst = [jumps[:, max(beat - 15, 0) : beat + 15].any() for beat in found]  # within 60 ms
+    assert len(found) == pytest.approx(300 / 0.58, abs=5)
+    assert np.mean(on_burst) > 0.98
+    assert np.mean(np.abs(np.diff(found) / recording.fs - 0.58) < 0.06) > 0.93
