@@ -21,7 +21,7 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.weights import weights_digest
 
-_SIGNAL_REVISION, _CONTEXT_REVISION = 1, 1
+_SIGNAL_REVISION, _CONTEXT_REVISION = 1, 2
 _STRETCH_S = 40 * 60
 
 
@@ -38,7 +38,9 @@ class Measurement:
 
     stamp: Stamp
     columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
-    arrays: Arrays  # a row a beat: "waves", "flaw", and "guess", the chance of each clinical class
+    # A row a beat: "waves"; "flaw"; "guess", the probability of each clinical class; and "fibrillation",
+    # the probability that the atria fibrillate or flutter.
+    arrays: Arrays
 
 
 @cache
@@ -92,6 +94,7 @@ def unmeasured(count: int) -> Measurement:
         "waves": np.zeros((count, 2, len(WAVE_MS)), np.int16),
         "flaw": np.full(count, NOT_MEASURED, np.uint8),
         "guess": np.zeros((count, len(CLINICAL.classes)), np.float16),
+        "fibrillation": np.zeros(count, np.float16),
     }
     columns: dict[str, Floats] = {each.key: np.full(count, np.nan, np.float32) for each in PARAMETERS}
     return Measurement(Stamp("", current_stamp().context), columns, arrays)
@@ -102,4 +105,6 @@ def _with_guess(stamp: Stamp, columns: dict[str, Floats], waves: Ints, flaw: Int
 
     guess, sound = np.zeros((len(flaw), len(CLINICAL.classes)), np.float16), flaw == 0
     guess[sound, :3] = starter_probabilities({key: each[sound] for key, each in columns.items()})[:, :3]
-    return Measurement(stamp, columns, {"waves": waves, "flaw": flaw, "guess": guess})
+    fibrillation = np.nan_to_num(columns["fibrillation_score"]).astype(np.float16)
+    arrays: Arrays = {"waves": waves, "flaw": flaw, "guess": guess, "fibrillation": fibrillation}
+    return Measurement(stamp, columns, arrays)
