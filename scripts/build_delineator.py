@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
+from provenance import with_checksums
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
@@ -131,7 +132,14 @@ def main() -> None:
     records = read_ludb(Path(os.environ["QRSAPP_DATA"]) / "ludb")
     odd = [record for record in records if int(record.path.stem) % 2]
     target = Path(__file__).parents[1] / "resources" / "delineator.json"
-    write_weights(target, vars(fit_network(odd)), {"ludb": [record.path.stem for record in odd]})
+    write_weights(
+        target,
+        vars(fit_network(odd)),
+        purpose="QRS onset and end",
+        inputs=["slope", "bend", "distance from the baseline"],
+        records=with_checksums({"ludb": [record.path.stem for record in odd]}),
+        scores={},
+    )
 
 
 if __name__ == "__main__":

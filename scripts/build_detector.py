@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
+from provenance import with_checksums
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter, resample_poly
 from sklearn.exceptions import ConvergenceWarning
@@ -162,7 +163,14 @@ def main() -> None:
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(np.vstack(features, dtype=np.float32), np.concatenate(is_beat))
-    write_weights(ROOT / "resources" / "detector.json", perceptron_weights(network), records)
+    write_weights(
+        ROOT / "resources" / "detector.json",
+        perceptron_weights(network),
+        purpose="beat detection",
+        inputs=["evidence"],
+        records=with_checksums(records),
+        scores={},
+    )
 
 
 if __name__ == "__main__":

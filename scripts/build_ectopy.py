@@ -80,7 +80,14 @@ def main() -> None:
             f"Loss on unseen simulated patients: {loss(weights, evidence[:HELD_OUT], classes[:HELD_OUT]):.4f}"
         )
     stacked = {key: np.array([weights[key] for weights in networks]) for key in networks[0]}
-    write_weights(Path(__file__).parents[1] / "resources" / "ectopy.json", stacked, {})
+    write_weights(
+        Path(__file__).parents[1] / "resources" / "ectopy.json",
+        stacked,
+        purpose="the ectopy scores",
+        inputs=["timing", "waveforms"],
+        records={},
+        scores={},
+    )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from provenance import with_checksums
 from sklearn.linear_model import LogisticRegression
 
 from qrsapp.core.annotations.symbols import class_codes
@@ -74,7 +75,14 @@ def main() -> None:
     beats = [
         part for database in records for name in records[database] for part in training_beats(database, name)
     ]
-    write_weights(ROOT / "resources" / "starter.json", fit_starter(beats), records)
+    write_weights(
+        ROOT / "resources" / "starter.json",
+        fit_starter(beats),
+        purpose="the first guess",
+        inputs=INPUTS,
+        records=with_checksums(records),
+        scores={},
+    )
 
 
 if __name__ == "__main__":

@@ -6,14 +6,17 @@ The weights are fitted by scripts/build_detector.py.
 """
 
 from bisect import bisect
+from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil, log
 
 import numpy as np
 from scipy.ndimage import median_filter
 
+from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.detect.evidence import RATE_HZ, Candidates, around, find_candidates, past_p_waves
+from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes
 from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
@@ -33,8 +36,15 @@ _PAUSE = 5.0  # the most that a long interval costs, so that a true pause is not
 _PEAK_SEARCH = np.arange(-11, 12)  # 60 ms either side
 
 
-def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
-    """The sample of each beat, rising: the QRS's main peak in the first lead, or the second if it fails."""
+def detect_beats(
+    recording: Recording, progress: Progress = SILENT, episodes: Sequence[Episode] | None = None
+) -> Ints:
+    """The sample of each beat, rising: the QRS's main peak in the first lead, or the second if it fails.
+
+    None lies in an episode of VF, noise or lost signal. Those are found here unless `episodes` gives them.
+    """
+    if episodes is None:
+        episodes = signal_episodes(recording, progress.quiet())
     fs, length = recording.fs, recording.length
     windows = ceil(length / min(_WINDOW_S * fs, _WINDOW_SAMPLES))
     edges = np.linspace(0, length, windows + 1).astype(int)
@@ -50,7 +60,14 @@ def detect_beats(recording: Recording, progress: Progress = SILENT) -> Ints:
             samples = first + samples[present[samples]]
             found.append(samples[(samples >= start - _CLOSEST_S * fs) & (samples < stop)])
     beats = np.sort(np.concatenate(found))
+    beats = beats[~inside(episodes, beats, *WITHOUT_BEATS)]
     return beats[np.diff(beats, prepend=-np.inf) > _CLOSEST_S * fs]
+
+
+def detect(recording: Recording, progress: Progress = SILENT) -> tuple[Ints, tuple[Episode, ...]]:
+    """`detect_beats` and `signal_episodes` together, for the cost of one."""
+    episodes = signal_episodes(recording, progress.part(0, 0.1))
+    return detect_beats(recording, progress.part(0.1, 1), episodes), episodes
 
 
 def _search(recording: Recording, start: int, stop: int) -> tuple[int, Mask, Candidates | None, Ints]:
