@@ -111,8 +111,8 @@ def _credit(databases: Sequence[str]) -> str:
     if physionet:
         sources.insert(
             0,
-            f"{physionet}, from PhysioNet (Goldberger et al., Circulation 101(23):e215, 2000), under the Open "
-            "Data Commons Attribution License",
+            f"{physionet}, from PhysioNet (Goldberger et al., Circulation 101(23):e215, 2000), under the "
+            "Open Data Commons Attribution License",
         )
     return (
         f"Fitted to records of {', and of '.join(sources)}. "
