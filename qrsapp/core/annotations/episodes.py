@@ -35,12 +35,14 @@ KINDS = {
         Kind("AF", "Atrial fibrillation", RHYTHM, "(AFIB"),
         Kind("flutter", "Atrial flutter", RHYTHM, "(AFL"),
         Kind("SVT", "Supraventricular tachycardia", "run", "(SVTA"),
+        Kind("IVR", "Slow ventricular run", "run", "(IVR"),
         Kind("bigeminy", "Ventricular bigeminy", "pattern", "(B"),
         Kind("trigeminy", "Ventricular trigeminy", "pattern", "(T"),
         Kind("paced", "Paced rhythm", "paced", "(P"),
         Kind("lost", "Lost signal", "lost"),
         Kind("noise", "Noise", QUALITY),
         # The rest are said only by files and reviewers.
+        Kind("unannotated", "Not annotated", "unannotated"),
         Kind("other", "Other rhythm", RHYTHM),
         Kind("sinus", "Sinus rhythm", RHYTHM, "(N"),
         Kind("noisy", "Noisy but readable", QUALITY),
@@ -48,7 +50,7 @@ KINDS = {
         Kind("note", "Note", NOTE),
     )
 }
-UNANALYSABLE = ("noise", "lost")
+UNANALYSABLE = ("noise", "lost", "unannotated")
 WITHOUT_BEATS = ("VF", *UNANALYSABLE)
 
 
