@@ -48,6 +48,8 @@ KINDS = {
         Kind("noisy", "Noisy but readable", QUALITY),
         Kind("clean", "Clean signal", QUALITY),
         Kind("note", "Note", NOTE),
+        # A file's rhythm mark between "[" and "]". It is kept only to be written out again.
+        Kind("bracketed", "Rhythm mark within ventricular flutter", "bracketed"),
     )
 }
 UNANALYSABLE = ("noise", "lost", "unannotated")

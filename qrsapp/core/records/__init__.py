@@ -1,6 +1,23 @@
 """Files in, recordings out. Each format's module is imported when a file of that format is opened."""
 
-from qrsapp.core.records.readers import checksum, find_recordings, open_recording
+from qrsapp.core.records.readers import (
+    FORMATS,
+    checksum,
+    describe_formats,
+    find_recordings,
+    open_recording,
+    read_annotations,
+)
 from qrsapp.core.records.recording import Annotations, ReadOptions, Recording
 
-__all__ = ["Annotations", "ReadOptions", "Recording", "checksum", "find_recordings", "open_recording"]
+__all__ = [
+    "FORMATS",
+    "Annotations",
+    "ReadOptions",
+    "Recording",
+    "checksum",
+    "describe_formats",
+    "find_recordings",
+    "open_recording",
+    "read_annotations",
+]

@@ -4,48 +4,86 @@ import hashlib
 import mimetypes
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.formats.annotation_files import annotate, read_marks
+from qrsapp.core.records.labelling import labelled
+from qrsapp.core.records.marks import Marks
 from qrsapp.core.records.recording import ReadOptions, Recording
 from qrsapp.core.records.refusals import reading
+from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-SUFFIXES = (".hea", ".wfdb", ".edf", ".bdf", ".ecg", *TEXT_SUFFIXES)  # of the files that open a recording
-_OTHER_FORMATS = ".hea .dat .mat .edf .bdf .wfdb .xlsx .docx .npy .npz .joblib .parquet .qrsproj".split()
+_Reader = Callable[[Path, ReadOptions], tuple[Recording, Marks | None]]
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file that opens a recording."""
+
+    title: str
+    suffixes: tuple[str, ...]
+    reader: str  # "module.function" in this package, imported when such a file is first opened
+    labels: str = "an annotation file beside it"  # where its beat labels come from
+
+    def open(self, path: Path, options: ReadOptions) -> tuple[Recording, Marks | None]:
+        """The file's signal, not yet checked, and the marks that the file itself holds."""
+        module, _, function = self.reader.rpartition(".")
+        read: _Reader = getattr(import_module(f"{__package__}.{module}"), function)
+        return read(path, options)
+
+
+FORMATS = (
+    Format(
+        "WFDB",
+        (".hea", ".wfdb"),
+        "formats.wfdb_record.open_wfdb",
+        "an annotation file beside it, or in the archive",
+    ),
+    Format(
+        "EDF and BDF", (".edf", ".bdf"), "formats.edf.open_edf", "its own annotations, or a file beside it"
+    ),
+    Format("ISHNE Holter", (".ecg",), "formats.ishne.open_ishne", "the `.ann` file beside it"),
+    Format("Text and Excel", TEXT_SUFFIXES, "text.signal.open_text"),
+)
+_FORMAT_OF = {suffix: each for each in FORMATS for suffix in each.suffixes}
+SUFFIXES = tuple(_FORMAT_OF)  # of the files that open a recording
+_OTHER_FORMATS = ".dat .mat .docx .npy .npz .joblib .parquet .qrsproj .qrsmodel".split()
 _NOTHING_STATED = ReadOptions()
 
 
 def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED) -> Recording:
     """Open a recording by any of its files, or a WFDB record by its name without extension."""
     path = _main_file(path)
-    match path.suffix.casefold():
-        case ".hea" | ".wfdb":
-            from qrsapp.core.records.formats.wfdb_record import open_wfdb
-
-            return open_wfdb(path, options)
-        case ".edf" | ".bdf":
-            from qrsapp.core.records.formats.edf import open_edf
-
-            return open_edf(path, options)
-        case ".ecg":
-            from qrsapp.core.records.formats.annotation_files import annotate
-            from qrsapp.core.records.formats.ishne import open_ishne
-
-            return annotate(open_ishne(path, options), options.annotator)
-        case suffix if suffix in TEXT_SUFFIXES:
-            from qrsapp.core.records.text.rdann import is_rdann
-            from qrsapp.core.records.text.signal import open_text
-
-            if is_rdann(path):
-                raise InputError(
-                    f"{path.name} holds beat labels, not a signal. Open the signal's file beside it."
-                )
-            return open_text(path, options)
-    if path.suffix.casefold() in (".dat", ".mat", ".atr"):
+    if (suffix := path.suffix.casefold()) in (".dat", ".mat", ".atr"):
         raise InputError(f"{path.name} cannot be read without its header {path.stem}.hea, which is missing.")
-    raise InputError(f"{path.name} is not a WFDB, EDF, BDF, ISHNE, CSV, TSV, .txt or .xlsx file.")
+    if suffix not in _FORMAT_OF:
+        raise InputError(f"{path.name} is not in a format that can be read: {describe_formats()}.")
+    recording, marks = _FORMAT_OF[suffix].open(path, options)
+    annotator = (options.annotator or "").strip().lstrip(".")
+    return recording if annotator.casefold() == "none" else annotate(recording, annotator, marks)
+
+
+def read_annotations(recording: Recording, file: Path) -> Recording:
+    """The recording with the beats, episodes and notes of another annotation file in place of its own.
+
+    The file may lie anywhere. It is read and checked as the one beside a recording is.
+    """
+    bare = replace(recording, annotations=None, episodes=(), notes=())
+    found = labelled(bare, read_marks(file, bare))
+    if not found.annotations and not found.episodes:
+        raise InputError(f"{file.name} holds no beats or episodes within {recording.name}.")
+    return found
+
+
+def describe_formats() -> str:
+    """The formats and their suffixes in one line, for help texts and messages."""
+    return "; ".join(f"{each.title} ({' '.join(each.suffixes)})" for each in FORMATS)
 
 
 def find_recordings(path: Path) -> list[Path]:
@@ -98,15 +136,12 @@ def checksum(recording: Recording, progress: Progress = SILENT) -> str:
     return digest.hexdigest()
 
 
+@cache
 def is_annotator(suffix: str) -> bool:
     """Whether a suffix can name a WFDB annotation file, and is no other format's."""
-    known = suffix.lower() in (*_OTHER_FORMATS, *mimetypes.MimeTypes().types_map[True])
+    taken = (*SUFFIXES, *_OTHER_FORMATS, *mimetypes.MimeTypes().types_map[True])
+    known = suffix.lower() in taken and suffix.lower() != ".ecg"
     return bool(re.fullmatch(r"\.[A-Za-z0-9][A-Za-z0-9_-]*", suffix)) and not known
-
-
-def starts_with(path: Path, magic: bytes) -> bool:
-    with reading(path), path.open("rb") as stream:
-        return stream.read(len(magic)) == magic
 
 
 def _main_file(path: Path) -> Path:

@@ -1,7 +1,7 @@
 """What every reader gives: a recording whose signal is read by window."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +51,8 @@ class Recording:
     episodes: tuple[Episode, ...] = ()  # the rhythm and signal quality that its annotations state
     start_s: float | None = None  # the time of day of the first sample, in seconds; the date is never read
     notes: tuple[str, ...] = ()  # what was left out or assumed in reading it, a sentence each
+    channels: tuple[int, ...] = ()  # each lead's number among the signals of its file
+    first_sample: int = 0  # the number that the file gives its first sample, if cut from a longer record
 
     def read(self, start: int, stop: int, leads: Sequence[int] | None = None) -> Floats:
         """Samples `start` to `stop` as float32 mV, a row a lead. NaN in gaps and outside the recording."""
@@ -60,3 +62,14 @@ class Recording:
         if first < last:
             window[:, first - start : last - start] = self.source(first, last, chosen)
         return window
+
+
+def time_of_day(hours: float, minutes: float, seconds: float) -> float | None:
+    """A start time in seconds. None if it is no time, or is 0:00:00, which files write for "unknown"."""
+    valid = 0 <= hours < 24 and 0 <= minutes < 60 and 0 <= seconds < 60
+    return float(3600 * hours + 60 * minutes + seconds) or None if valid else None
+
+
+def noted(recording: Recording, *notes: str) -> Recording:
+    """The recording with further notes on how it was read."""
+    return replace(recording, notes=(*recording.notes, *notes))

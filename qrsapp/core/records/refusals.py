@@ -46,3 +46,9 @@ def check_channels(path: Path, channels: int) -> None:
 
 def cut_short(path: Path) -> InputError:
     return InputError(f"{path.name} is truncated: it holds fewer samples than its header says.")
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    """Whether a file begins with these bytes."""
+    with reading(path), path.open("rb") as stream:
+        return stream.read(len(magic)) == magic

@@ -1,7 +1,8 @@
 """EDF, EDF+ and BDF. edfio parses a few data records at a time, so no file is ever held whole."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import edfio
@@ -10,20 +11,22 @@ import numpy as np
 from qrsapp.core.annotations.symbols import BEAT_SYMBOLS
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.formats.annotation_files import annotate, keep_beats, paced_as_a_heart
+from qrsapp.core.records.episode_marks import KIND_OF_WORD, RHYTHM_CODE
 from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts, millivolts_per
+from qrsapp.core.records.marks import Mark, Marks
 from qrsapp.core.records.patient import patient_key
-from qrsapp.core.records.recording import Annotations, ReadOptions, Recording
+from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
 from qrsapp.core.records.refusals import check_channels, check_size, cut_short, reading
 
 # Byte positions in the header (Kemp et al., 1992). Each signal adds another 256 bytes.
 _BLOCK = 256
-_IDENTITY = slice(8, 184)  # patient, recording, date and time
+_IDENTITY = slice(8, 176)  # patient, recording and date
+_TIME = slice(176, 184)
 _KIND = slice(192, 197)
 _RECORDS = slice(236, 244)
 _SIGNALS = slice(252, 256)
 _BEFORE_SAMPLE_COUNTS = 216  # bytes a signal
-_ANONYMOUS = b"X X X X".ljust(80) + b"Startdate X X X X".ljust(80) + b"01.01.8500.00.00"
+_ANONYMOUS = b"X X X X".ljust(80) + b"Startdate X X X X".ljust(80) + b"01.01.85"
 _FAULT = "is damaged, or is not an EDF or BDF file"
 _PIECE_BYTES = 1 << 21
 _BEAT_WORDS = {
@@ -77,7 +80,7 @@ class _Source:
         return np.concatenate(parts, axis=1)[:, skip : skip + stop - start]
 
 
-def open_edf(path: Path, options: ReadOptions) -> Recording:
+def open_edf(path: Path, options: ReadOptions) -> tuple[Recording, Marks | None]:
     file, claimed = _open(path)
     with reading(path, _FAULT):
         signals: Sequence[edfio.EdfSignal | edfio.BdfSignal] = file.piece(0, 1).signals
@@ -102,14 +105,16 @@ def open_edf(path: Path, options: ReadOptions) -> Recording:
         leads=tuple(lead.name for lead in leads),
         source=_Source(file, tuple(lead.index for lead in leads), per_record),
         patient=patient_key(path),
+        start_s=(at := re.fullmatch(rb"(\d\d)\D(\d\d)\D(\d\d)", file.header[_TIME]))
+        and time_of_day(*map(int, at.groups())),
+        channels=tuple(lead.index for lead in leads),
     )
     with reading(path, "has damaged annotations"):
         if file.header[_KIND].endswith(b"+D"):
             _check_continuous(file)
-        if not options.annotator and b"DF Annotations" in file.header:
-            recording = replace(recording, annotations=_beats_inside(file, recording, per_record))
-    recording = in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads])
-    return annotate(recording, options.annotator)
+        wanted = not options.annotator and b"DF Annotations" in file.header
+        marks = _marks(file, recording.fs, per_record) if wanted else None
+    return in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads]), marks
 
 
 def _open(path: Path) -> tuple[_File, int]:
@@ -144,18 +149,24 @@ def _check_continuous(file: _File) -> None:
             )
 
 
-def _beats_inside(file: _File, recording: Recording, per_record: int) -> Annotations | None:
-    """The annotations that name beats, by a WFDB symbol or in words. No other text is kept."""
-    samples, symbols = [], []
+def _marks(file: _File, fs: float, per_record: int) -> Marks:
+    """The annotations, with a WFDB symbol for each that names a beat or a rhythm."""
+    marks = []
     for first, stop in file.spans(0, file.records):
-        for onset, _, text in file.piece(first, stop).annotations:  # timed from the piece's start
-            text = text.strip()
-            is_symbol = len(text) == 1 and text in BEAT_SYMBOLS
-            if (
-                symbol := text if is_symbol else _SYMBOL_OF.get(text.casefold().removesuffix(" beat"))
-            ) is not None:
-                samples.append(first * per_record + onset * recording.fs)
-                symbols.append(symbol)
-    if set(symbols) == {"R"}:  # R waves, not a right bundle-branch block in every beat
-        symbols = [""] * len(symbols)
-    return paced_as_a_heart(recording, keep_beats(recording, np.array(samples), np.array(symbols, str)))
+        for onset, duration, text in file.piece(first, stop).annotations:  # timed from the piece's start
+            text, sample = text.strip(), first * per_record + onset * fs
+            if RHYTHM_CODE.match(text) or (len(text) > 1 and text.casefold() in KIND_OF_WORD):
+                marks.append(Mark(sample, "+", text, duration=(duration or 0) * fs))
+            else:
+                is_symbol = len(text) == 1 and text in BEAT_SYMBOLS
+                marks.append(
+                    Mark(
+                        sample,
+                        text
+                        if is_symbol
+                        else _SYMBOL_OF.get(text.casefold().removesuffix(" beat"), text or '"'),
+                    )
+                )
+    if {mark.symbol for mark in marks} & {*BEAT_SYMBOLS} == {"R"}:  # R waves, not a bundle branch block
+        marks = [mark._replace(symbol="") if mark.symbol == "R" else mark for mark in marks]
+    return Marks.of("edf", marks)

@@ -10,53 +10,30 @@ from typing import Any
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
 from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts
+from qrsapp.core.records.marks import Marks
 from qrsapp.core.records.patient import patient_key
-from qrsapp.core.records.recording import ReadOptions, Recording
+from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
 from qrsapp.core.records.refusals import check_size, cut_short, reading
 
 SIGNAL_MAGIC = b"ISHNE1.0"
 ANNOTATION_MAGIC = b"ANN  1.0"
 # The fields we use, by their byte position. The patient's name and birth date lie between them.
-_HEADER = np.dtype(
-    {
-        "names": [
-            "magic",
-            "comment_bytes",
-            "samples",
-            "data_offset",
-            "leads",
-            "lead_codes",
-            "nanovolts",
-            "fs",
-        ],
-        "formats": ["S8", "<u4", "<u4", "<u4", "<i2", "(12,)<i2", "(12,)<i2", "<u2"],
-        "offsets": [0, 10, 14, 22, 156, 158, 206, 272],
-        "itemsize": 522,
-    }
-)
-_LEADS = (
-    "X",
-    "Y",
-    "Z",
-    "I",
-    "II",
-    "III",
-    "aVR",
-    "aVL",
-    "aVF",
-    "V1",
-    "V2",
-    "V3",
-    "V4",
-    "V5",
-    "V6",
-    "ES",
-    "AS",
-    "AI",
-)
+_FIELDS = {
+    "comment_bytes": ("<u4", 10),
+    "samples": ("<u4", 14),
+    "data_offset": ("<u4", 22),
+    "start": ("(3,)<i2", 150),
+    "leads": ("<i2", 156),
+    "lead_codes": ("(12,)<i2", 158),
+    "nanovolts": ("(12,)<i2", 206),
+    "fs": ("<u2", 272),
+    "reserved": ("V88", 434),
+}
+_HEADER = np.dtype(_FIELDS)  # type: ignore[call-overload]
+_LEADS = "X Y Z I II III aVR aVL aVF V1 V2 V3 V4 V5 V6 ES AS AI".split()
 _LEAD_OF = dict(enumerate(_LEADS, 2))  # 0 is unknown, and 1 any bipolar lead
 _LEAD_FAULT = -32_768
 _MARK = np.dtype([("label", "S1"), ("internal", "u1"), ("step", "<u2")])
@@ -79,8 +56,8 @@ class _Source:
         return np.where(values == _LEAD_FAULT, np.float32(np.nan), values)
 
 
-def open_ishne(path: Path, options: ReadOptions) -> Recording:
-    """Open a signal file. Its annotations are attached by the caller."""
+def open_ishne(path: Path, options: ReadOptions) -> tuple[Recording, None]:
+    """Open a signal file."""
     header = _header(path, SIGNAL_MAGIC)
     width, fs, offset = int(header["leads"]), float(header["fs"]), int(header["data_offset"])
     if not 1 <= width <= 12 or offset < _HEADER.itemsize:
@@ -105,22 +82,26 @@ def open_ishne(path: Path, options: ReadOptions) -> Recording:
         leads=tuple(lead.name for lead in leads),
         source=_Source(path, offset, width, tuple(lead.index for lead in leads)),
         patient=patient_key(path),
+        start_s=time_of_day(*header["start"].tolist()),
+        channels=tuple(lead.index for lead in leads),
     )
     steps = [int(header["nanovolts"][lead.index]) for lead in leads]
-    return in_millivolts(recording, [step * 1e-6 if step > 0 else None for step in steps])
+    return in_millivolts(recording, [step * 1e-6 if step > 0 else None for step in steps]), None
 
 
-def read_marks(path: Path) -> tuple[Ints, Texts]:
-    """The samples and WFDB symbols of an annotation file: a header, a starting sample, then a step a mark."""
+def read_marks(path: Path) -> Marks:
+    """The marks of an annotation file: a header, a starting sample, then a step a mark."""
     start = _HEADER.itemsize + int(_header(path, ANNOTATION_MAGIC)["comment_bytes"])
     data = path.read_bytes()[start:]
     if not data or len(data) % _MARK.itemsize:
         raise InputError(f"{path.name} is truncated.")
     marks = np.frombuffer(data, _MARK, offset=4)
-    symbol = np.full(len(marks), "~")
+    symbol = np.full(len(marks), "|", object)
     for label, beat in _SYMBOL_OF.items():
         symbol[marks["label"] == label] = beat
-    return int.from_bytes(data[:4], "little") + np.cumsum(marks["step"], dtype=np.int64), symbol
+    sample = int.from_bytes(data[:4], "little") + np.cumsum(marks["step"], dtype=float)
+    zeros = np.zeros(len(marks), int)
+    return Marks(path.suffix[1:], sample, symbol, np.full(len(marks), "", object), zeros, zeros, 0 * sample)
 
 
 def _header(path: Path, magic: bytes) -> Any:

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
-from wfdb.io.headers import MultiSegmentHeader, SingleSegmentHeader
+from wfdb import MultiSegmentHeader, SingleSegmentHeader
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.formats.annotation_files import annotate
 from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts, millivolts_per
 from qrsapp.core.records.patient import SIMULATED, patient_key, takes_beta_blocker
-from qrsapp.core.records.recording import ReadOptions, Recording
+from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
 from qrsapp.core.records.refusals import check_channels, check_size, cut_short, reading
 
 _ABSENT = "~"  # in place of a segment's or a signal file's name
@@ -38,7 +37,7 @@ class _Source:
         )
 
 
-def open_wfdb(path: Path, options: ReadOptions) -> Recording:
+def open_wfdb(path: Path, options: ReadOptions) -> tuple[Recording, None]:
     """Open a `.hea` header or a `.wfdb` archive."""
     header = _header(path)
     check_channels(path, header.n_signals)
@@ -73,9 +72,11 @@ def open_wfdb(path: Path, options: ReadOptions) -> Recording:
         patient=patient_key(path, comments),
         beta_blocker=takes_beta_blocker(comments),
         simulated=SIMULATED in comments,
+        start_s=(at := header.base_time)
+        and time_of_day(at.hour, at.minute, at.second + at.microsecond / 1e6),
+        channels=source.channels,
     )
-    recording = in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads])
-    return annotate(recording, options.annotator)
+    return in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads]), None
 
 
 def member_files(path: Path) -> list[Path]:

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import wfdb
 
+from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.formats.annotation_files import UNLABELLED_NOTE
+from qrsapp.core.records.episode_marks import excerpt_episodes, marks_of
+from qrsapp.core.records.marks import UNLABELLED_NOTE, Mark
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
 from qrsapp.core.records.readers import is_annotator
 from qrsapp.core.records.recording import Recording
@@ -19,31 +21,64 @@ from qrsapp.core.writing import written_whole
 _FULL_SCALE = 32_767
 _UNITS_PER_MV = 1000
 _MOST_NOTE_CHARACTERS = 255
+_BEAT_PLACE = 4  # among the marks of one sample
 
 
-def write_annotations(path: Path, sample: Ints, symbol: Texts, fs: float, notes: Texts | None = None) -> None:
-    """Write beats to a file whose suffix is the annotator. A beat with no symbol becomes Q, "unlabelled"."""
+def write_annotations(
+    path: Path,
+    sample: Ints,
+    symbol: Texts,
+    fs: float,
+    notes: Texts | None = None,
+    episodes: Sequence[Episode] = (),
+    length: int | None = None,
+) -> None:
+    """Write beats and episodes to a file whose suffix is the annotator.
+
+    A beat with no symbol becomes Q, "unlabelled". An episode that lasts to the recording's `length` gets no
+    closing mark.
+    """
     if not is_annotator(path.suffix):
         raise InputError(
             f"{path.name} cannot name an annotation file. End it in an annotator of letters and digits, "
             "such as .atr."
         )
-    order = np.argsort(sample, kind="stable")
-    symbols = np.asarray(symbol)[order].tolist()
-    remarks = [""] * len(order) if notes is None else np.asarray(notes)[order].tolist()
+    stated = marks_of(episodes, _implied_length(episodes, sample) if length is None else length)
+    symbols = np.asarray(symbol).tolist()
+    remarks = [""] * len(symbols) if notes is None else np.asarray(notes).tolist()
+    remarks = [_ascii(note) if text else UNLABELLED_NOTE for text, note in zip(symbols, remarks, strict=True)]
+    samples = np.r_[sample, [mark.sample for mark in stated]].astype(np.int64)
+    order = np.lexsort(([_BEAT_PLACE] * len(symbols) + [_place(mark) for mark in stated], samples))
+    symbols = [text or "Q" for text in symbols] + [mark.symbol for mark in stated]
+    remarks += [mark.note for mark in stated]
     marks = wfdb.Annotation(
         "beats",
         "atr",
-        sample=np.asarray(sample, np.int64)[order],
-        symbol=[text or "Q" for text in symbols],
-        aux_note=[
-            _ascii(note) if text else UNLABELLED_NOTE for text, note in zip(symbols, remarks, strict=True)
-        ],
+        sample=samples[order],
+        symbol=[symbols[row] for row in order.tolist()],
+        subtype=np.r_[np.zeros(len(sample)), [mark.subtype for mark in stated]].astype(int)[order],
+        aux_note=[remarks[row] for row in order.tolist()],
         fs=float(fs),
     )
     with written_whole(path, overwrite=True) as draft:  # wfdb writes only under plain names, but reads any
         wfdb.write_annotations(draft.with_name("beats.atr"), marks)
         draft.with_name("beats.atr").replace(draft)
+
+
+def _implied_length(episodes: Sequence[Episode], beats: Ints) -> float:
+    """The end of a file's last open mark, which is the recording's end, unless something follows it."""
+    end = max((each.stop for each in episodes), default=0)
+    is_open = any(
+        each.stop == end and each.mark[:1] in ("(", "~", "[") and each.mark != "[]" for each in episodes
+    )
+    return end if is_open and end > np.max(beats, initial=0) else np.inf
+
+
+def _place(mark: Mark) -> int:
+    """The order of marks on one sample. bxb wants nothing between the marks that bound unreadable signal."""
+    if mark.symbol == "~":
+        return _BEAT_PLACE + 1 if mark.subtype == -1 else 0
+    return 1 + "][+".index(mark.symbol)
 
 
 def write_excerpt(
@@ -55,11 +90,12 @@ def write_excerpt(
     sample: Ints,
     symbol: Texts,
     notes: Texts | None = None,
+    episodes: Sequence[Episode] | None = None,
 ) -> Path:
     """Write samples `start` to `stop` as a record with an `.atr` file, and return its header.
 
-    `sample` counts from the start of the recording; beats outside the excerpt are left out. The name is
-    reduced to the letters, digits, hyphens and underscores that WFDB allows.
+    `sample` counts from the start of the recording; beats outside the excerpt are left out. The
+    episodes are by default the recording's own. The name is reduced to the characters that WFDB allows.
     """
     start, stop = max(start, 0), min(stop, recording.length)
     if start >= stop:
@@ -77,6 +113,10 @@ def write_excerpt(
         np.asarray(symbol)[inside],
         recording.fs,
         kept_notes,
+        excerpt_episodes(
+            recording.episodes if episodes is None else episodes, start, stop, recording.channels
+        ),
+        stop - start,
     )
     return header
 

@@ -4,17 +4,15 @@ import re
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
-from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.records.marks import Mark, Marks
 from qrsapp.core.records.refusals import reading
 from qrsapp.core.records.text.layout import BLANK
 from qrsapp.core.records.text.sheet import read_text
 
 _GAP = r'"?[\s,;]+"?'
 _MARK = re.compile(
-    rf'[\s"]*(?:\[.*?\]|[\d:]+(?:[.,]\d+)?){_GAP}(\d+){_GAP}([^\s\d,;]){_GAP}-?\d+{_GAP}\d+{_GAP}-?\d+\b'
+    rf'[\s"]*(\[.*?\]|[\d:]+(?:[.,]\d+)?){_GAP}(\d+){_GAP}([^\s\d,;]){_GAP}(-?\d+){_GAP}(\d+){_GAP}-?\d+\b(.*)'
 )
 _MOST_TITLE_LINES = 10
 
@@ -28,19 +26,17 @@ def is_rdann(path: Path) -> bool:
     return any(":" in line for line in islice(lines, 1))
 
 
-def read_marks(path: Path) -> tuple[Ints, Texts]:
-    """The sample and the symbol of every line. Only a heading may be anything else."""
-    samples: list[int] = []
-    symbols = []
+def read_marks(path: Path, fs: float) -> Marks:
+    """The mark of every line. Only a heading may be anything else."""
+    marks: list[Mark] = []
     with read_text(path).open() as stream:
         for number, line in enumerate(stream, 1):
-            if mark := _MARK.match(line):
-                samples.append(int(mark[1]))
-                symbols.append(mark[2])
-            elif line.strip(BLANK) and (
-                samples or number > _MOST_TITLE_LINES or re.match(r"\s*\d+:\d", line)
-            ):
+            if found := _MARK.match(line):
+                marks.append(
+                    Mark(int(found[2]), found[3], found[6].strip(BLANK + '"\0'), int(found[4]), int(found[5]))
+                )
+            elif line.strip(BLANK) and (marks or number > _MOST_TITLE_LINES or re.match(r"\s*\d+:\d", line)):
                 raise InputError(f"{path.name}, row {number}: this is not a label as rdann prints it.")
-    if not samples:
+    if not marks:
         raise InputError(f"{path.name} holds no labels as rdann prints them.")
-    return np.array(samples), np.array(symbols)
+    return Marks.of("", marks)

@@ -15,9 +15,8 @@ import numpy as np
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
 from qrsapp.core.records.leads import names_ecg
-from qrsapp.core.records.readers import TEXT_SUFFIXES
 from qrsapp.core.records.refusals import reading
-from qrsapp.core.records.text import columns
+from qrsapp.core.records.text import TEXT_SUFFIXES, columns
 from qrsapp.core.records.text.cells import is_missing, is_number, tidy, to_number
 from qrsapp.core.records.text.layout import SPACES, Layout, find_layout, split, too_many_cells
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from qrsapp.core import limits
 from qrsapp.core.errors import InputError, MissingOptionError
-from qrsapp.core.records.formats.annotation_files import annotate
 from qrsapp.core.records.leads import (
     Channel,
     choose_leads,
@@ -25,13 +24,17 @@ from qrsapp.core.records.refusals import check_size, reading
 from qrsapp.core.records.text import columns
 from qrsapp.core.records.text.blocks import DAY_S, Blocks, Clock, TextSource, index_blocks
 from qrsapp.core.records.text.cells import to_seconds
+from qrsapp.core.records.text.rdann import is_rdann
 from qrsapp.core.records.text.sheet import Sheet, read_sheet
 
 RAW = "raw"  # the unit of a converter's counts
 _SAME_RATE = 0.05
 
 
-def open_text(path: Path, options: ReadOptions) -> Recording:
+def open_text(path: Path, options: ReadOptions) -> tuple[Recording, None]:
+    """Open a signal in CSV, TSV, plain text or a workbook."""
+    if is_rdann(path):
+        raise InputError(f"{path.name} holds beat labels, not a signal. Open the signal's file beside it.")
     sheet = read_sheet(path)
     signals = signal_columns(sheet, options)
     blocks = index_blocks(sheet)
@@ -58,6 +61,8 @@ def open_text(path: Path, options: ReadOptions) -> Recording:
         leads=tuple(lead.name for lead in leads),
         source=source,
         patient=patient_key(path),
+        channels=tuple(signals.index(lead.index) for lead in leads),
+        first_sample=_first_sample(sheet),
         beta_blocker=takes_beta_blocker(
             [re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble]
         ),
@@ -65,8 +70,7 @@ def open_text(path: Path, options: ReadOptions) -> Recording:
     if options.gain is not None and not 0 < options.gain < np.inf:
         raise InputError(f"The gain must be a number above 0, not {options.gain:g}.")
     scales = [millivolts_per(unit) or (1 / options.gain if options.gain else None) for unit in units]
-    recording = in_millivolts(recording, scales, centre=RAW in units)
-    return annotate(recording, options.annotator, first_sample=_first_sample(sheet))
+    return in_millivolts(recording, scales, centre=RAW in units), None
 
 
 def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
