@@ -1,0 +1,91 @@
+"""The rhythm of one record: everything that follows from its beats, labels and episodes."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from qrsapp.core.annotations.episodes import Episode, in_force
+from qrsapp.core.annotations.symbols import ARTEFACT
+from qrsapp.core.arrays import Ints
+from qrsapp.core.clock import clock, time_of_day
+from qrsapp.core.ecg.rhythm.beats import REVIEWED, Beats, bounds
+from qrsapp.core.ecg.rhythm.derived import Derived, derive
+from qrsapp.core.ecg.rhythm.findings import Finding, list_findings
+from qrsapp.core.ecg.rhythm.periods import Periods, periods
+from qrsapp.core.ecg.rhythm.rate import Rate, heart_rate
+from qrsapp.core.ecg.rhythm.summary import Summary, summarise
+
+# The rhythm of a beat: "" outside any episode. Of two episodes that hold a beat, the later here names it.
+BEAT_RHYTHMS = (
+    *("", "sinus", "other", "paced", "trigeminy", "bigeminy", "flutter", "AF"),
+    *("SVT", "IVR", "VT", "VF", "noise", "lost"),
+)
+
+
+class Rhythm:
+    """Each part is worked out when it is first asked for. After an edit, make a new one.
+
+    `beats` includes artefacts. `statements` are the detected, the file's and the reviewers' episodes, with
+    those that reject one. `start_s` is the time of day of the first sample, if that is known.
+    """
+
+    def __init__(
+        self, beats: Beats, statements: Iterable[Episode] = (), start_s: float | None = None
+    ) -> None:
+        self.beats, self.statements, self.start_s = beats, tuple(statements), start_s
+
+    @property
+    def episodes(self) -> tuple[Episode, ...]:
+        """Every episode in force, in time order, with those that follow from the labels."""
+        return self._derived.episodes
+
+    @property
+    def vouched_for(self) -> tuple[Episode, ...]:
+        """The episodes in force that a file or a reviewer stated, as they stated them."""
+        return in_force(each for each in self._derived.standing if each.origin in REVIEWED)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The episodes, couplets and extreme rates, worst first."""
+        return list_findings(self._derived, self.rate)
+
+    @cached_property
+    def rate(self) -> Rate:
+        """The heart rate, beat by beat."""
+        return heart_rate(self._derived)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The figures of a Holter report."""
+        artefacts = int((self.beats.symbol == ARTEFACT).sum())
+        return summarise(self._derived, self.rate, self.findings, len(self.beats), artefacts)
+
+    @cached_property
+    def beat_rhythms(self) -> Ints:
+        """The rhythm of each beat, artefacts included, as its position in `BEAT_RHYTHMS`."""
+        codes = np.zeros(len(self.beats), np.uint8)
+        named = sorted(
+            (each for each in self.episodes if each.kind in BEAT_RHYTHMS),
+            key=lambda each: BEAT_RHYTHMS.index(each.kind),
+        )
+        for each, (first, stop) in zip(
+            named, self.beats.sample.searchsorted(bounds(named)).tolist(), strict=True
+        ):
+            codes[first:stop] = BEAT_RHYTHMS.index(each.kind)
+        return codes
+
+    def periods(self, step_s: float = 3600) -> Periods:
+        """The figures for each hour, or other step. With a clock, periods begin on its round steps."""
+        seconds = self.beats.length / self.beats.fs
+        inner = np.arange(step_s - (self.start_s or 0) % step_s, seconds, step_s)
+        return periods(self._derived, self.rate, np.concatenate([[0], inner, [seconds]]))
+
+    def time_text(self, sample: float) -> str:
+        """The time of day at a sample, as "02:10:00 day 2"; without a clock, the time elapsed."""
+        seconds = sample / self.beats.fs
+        return clock(int(seconds)) if self.start_s is None else time_of_day(self.start_s + seconds)
+
+    @cached_property
+    def _derived(self) -> Derived:
+        return derive(self.beats, self.statements)
