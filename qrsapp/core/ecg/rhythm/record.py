@@ -10,7 +10,7 @@ from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import clock, time_of_day
 from qrsapp.core.ecg.rhythm.beats import REVIEWED, Beats, bounds
-from qrsapp.core.ecg.rhythm.derived import Derived, derive
+from qrsapp.core.ecg.rhythm.derived import RUNS, Derived, derive
 from qrsapp.core.ecg.rhythm.findings import Finding, list_findings
 from qrsapp.core.ecg.rhythm.periods import Periods, periods
 from qrsapp.core.ecg.rhythm.rate import Rate, heart_rate
@@ -21,6 +21,7 @@ BEAT_RHYTHMS = (
     *("", "sinus", "other", "paced", "trigeminy", "bigeminy", "flutter", "AF"),
     *("SVT", "IVR", "VT", "VF", "noise", "lost"),
 )
+_GRAVE_EXAMPLES = 3
 
 
 class Rhythm:
@@ -49,6 +50,19 @@ class Rhythm:
     def findings(self) -> tuple[Finding, ...]:
         """The episodes, couplets and extreme rates, worst first."""
         return list_findings(self._derived, self.rate)
+
+    def of_kind(self, kind: str) -> list[Finding]:
+        """The findings of one kind, worst first."""
+        return [each for each in self.findings if each.kind == kind]
+
+    @cached_property
+    def examples(self) -> tuple[Finding, ...]:
+        """The findings to show on paper: the worst of each kind, the fastest of each run, and the gravest."""
+        chosen = {each.longest for each in self.summary.groups if each.kind != "unannotated"}
+        chosen |= {each.fastest for each in self.summary.groups if each.kind in RUNS and each.fastest}
+        for kind in ("VF", "pause", "VT"):
+            chosen |= set(self.of_kind(kind)[:_GRAVE_EXAMPLES])
+        return tuple(each for each in self.findings if each in chosen or each.kind == "note")
 
     @cached_property
     def rate(self) -> Rate:

@@ -9,7 +9,7 @@ import numpy as np
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.ecg.rhythm.beats import REVIEWED, SUPRAVENTRICULAR, VENTRICULAR
 from qrsapp.core.ecg.rhythm.derived import ATRIAL, RUN_BEATS, TACHYCARDIA_BPM, Derived, ectopic_runs
-from qrsapp.core.ecg.rhythm.findings import Finding
+from qrsapp.core.ecg.rhythm.findings import TITLES, Finding
 from qrsapp.core.ecg.rhythm.periods import analysable_s, mean_bpm
 from qrsapp.core.ecg.rhythm.rate import Rate, Variability, variability
 
@@ -41,6 +41,8 @@ class Ectopy:
 class KindFigures:
     """The findings of one kind."""
 
+    kind: str
+    title: str
     count: int
     seconds: float  # for AF, flutter and VF, without any noise within them
     unreviewed: int
@@ -54,6 +56,7 @@ class Summary:
 
     seconds: float
     analysable_s: float  # all but noise, lost signal and what a file left without annotations
+    analysable_percent: float
     beats: int
     beats_left_out: int  # marks in VF or in time that cannot be analysed
     artefacts: int
@@ -63,11 +66,15 @@ class Summary:
     fastest_bpm: float | None
     longest_rr_s: float | None  # from one beat to the next; a pause at an end of the record has no RR
     longest_rr_at: int | None  # the sample of the beat that opens it
+    episodes: int
+    unreviewed_episodes: int
+    vf_percent: float | None  # of analysable time
     af_s: float  # in AF or flutter
     af_percent: float | None  # of analysable time
     classes: dict[str, ClassFigures]  # by the name of a clinical class, and "unlabelled"
     ectopy: dict[str, Ectopy]  # "S" and "V"
     kinds: dict[str, KindFigures]  # those that were found, worst first
+    groups: tuple[KindFigures, ...]  # the same, but with each of a file's other rhythms apart
     variability: Variability | None
 
 
@@ -77,7 +84,7 @@ def summarise(
     """`marks` is the number of beats in the record, with its `artefacts`."""
     beats = derived.beats
     whole = np.array([0, beats.length])
-    analysable, af = (float(analysable_s(derived, whole, *kinds)[0]) for kinds in ((), ATRIAL))
+    analysable, af, vf = (float(analysable_s(derived, whole, *kinds)[0]) for kinds in ((), ATRIAL, ("VF",)))
     unreviewed = (beats.origin != REVIEWED[0].value) & (beats.origin != REVIEWED[1].value)
     names = (UNLABELLED, *CLINICAL.names)
     counts, unseen = (
@@ -87,11 +94,17 @@ def summarise(
         name: ClassFigures(count, 100 * count / max(len(beats), 1), 3600 * count / (analysable or 1), unknown)
         for name, count, unknown in zip(names, counts.tolist(), unseen.tolist(), strict=True)
     }
+    episodes = [each.episode for each in findings if each.episode and each.kind != "note"]
+    groups = _groups(derived, findings)
+    kinds = {each.kind: each for each in groups}
+    if others := [each for each in findings if each.kind == "other"]:
+        kinds["other"] = _figures(derived, TITLES["other"], others)
     mean = float(mean_bpm(derived, whole)[0])
     longest = int(np.argmax(beats.rr * derived.consecutive)) if derived.consecutive.any() else None
     return Summary(
         seconds=beats.length / beats.fs,
         analysable_s=analysable,
+        analysable_percent=100 * (analysable / (beats.length / beats.fs)),
         beats=len(beats),
         beats_left_out=marks - artefacts - len(beats),
         artefacts=artefacts,
@@ -101,11 +114,15 @@ def summarise(
         fastest_bpm=float(rate.bpm.max()) if len(rate.bpm) else None,
         longest_rr_s=None if longest is None else float(beats.rr[longest]),
         longest_rr_at=None if longest is None else int(beats.sample[longest]),
+        episodes=len(episodes),
+        unreviewed_episodes=sum(each.origin not in REVIEWED for each in episodes),
+        vf_percent=100 * (vf / analysable) if analysable else None,
         af_s=af,
-        af_percent=100 * af / analysable if analysable else None,
+        af_percent=100 * (af / analysable) if analysable else None,
         classes={name: classes[name] for name in (*CLINICAL.names, UNLABELLED)},
         ectopy={"S": _ectopy(derived, SUPRAVENTRICULAR), "V": _ectopy(derived, VENTRICULAR)},
-        kinds=_kinds(derived, findings),
+        kinds=kinds,
+        groups=groups,
         variability=variability(derived),
     )
 
@@ -119,18 +136,19 @@ def _ectopy(derived: Derived, code: int) -> Ectopy:
     return Ectopy(singles, couplets, int(runs.sum()), int(slow.sum()), int(length[runs].max(initial=0)))
 
 
-def _kinds(derived: Derived, findings: Sequence[Finding]) -> dict[str, KindFigures]:
-    groups: dict[str, list[Finding]] = defaultdict(list)
+def _groups(derived: Derived, findings: Sequence[Finding]) -> tuple[KindFigures, ...]:
+    by_title: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        groups[finding.kind].append(finding)
-    whole, figures = np.array([0, derived.beats.length]), {}
-    for kind, group in groups.items():
-        seconds = sum(each.seconds for each in group)
-        if kind in (*ATRIAL, "VF"):
-            seconds = analysable_s(derived, whole, kind)[0]
-        fastest = max(group, key=lambda each: each.bpm or 0)
-        unreviewed = sum(each.origin not in REVIEWED for each in group)
-        figures[kind] = KindFigures(
-            len(group), float(seconds), unreviewed, group[0], fastest if fastest.bpm else None
-        )
-    return figures
+        by_title[finding.title if finding.kind == "other" else TITLES[finding.kind]].append(finding)
+    return tuple(_figures(derived, title, group) for title, group in by_title.items())
+
+
+def _figures(derived: Derived, title: str, group: Sequence[Finding]) -> KindFigures:
+    kind, seconds = group[0].kind, sum(each.seconds for each in group)
+    if kind in (*ATRIAL, "VF"):
+        seconds = float(analysable_s(derived, np.array([0, derived.beats.length]), kind)[0])
+    fastest = max(group, key=lambda each: each.bpm or 0)
+    unreviewed = sum(each.origin not in REVIEWED for each in group)
+    return KindFigures(
+        kind, title, len(group), seconds, unreviewed, group[0], fastest if fastest.bpm else None
+    )
