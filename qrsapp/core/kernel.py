@@ -1,18 +1,21 @@
-"""The one kernel model: Gaussian-process regression with a radial basis function.
+"""Gaussian-process regression with a sum of radial basis functions as its kernel.
 
 It follows Rasmussen and Williams, Gaussian Processes for Machine Learning, algorithm 2.1, except that
 the Cholesky factor is grown as cases are added, so nothing already learned is factorised again.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.progress import SILENT, Progress
 
-NOISE = 0.03
-_SHARPNESS = 1.0  # gamma times the pool's total variance
+NOISE = 0.03  # variance of the targets' noise, where the kernel's own variance is 1
+# A term of the kernel: its share of the variance, and its gamma times the pool's total variance.
+GENERAL_TERM = (0.75, 0.15)
+LOCAL_TERM = (0.25, 2.0)
 _PANEL = 384  # rows of the factor that are solved by one matrix product
 _CELLS = 1 << 19  # values in a temporary matrix
 
@@ -33,8 +36,8 @@ def total_variance(pool: Floats) -> float:
 
 
 def gamma_for(pool: Floats) -> float:
-    """The kernel's gamma for cases spread like these, whatever their scale."""
-    return _SHARPNESS / total_variance(pool)
+    """The gamma of a radial basis function for cases spread like these, whatever their scale."""
+    return 1 / total_variance(pool)
 
 
 def squared_distances(a: Floats, b: Floats, scale: float = 1.0) -> Floats:
@@ -53,20 +56,65 @@ def squared_distances(a: Floats, b: Floats, scale: float = 1.0) -> Floats:
 
 
 def rbf(a: Floats, b: Floats, gamma: float) -> Floats:
-    """float32 (a, b): how alike each pair is, from 1 for the same place toward 0."""
+    """float32 (a, b): the similarity of each pair, from 1 for the same place toward 0."""
     exponent = squared_distances(a, b, -gamma)
     np.clip(exponent, -20, 0, out=exponent)  # smaller values lead to subnormal numbers, which are slow
     return np.exp(exponent, out=exponent)
 
 
-def weighted_sum(
-    points: Floats, centres: Floats, weights: Floats, gamma: float, progress: Progress = SILENT
-) -> Floats:
-    """float32 (point, output): the sum over the centres of their weights times their likeness."""
-    total = np.empty((len(points), weights.shape[1]), np.float32)
-    for part in chunks(len(points), max(len(centres), points.shape[1]), progress):
-        total[part] = rbf(points[part], centres, gamma) @ weights
-    return total
+@dataclass(frozen=True)
+class Kernel:
+    """The sum over its terms of share * exp(-|scales * (a - b)|²). The shares add up to 1."""
+
+    shares: Floats  # (term,)
+    scales: Floats  # (term, dimension)
+
+    @classmethod
+    def radial(cls, dimensions: int, gamma: float) -> "Kernel":
+        """One radial basis function."""
+        return cls(np.ones(1), np.full((1, dimensions), gamma**0.5))
+
+    @classmethod
+    def for_pool(cls, pool: Floats, general: Floats | None = None) -> "Kernel":
+        """The classifier's kernel for cases spread like these.
+
+        `general` weighs each dimension by how well it carries over to other patients. It gives a broad
+        term beside a narrow one: far from every known patient the narrow one fades and the broad decides.
+        """
+        if general is None:
+            return cls.radial(pool.shape[1], gamma_for(pool))
+        weights = (np.asarray(general, np.float64), np.ones(pool.shape[1]))
+        shares, sharpness = zip(GENERAL_TERM, LOCAL_TERM, strict=True)
+        scales = [w * (s * gamma_for(pool * w)) ** 0.5 for w, s in zip(weights, sharpness, strict=True)]
+        return cls(np.array(shares), np.array(scales))
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        """float32 (a, b): the similarity of each pair."""
+        first, *others = (self._term(a, b, term) for term in range(len(self.shares)))
+        for other in others:
+            first += other
+        return first
+
+    def weighted_sum(
+        self, points: Floats, centres: Floats, weights: Floats, progress: Progress = SILENT
+    ) -> Floats:
+        """float32 (point, output): the sum over the centres of their weights times their similarity."""
+        total = np.empty((len(points), weights.shape[1]), np.float32)
+        for part in chunks(len(points), max(len(centres), points.shape[1]), progress):
+            total[part] = self(points[part], centres) @ weights
+        return total
+
+    def _term(self, a: Floats, b: Floats, term: int) -> Floats:
+        scales, share = self.scales[term], float(self.shares[term])
+        largest = float(scales.max())
+        if scales.min() < largest:
+            used = np.flatnonzero(scales)
+            factors = (scales[used] / largest).astype(np.float32)
+            a, b = a[:, used] * factors, b[:, used] * factors
+        similarity = rbf(a, b, largest**2)
+        if share != 1:
+            similarity *= share
+        return similarity
 
 
 class GaussianProcess:
@@ -76,8 +124,9 @@ class GaussianProcess:
     A `prior` is the mean, (point, output), that is expected before anything is learned.
     """
 
-    def __init__(self, dimensions: int, outputs: int, gamma: float, noise: float = NOISE) -> None:
-        self.gamma = gamma
+    def __init__(self, dimensions: int, outputs: int, kernel: Kernel | float, noise: float = NOISE) -> None:
+        """A number as the `kernel` is the gamma of one radial basis function."""
+        self.kernel = kernel if isinstance(kernel, Kernel) else Kernel.radial(dimensions, kernel)
         self.noise = noise
         self.points: Floats = np.empty((0, dimensions), np.float32)
         self.weights: Floats = np.empty((0, outputs), np.float32)
@@ -100,7 +149,7 @@ class GaussianProcess:
 
     def mean(self, points: Floats, prior: Floats | float = 0.0, progress: Progress = SILENT) -> Floats:
         """(point, output): the posterior mean."""
-        return weighted_sum(points, self.points, self.weights, self.gamma, progress) + prior
+        return self.kernel.weighted_sum(points, self.points, self.weights, progress) + prior
 
     def variance(self, points: Floats, progress: Progress = SILENT) -> Floats:
         """The posterior variance: near 0 among the cases learned, 1 far from them all."""
@@ -115,9 +164,18 @@ class GaussianProcess:
 
         Learning a case `a` moves the mean at `b` by this, times its residual, over its variance plus noise.
         """
-        covariance = rbf(a, b, self.gamma)
+        covariance = self.kernel(a, b)
         covariance -= self._explained(a, progress).T @ self._explained(b, progress)
         return covariance
+
+    def posterior(self, points: Floats, first: int) -> tuple[Floats, Floats]:
+        """The mean at the points, and the covariance of the `first` of them with all, in one pass."""
+        similarity = self.kernel(self.points, points)
+        means = similarity.T @ self.weights
+        explained = self._substitute(similarity)
+        covariance = self.kernel(points[:first], points)
+        covariance -= explained[:, :first].T @ explained
+        return means, covariance
 
     def precision(self) -> Floats:
         """The inverse of the learned cases' covariance with noise, which tells what forgetting one does."""
@@ -126,7 +184,7 @@ class GaussianProcess:
 
     def _explained(self, points: Floats, progress: Progress = SILENT) -> Floats:
         """(case learned, point): columns whose inner products are the covariance that learning removed."""
-        return self._substitute(rbf(self.points, points, self.gamma), progress)
+        return self._substitute(self.kernel(self.points, points), progress)
 
     def _substitute(self, columns: Floats, progress: Progress = SILENT) -> Floats:
         """Divide by the Cholesky factor, in place."""
@@ -138,7 +196,7 @@ class GaussianProcess:
 
     def _add_block(self, points: Floats, residuals: Floats, progress: Progress) -> None:
         known = self._explained(points, progress)
-        covariance = rbf(points, points, self.gamma) - known.T @ known + self.noise * np.eye(len(points))
+        covariance = self.kernel(points, points) - known.T @ known + self.noise * np.eye(len(points))
         inverse = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32)
         surprise = inverse @ (residuals - self.mean(points, progress=progress.quiet()))
         panel = np.hstack([-inverse @ known.T, inverse])

@@ -4,7 +4,9 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import (
@@ -33,6 +35,46 @@ def kind(request):
 
 def train(kind, y=Y, size=300, **options):
     return train_classifier(kind, X[:size], y[:size], pool=X, **options)
+
+
+def stored_by_1_1():
+    arrays = dict(train("kernel").arrays)
+    del arrays["shares"], arrays["labels"]
+    arrays["gamma"] = np.array(arrays.pop("scales")[0, 0] ** 2)
+    return Classifier("kernel", arrays)
+
+
+def test_a_kernel_model_stored_with_a_gamma_gives_the_same_probabilities():
+    np.testing.assert_allclose(stored_by_1_1().probabilities(X), train("kernel").probabilities(X), atol=1e-5)
+
+
+def test_general_weights_carry_the_classes_over_to_a_patient_unlike_any_known():
+    def patient(offset):
+        return X + np.float32([0, 0, 0, offset])
+
+    pool = np.vstack([patient(0), patient(8)])
+    models = [
+        train_classifier("kernel", pool[::10], np.tile(Y, 2)[::10], pool=pool, general=general)
+        for general in (None, [1, 1, 1, 0])
+    ]
+    plain, general = (np.mean(model.predict(patient(60)) == Y) for model in models)
+    assert plain < 0.6 < 0.95 < general
+
+
+@pytest.mark.parametrize("estimator", [SVC(), ExtraTreesClassifier(10)])
+def test_any_estimator_trains_repeatably_and_says_when_only_its_arrays_are_left(estimator):
+    model = train(estimator)
+    assert np.mean(model.predict(X) == Y) > 0.95
+    np.testing.assert_array_equal(model.probabilities(ANYWHERE), train(estimator).probabilities(ANYWHERE))
+    assert not hasattr(estimator, "classes_")
+    with pytest.raises(InputError, match="train it again from Python"):
+        Classifier(model.kind, model.arrays).predict(X)
+
+
+def test_a_forest_whose_trees_loop_is_refused():
+    arrays = train("forest").arrays
+    with pytest.raises(ValueError, match="damaged"):
+        Classifier("forest", arrays | {"children": 0 * arrays["children"]}).predict(X)
 
 
 def test_learns_and_is_rebuilt_from_plain_arrays(kind, tmp_path):
@@ -65,6 +107,7 @@ def test_one_case_of_one_class(kind):
 
 def test_exports_predict_the_same_without_this_package(tmp_path):
     models = [train(kind, y) for kind in CLASSIFIERS for y in (Y, np.minimum(Y, 2), np.full_like(Y, 5))]
+    models += [train("kernel", general=[1, 0.5, 0, 0]), train(LogisticRegression()), stored_by_1_1()]
     (tmp_path / "in").write_bytes(pickle.dumps(([model.to_sklearn(NAMES) for model in models], ANYWHERE)))
     script = (
         "import pickle, sys, pathlib; sys.modules['qrsapp'] = None;"
@@ -84,7 +127,7 @@ def test_the_network_is_60_16_4_on_three_dimensions():
     np.testing.assert_allclose(arrays["edges"][:, [0, -1]].T, [X[:, :3].min(axis=0), X[:, :3].max(axis=0)])
 
 
-@pytest.mark.parametrize("name", ["kernel", "network"])
+@pytest.mark.parametrize("name", ["kernel", "network", "forest", "svc"])
 def test_learns_what_no_flat_boundary_can(name):
     square = np.random.default_rng(1).uniform(-1, 1, (2000, 2))
     y = (square.prod(axis=1) > 0).astype(int)
@@ -93,7 +136,7 @@ def test_learns_what_no_flat_boundary_can(name):
 
 
 def test_linear_is_logistic_regression():
-    peer = LogisticRegression(C=1 / (linear._PENALTY * X.var(axis=0).sum()), tol=1e-8, max_iter=2000)
+    peer = LogisticRegression(C=1 / (linear.PENALTY * X.var(axis=0).sum()), tol=1e-8, max_iter=2000)
     expected = peer.fit(X[:300].astype(float), Y[:300]).predict_proba(X)
     np.testing.assert_allclose(train("linear").probabilities(X), expected, atol=0.02)
 
@@ -134,7 +177,8 @@ def test_training_can_be_cancelled(kind):
 @pytest.mark.parametrize(
     ("work", "message"),
     [
-        (lambda: train("forest"), "Choose from: kernel, network, linear"),
+        (lambda: train("oak"), "Choose from: kernel, network, linear"),
+        (lambda: train(LogisticRegression), "not a scikit-learn classifier"),
         (lambda: train("kernel", size=0), "no labelled cases"),
         (lambda: train("kernel", y=Y - 1), "needs a class label"),
         (lambda: train("kernel").predict(X[:, :2]), "takes 4 dimensions, not 2"),

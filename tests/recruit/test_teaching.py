@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 
+from qrsapp.core.errors import InputError
 from qrsapp.core.kernel import GaussianProcess
 from qrsapp.core.learn.classifiers import train_classifier
 from qrsapp.core.learn.scores import Scores
 from qrsapp.core.progress import SILENT
 from qrsapp.core.recruit import recruit
 from qrsapp.core.recruit.geometry import draw
-from qrsapp.core.recruit.swaps import Jury, best_to_forget, best_to_learn
+from qrsapp.core.recruit.swaps import KernelOptions, NeighbourOptions, Validation, best_options, votes
 
 
 def f1(X, y, test, count, method):
@@ -51,8 +55,8 @@ def test_learning_and_forgetting_choose_as_refitting_would():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(330, 3))
     y = np.digitize(X[:, 0] + 0.4 * rng.normal(size=330), [-0.5, 0.5])
-    judges = 30 + np.argsort(y[30:])
-    jury = Jury(X[judges], y[judges], rng.random(300, np.float32), 6.0)
+    checked = 30 + np.argsort(y[30:])
+    validation = Validation(X[checked], y[checked], rng.random(300, np.float32), 6.0)
 
     def fit(rows):
         model = GaussianProcess(3, 3, 0.3)
@@ -60,15 +64,17 @@ def test_learning_and_forgetting_choose_as_refitting_would():
         return model
 
     def loss(rows):
-        means, own = fit(rows).mean(jury.points), np.eye(3, dtype=bool)[jury.labels]
-        lead = means[own] - np.where(own, -9, means).max(axis=1)
-        return jury.weights @ (1 / (1 + (1 + np.clip(6 * lead / 16, -0.5, 1)) ** 16))
+        means, own = fit(rows).mean(validation.points), np.eye(3, dtype=bool)[validation.labels]
+        margin = means[own] - np.where(own, -9, means).max(axis=1)
+        return validation.weights @ (1 / (1 + (1 + np.clip(6 * margin / 16, -0.5, 1)) ** 16))
 
     rows = list(range(10))
-    for option in best_to_learn(fit(rows), X[10:22], np.eye(3)[y[10:22]], jury, 4, SILENT):
+    adding = KernelOptions.adding(fit(rows), X[10:22], np.eye(3)[y[10:22]], validation)
+    for option in best_options([(1, adding)], 12, 4, SILENT):
         assert 10 + option == min(set(range(10, 22)) - set(rows), key=lambda row: loss([*rows, row]))
         rows.append(10 + option)
-    for row in np.array(rows)[best_to_forget(fit(rows), np.arange(2, 14), jury, 4, SILENT)]:
+    dropping = KernelOptions.dropping(fit(rows), np.arange(2, 14), validation)
+    for row in np.array(rows)[2:][best_options([(1, dropping)], 12, 4, SILENT)]:
         assert row == min(rows[2:], key=lambda gone: loss([row for row in rows if row != gone]))
         rows.remove(row)
     assert len(rows) == 10
@@ -82,3 +88,40 @@ def test_a_draw_stands_for_the_whole_pool():
     assert drawn.min() >= 500
     assert stands_for[-20:].tolist() == [1] * 20
     assert stands_for.sum() == pytest.approx(5020, rel=0.05)
+
+
+def test_the_neighbours_loss_after_a_change_is_that_of_the_changed_set():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(120, 2)), np.arange(120) % 2
+    validation = Validation(X[20:], y[20:], rng.random(100, np.float32), 6.0)
+    cast = votes(X[:20], validation.points, 1.0)
+    options = NeighbourOptions(cast[:10], y[:10], cast[10:], y[10:20], validation)
+    options.take(0)
+    wrong = y[:12, None] != y[20:]
+    right, wrong = (cast[:12] * ~wrong).sum(axis=0), (cast[:12] * wrong).sum(axis=0)
+    expected = validation.weights @ (wrong**2 / (right**2 + wrong**2))
+    assert options.losses(np.array([1])) == pytest.approx([expected], rel=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [SVC(), KNeighborsClassifier(3)])
+def test_a_boundary_set_teaches_other_classifiers_too(estimator, blobs):
+    (X, y), test = blobs(4000), blobs(4000, seed=1)
+
+    def score(rows):
+        return Scores.compare(
+            tuple("abcd"), test[1], estimator.fit(X[rows], y[rows]).predict(test[0])
+        ).macro_f1
+
+    chance = np.mean([score(recruit(X, 240, method="random", seed=seed)) for seed in range(5)])
+    assert score(recruit(X, 60, labels=y)) > chance
+
+
+def test_recruiting_for_an_estimator_lowers_its_errors_and_keeps_the_pinned_rows(blobs):
+    X, y = blobs(2000)
+    plain, tailored = (recruit(X, 30, labels=y, pinned=[5, 9], estimator=e) for e in (None, GaussianNB()))
+    assert tailored[:2].tolist() == [5, 9]
+    assert len(set(tailored)) == 30
+    before, after = (GaussianNB().fit(X[rows], y[rows]).score(X, y) for rows in (plain, tailored))
+    assert after > before
+    with pytest.raises(InputError, match="needs labels"):
+        recruit(X, 30, estimator=GaussianNB())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -75,6 +76,8 @@ def run_recruitment(
     seed: int = 0,
     pinned: Sequence[int] | Ints = (),
     barred: Sequence[int] | Ints = (),
+    general: ArrayLike | None = None,
+    estimator: Any = None,
     progress: Progress = SILENT,
 ) -> Recruitment:
     """As `recruit`, but also tells why the method stopped short and which spacing it used."""
@@ -93,6 +96,8 @@ def run_recruitment(
         points, codes, first = points[kept], codes[kept], np.searchsorted(kept, first)
     chosen = _method(method, labelled=bool((codes >= 0).any()))
     _check_stop(chosen, count, distance, len(first))
+    if estimator is not None and chosen.name != "boundary":
+        raise InputError("Only the boundary method, which needs labels, can recruit for an estimator.")
     request = Request(
         points=points,
         count=None if count is None else min(int(count), len(points)),
@@ -101,6 +106,8 @@ def run_recruitment(
         pinned=first,
         seed=checks.as_whole(seed, "The seed", least=0),
         progress=progress,
+        general=checks.as_general(general, points.shape[1]),
+        estimator=estimator,
     )
     progress.report(0.0, f"Recruiting: {chosen.title.lower()}")
     result: Recruitment = import_module(f"{__name__}.{chosen.name.replace('-', '_')}").choose(request)
@@ -122,6 +129,8 @@ def recruit(
     seed: int = 0,
     pinned: Sequence[int] | Ints = (),
     barred: Sequence[int] | Ints = (),
+    general: ArrayLike | None = None,
+    estimator: Any = None,
     progress: Progress = SILENT,
 ) -> Ints:
     """Choose `count` rows of `X` (case, dimension) and return their positions in order of recruitment.
@@ -130,6 +139,8 @@ def recruit(
     class names or codes, with -1, "", None or NaN for none. `distance` stops the paper's two methods in
     place of a count, or before it. `pinned` rows come first and are counted, which also extends a set;
     `barred` rows are ignored. Equal rows are recruited once, so there may be fewer than `count`.
+    Boundary also takes `general`, the weights of `Space.general`, and `estimator`, a scikit-learn
+    classifier to recruit for.
     """
     return run_recruitment(
         X,
@@ -140,6 +151,8 @@ def recruit(
         seed=seed,
         pinned=pinned,
         barred=barred,
+        general=general,
+        estimator=estimator,
         progress=progress,
     ).rows
 

@@ -1,9 +1,13 @@
-"""Boundary: the cases from which the kernel classifier learns the labelled pool best.
+"""Boundary: the cases from which several unlike classifiers learn the labelled pool best.
 
-The set starts with a few typical cases. It is grown greedily, a batch at a time, and then improved by
-exchanges: learn a batch more, forget as many. Each batch draws fresh candidates and judges from where the
-classifier is wrong or unsure. The loss is a sigmoid of each judge's lead, so a wrong label costs no more than
-any other error, and it is steepened as the search goes on, from a smooth guide to nearly the count of errors.
+The set is grown greedily, a batch at a time, and then improved by exchanges: add a batch more, drop as many.
+Each batch draws fresh candidates and validation cases from where the learners are wrong or unsure. The loss
+is a sigmoid of each validation case's margin, so a wrong label costs no more than any other error. It is
+steepened as the search goes on, from a smooth guide to nearly the count of errors.
+
+Three learners score every change, so that the set suits no one of them alone: the kernel classifier, a
+strongly regularised one that behaves as a support vector machine or a logistic regression does at its
+defaults, and a nearest-neighbour vote.
 """
 
 from dataclasses import replace
@@ -11,31 +15,46 @@ from dataclasses import replace
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.kernel import GaussianProcess, chunks, gamma_for, squared_distances
+from qrsapp.core.kernel import NOISE, GaussianProcess, Kernel, chunks, gamma_for, squared_distances
 from qrsapp.core.progress import Progress
 from qrsapp.core.recruit import coverage
 from qrsapp.core.recruit.balanced import fill_evenly
 from qrsapp.core.recruit.geometry import draw, sample
 from qrsapp.core.recruit.request import Recruitment, Request, Roster
-from qrsapp.core.recruit.swaps import Jury, best_to_forget, best_to_learn
+from qrsapp.core.recruit.swaps import (
+    KernelOptions,
+    NeighbourOptions,
+    Options,
+    Validation,
+    best_options,
+    votes,
+)
+from qrsapp.core.recruit.tailored import tailor
 
-_POOL = 120_000  # labelled cases looked at; common classes are thinned first
+_POOL = 40_000  # labelled cases looked at; common classes are thinned first
 _CLASSES = 100  # with more, or with one, there is no search
-_LEAN = 100  # a larger set can afford some typical cases, which also serve other classifiers
+_LEAN = 100  # a larger set can afford some typical cases
+_TYPICAL = 6  # they take at most one place in this many
 _NEIGHBOURS = 5
 _CANDIDATES = 400
-_JUDGES = 4_000
-_RARITY = 0.25  # an error weighs its class's size to the power of minus this
-_STEEPNESS = (4.0, 7.0, 15.0)  # at the start, when the set is full, after the last exchange
+_VALIDATION_CASES = 4_000
+_RARITY = 0.15  # an error weighs its class's size to the power of minus this
+_STEEPNESS = (4.0, 6.0, 10.0)  # at the start, when the set is full, after the last exchange
 _EXCHANGES = 50
 _REVIEW = 4  # batches between looks at the whole pool
 _SEARCHED = 2_000  # places filled by search; a larger set gets the rest by class, at random
-_FOCUS = 6.0  # how fast a case's priority falls as its lead grows
-_SUSPECT = (-0.7, 5.0)  # the lead below which a label is doubted, and how fast its priority then falls
+_FOCUS = 6.0  # how fast a case's priority falls as its margin grows
+_SUSPECT = (-0.7, 5.0)  # the margin below which a label is doubted, and how fast its priority then falls
 _BUDGET = 5_000  # exchanges times the size of the set, which bounds their cost
+_SMOOTH = (0.3, 0.5)  # the regularised learner's gamma, times the pool's total variance, and its noise
+_LOSS_WEIGHTS = (2.0, 1.0, 1.0)  # of each learner: kernel, regularised, neighbours
 
 
 def choose(request: Request) -> Recruitment:
+    """Search for up to 2,000 cases, and fill any places left evenly by class."""
+    if request.estimator is not None:
+        start = choose(replace(request, estimator=None, progress=request.progress.part(0, 0.3)))
+        return tailor(start.rows, replace(request, progress=request.progress.part(0.3, 1)))
     roster = Roster(request)
     classes = np.count_nonzero(np.bincount(request.labels + 1)[1:])
     if 1 < classes <= min(_CLASSES, roster.room) and len(roster.rows) < _SEARCHED:
@@ -64,42 +83,45 @@ class _Search:
         order = np.argsort(labels[rows], kind="stable")
         self.rows, self._labels = rows[order], labels[rows[order]]
         self._points = request.points[self.rows]
-        self._gamma = gamma_for(request.points[:: len(labels) // 20_000 + 1])
+        scale = request.points[:: len(labels) // 20_000 + 1]
+        self._gamma = gamma_for(scale)
+        self._kernels = (
+            (Kernel.for_pool(scale, request.general), NOISE),
+            (Kernel.radial(scale.shape[1], _SMOOTH[0] * self._gamma), _SMOOTH[1]),
+        )
         self._hot = np.eye(len(sizes), dtype=np.float32)
         stands_for = sizes / np.maximum(np.bincount(self._labels, minlength=len(sizes)), 1)
         self._weights = (stands_for * sizes**-_RARITY)[self._labels].astype(np.float32)
         fixed = np.argsort(order)[np.searchsorted(rows, pinned)]
-        if (typical := min((size - _LEAN - len(sizes)) // 2, (size - len(fixed)) // 3)) > 0:
+        if (typical := min((size - _LEAN - len(sizes)) // 2, (size - len(fixed)) // _TYPICAL)) > 0:
             fixed = np.concatenate([fixed, self._typical(request, fixed, typical)])
         self._fixed = len(fixed)
         missing = np.setdiff1d(self._labels, self._labels[fixed])
         firsts = [self._rng.choice(np.flatnonzero(self._labels == code)) for code in missing]
         self.chosen: Ints = np.concatenate([fixed, np.array(firsts, np.intp)])
-        self._model = self._fit(request.progress.quiet())
+        self._models = self._fit(request.progress.quiet())
         self._batches = 0
         self._priority: Floats = self._weights
 
     def grow(self, size: int, progress: Progress) -> bool:
-        """False if the pool runs out first."""
+        """Add cases until the set has this size. False if the pool runs out first."""
         while (have := len(self.chosen)) < size:
             progress.report((have / size) ** 2)
             steepness = np.interp(have, (0, size), _STEEPNESS[:2])
             batch = min(size - have, max(2, min(have // 4, 16), have // 8))
-            if not self._learn(batch, steepness, progress.quiet()):
+            if not self._add(batch, steepness, progress.quiet()):
                 return False
         return True
 
     def exchange(self, rounds: int, progress: Progress) -> None:
+        """Add a batch and drop as many, `rounds` times, with ever smaller batches."""
         size = len(self.chosen)
         for done in range(rounds):
             progress.report(done / rounds)
             steepness = np.interp(done + 1, (0, rounds), _STEEPNESS[1:])
             batch = max(2, round(min(size // 3, 25 + size // 20) * (1 - 0.8 * done / rounds)))
-            self._learn(batch, steepness, progress.quiet())
-            jury = self._jury(steepness)  # a fresh one, so that luck with the last is not kept
-            gone = best_to_forget(self._model, self._free(), jury, len(self.chosen) - size, progress)
-            self.chosen = np.delete(self.chosen, gone)
-            self._model = self._fit(progress.quiet())
+            self._add(batch, steepness, progress.quiet())
+            self._drop(len(self.chosen) - size, steepness, progress.quiet())
 
     def _typical(self, request: Request, pinned: Ints, count: int) -> Ints:
         """What coverage would add, less the cases whose label at most one near neighbour shares."""
@@ -116,33 +138,35 @@ class _Search:
         return typical[supported]
 
     def _free(self) -> Ints:
-        """The positions in the set that may be given up: not pinned, typical or the mainstay of a class."""
+        """The positions in the set that may be dropped: not pinned, typical or a class's weightiest case."""
         own = self._hot[self._labels[self.chosen]] > 0
-        mainstays = np.where(own, self._model.weights, -np.inf).argmax(axis=0)
-        return np.setdiff1d(np.arange(self._fixed, len(self.chosen)), mainstays)
+        weightiest = np.where(own, self._models[0].weights, -np.inf).argmax(axis=0)
+        return np.setdiff1d(np.arange(self._fixed, len(self.chosen)), weightiest)
 
-    def _fit(self, progress: Progress) -> GaussianProcess:
-        model = GaussianProcess(self._points.shape[1], len(self._hot), self._gamma)
-        model.add(self._points[self.chosen], self._hot[self._labels[self.chosen]], progress=progress)
-        return model
+    def _fit(self, progress: Progress) -> list[GaussianProcess]:
+        models = [GaussianProcess(self._points.shape[1], len(self._hot), *each) for each in self._kernels]
+        for model in models:
+            model.add(self._points[self.chosen], self._hot[self._labels[self.chosen]], progress=progress)
+        return models
 
-    def _jury(self, steepness: float) -> Jury:
-        judges, stands_for = draw(self._priority, _JUDGES, self._rng)
-        return Jury(
-            self._points[judges], self._labels[judges], self._weights[judges] * stands_for, float(steepness)
-        )
+    def _validation(self, steepness: float) -> Validation:
+        """A fresh sample each time, so that luck with the last one is not kept."""
+        rows, stands_for = draw(self._priority, _VALIDATION_CASES, self._rng)
+        weights = self._weights[rows] * stands_for
+        return Validation(self._points[rows], self._labels[rows], weights, float(steepness))
 
     def _review(self, progress: Progress) -> None:
         """Give priority to the cases near a boundary. Those far on the wrong side may be mislabelled."""
-        means = np.ascontiguousarray(self._model.mean(self._points, progress=progress).T)
-        everyone = np.arange(len(self.rows))
-        own = means[self._labels, everyone]
-        means[self._labels, everyone] = -1
-        lead = np.clip(own - means.max(axis=0), -2, 2)
-        trust = np.exp(_SUSPECT[1] * np.minimum(lead - _SUSPECT[0], 0))
-        self._priority = self._weights * trust / (1 + np.exp(_FOCUS * lead))
+        everyone, margins = np.arange(len(self.rows)), []
+        for model in self._models:
+            means = np.ascontiguousarray(model.mean(self._points, progress=progress).T)
+            own = means[self._labels, everyone]
+            means[self._labels, everyone] = -1
+            margins.append(np.clip(own - means.max(axis=0), -2, 2))
+        trust = np.exp(_SUSPECT[1] * np.minimum(margins[0] - _SUSPECT[0], 0))
+        self._priority = self._weights * trust / (1 + np.exp(_FOCUS * np.min(margins, axis=0)))
 
-    def _learn(self, count: int, steepness: float, progress: Progress) -> bool:
+    def _add(self, count: int, steepness: float, progress: Progress) -> bool:
         if self._batches % _REVIEW == 0 or len(self.chosen) < 30:
             self._review(progress)
         self._batches += 1
@@ -154,8 +178,28 @@ class _Search:
         candidates = candidates[firsts[firsts >= 0]]  # each differs from the set and from the others
         if not len(candidates):
             return False
-        points, targets = self._points[candidates], self._hot[self._labels[candidates]]
-        best = best_to_learn(self._model, points, targets, self._jury(steepness), count, progress)
-        self._model.add(points[best], targets[best])
+        points, labels = self._points[candidates], self._labels[candidates]
+        validation = self._validation(steepness)
+        cast, offered = (
+            votes(each, validation.points, self._gamma) for each in (self._points[self.chosen], points)
+        )
+        learners: list[Options] = [
+            *(KernelOptions.adding(model, points, self._hot[labels], validation) for model in self._models),
+            NeighbourOptions(cast, self._labels[self.chosen], offered, labels, validation),
+        ]
+        best = best_options(list(zip(_LOSS_WEIGHTS, learners, strict=True)), len(points), count, progress)
+        for model in self._models:
+            model.add(points[best], self._hot[labels[best]])
         self.chosen = np.concatenate([self.chosen, candidates[best]])
         return True
+
+    def _drop(self, count: int, steepness: float, progress: Progress) -> None:
+        free, labels, validation = self._free(), self._labels[self.chosen], self._validation(steepness)
+        cast = votes(self._points[self.chosen], validation.points, self._gamma)
+        learners: list[Options] = [
+            *(KernelOptions.dropping(model, free, validation) for model in self._models),
+            NeighbourOptions(cast, labels, -cast[free], labels[free], validation),
+        ]
+        gone = best_options(list(zip(_LOSS_WEIGHTS, learners, strict=True)), len(free), count, progress)
+        self.chosen = np.delete(self.chosen, free[gone])
+        self._models = self._fit(progress)

@@ -74,6 +74,16 @@ def as_rows(rows: ArrayLike, cases: int, role: str) -> Ints:
     return given[np.sort(np.unique(given, return_index=True)[1])]
 
 
+def as_general(weights: ArrayLike | None, dimensions: int) -> Floats | None:
+    """One weight of 0 or more for each dimension, or None where no weight is above 0."""
+    if weights is None:
+        return None
+    general = np.asarray(weights, np.float64)
+    if general.shape != (dimensions,) or not (np.isfinite(general) & (general >= 0)).all():
+        raise InputError(f"The general weights must be {dimensions} numbers of 0 or more, one a dimension.")
+    return general if general.any() else None
+
+
 def as_whole(value: float, what: str, least: int) -> int:
     if isinstance(value, bool) or not _is_number(value) or not float(value).is_integer() or value < least:
         raise InputError(f"{what} must be a whole number of {least} or more, not {value}.")

@@ -2,7 +2,7 @@
 
 This is greedy facility location. A case's cost is an S-shaped function of its distance to the nearest
 recruit, as is the chance that their classes differ: nothing is gained by splitting a tight cluster, and an
-outlier's cost is bounded. Cases are drawn as judges in proportion to their gap, so sparse regions, where
+outlier's cost is bounded. Cases are drawn for validation in proportion to their gap, so sparse regions, where
 rare classes live, have more say than their numbers would give them.
 """
 
@@ -16,12 +16,13 @@ from qrsapp.core.recruit.request import Recruitment, Request, Roster
 
 _SAMPLE = 20_000  # cases looked at, or more for a large set
 _CANDIDATES = 1_000
-_JUDGES = 4_000
-_BATCH = (16, 200)  # fewest and most recruits from one draw of candidates and judges
+_VALIDATION_CASES = 4_000
+_BATCH = (16, 200)  # fewest and most recruits from one draw of candidates and validation cases
 _REACH = 3.0  # a case is half covered at this many times the mean squared gap
 
 
 def choose(request: Request) -> Recruitment:
+    """Spread the set over a sample of the pool."""
     rng = np.random.default_rng(request.seed)
     roster = Roster(request)
     fixed = len(request.pinned)
@@ -43,10 +44,10 @@ def _spread(points: Floats, fixed: int, count: int, rng: np.random.Generator, pr
         progress.report(len(chosen) / count)
         share = min(max(len(chosen), _BATCH[0]), _BATCH[1], count - len(chosen))
         candidates = draw(gap, min(_CANDIDATES, 16 * max(share, _BATCH[0])), rng)[0]
-        judges = draw(gap, _JUDGES, rng)[0]
+        validation = draw(gap, _VALIDATION_CASES, rng)[0]
         scale = 1 / max(_REACH * float(np.square(gap).mean()), 1e-10)
-        cover = _covered(squared_distances(points[candidates], points[judges], scale))
-        new = candidates[_greedy(cover, _covered(np.square(gap[judges] * scale**0.5)), share)]
+        cover = _covered(squared_distances(points[candidates], points[validation], scale))
+        new = candidates[_greedy(cover, _covered(np.square(gap[validation] * scale**0.5)), share)]
         gap = np.minimum(gap, nearest(points, points[new], progress.quiet())[1])
         gap[new] = 0
         chosen = np.concatenate([chosen, new])
@@ -61,7 +62,7 @@ def _covered(squared: Floats) -> Floats:
 
 
 def _greedy(cover: Floats, covered: Floats, count: int) -> list[int]:
-    """The rows of `cover` (candidate, judge) that add most. Gains only shrink, so few need recomputing."""
+    """The rows of `cover` (candidate, case) that add most. Gains only shrink, so few need recomputing."""
     covered = covered.astype(np.float32)
     gains = np.concatenate([np.maximum(cover[part], covered).sum(axis=1) for part in chunks(*cover.shape)])
     gains -= covered.sum()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Request:
     pinned: Ints
     seed: int
     progress: Progress
+    general: Floats | None = None  # see `Kernel.for_pool`
+    estimator: Any = None  # the scikit-learn classifier that the set is for
 
     @property
     def most(self) -> int:

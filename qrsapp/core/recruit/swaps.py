@@ -1,88 +1,167 @@
-"""Exact greedy changes to the kernel model's learning set, judged by a smooth count of errors.
+"""Exact greedy changes to a learning set, scored by several unlike learners at once.
 
-Learning a case and forgetting one are both rank-one updates of the posterior mean, so one loop does both.
+Adding a case and dropping one are both rank-one updates of each learner's scores, so one loop does both.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numba import njit
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.kernel import GaussianProcess, rbf
+from qrsapp.core.kernel import GaussianProcess, squared_distances
 from qrsapp.core.progress import Progress
+
+_SMALLEST_PIVOT = 1e-3
 
 
 @dataclass(frozen=True)
-class Jury:
+class Validation:
     """A weighted sample of the pool, in order of class."""
 
     points: Floats
     labels: Ints
     weights: Floats
-    steepness: float  # of the sigmoid that turns a judge's lead into its loss
+    steepness: float  # of the sigmoid that turns a case's margin into its loss
 
 
-def best_to_learn(
-    model: GaussianProcess, points: Floats, targets: Floats, jury: Jury, count: int, progress: Progress
+class Options(Protocol):
+    """What each of some possible changes would do to one learner."""
+
+    def losses(self, options: Ints) -> Floats:
+        """The validation loss after each of these options."""
+
+    def take(self, option: int) -> None:
+        """Make this change, so that the other options are scored on top of it."""
+
+
+def best_options(
+    learners: Sequence[tuple[float, Options]], size: int, count: int, progress: Progress
 ) -> list[int]:
-    """The positions of the `count` candidates whose learning, one after another, lowers the loss most."""
-    covariance = model.covariance(points, np.vstack([points, jury.points]), progress)
-    among, influence = np.hsplit(covariance, [len(points)])
-    among[np.diag_indices(len(points))] += model.noise
-    return _sweep(
-        among, influence, targets - model.mean(points), model.mean(jury.points), jury, count, progress
-    )
-
-
-def best_to_forget(model: GaussianProcess, free: Ints, jury: Jury, count: int, progress: Progress) -> Ints:
-    """The `count` of the learned cases at positions `free` whose forgetting raises the loss least."""
-    precision = model.precision()[free]
-    likeness = rbf(model.points, jury.points, model.gamma)
-    influence, means = precision @ likeness, likeness.T @ model.weights
-    return free[_sweep(precision[:, free], influence, -model.weights[free], means, jury, count, progress)]
-
-
-def _sweep(
-    among: Floats,
-    influence: Floats,
-    residuals: Floats,
-    means: Floats,
-    jury: Jury,
-    count: int,
-    progress: Progress,
-) -> list[int]:
-    """Taking option i moves the judges' means by `influence[i]` times `residuals[i] / among[i, i]`.
-
-    Each option taken is eliminated from the others, as in Gaussian elimination.
-    """
-    means = np.ascontiguousarray(means.T)
-    bounds = np.searchsorted(jury.labels, np.arange(len(means) + 1))
-    options = np.arange(len(among))
-    influence = np.ascontiguousarray(influence)
-    last, shares = np.zeros(influence.shape[1], np.float32), np.zeros(len(among), np.float32)
-    pivots = among.diagonal().copy()
+    """The `count` of `size` options that, one after another, give the lowest weighted sum of losses."""
+    options = np.arange(size)
     taken: list[int] = []
-    columns = np.zeros((count, len(among)), np.float32)
     while len(taken) < count and len(options):
         progress.check()
-        steps = residuals / np.maximum(pivots, 1e-3)[:, None]
-        losses = _losses(influence, options, last, shares, steps, means, bounds, jury.weights, jury.steepness)
+        losses = np.sum([weight * learner.losses(options) for weight, learner in learners], axis=0)
         options = options[np.argsort(losses, kind="stable")]
-        best, options = options[0], options[1 : 1 + max(3 * count, len(among) // 4)]  # the rest stay poor
-        last = influence[best]
-        means += np.outer(steps[best], last)
-        root = max(pivots[best], np.float32(1e-3)) ** 0.5
-        columns[len(taken)] = column = (among[best] - columns[:, best] @ columns) / root
-        shares = column / root
-        residuals = residuals - np.outer(shares, residuals[best])
-        pivots -= column * column
-        taken.append(int(best))
+        taken.append(int(options[0]))
+        options = options[1 : 1 + max(3 * count, size // 4)]  # the others seldom become the best
+        for _, learner in learners:
+            learner.take(taken[-1])
     return taken
 
 
+class KernelOptions:
+    """Option i moves a Gaussian process's means by `influence[i]` times `residuals[i] / among[i, i]`.
+
+    Each option taken is eliminated from the others, as in Gaussian elimination.
+    """
+
+    def __init__(
+        self, among: Floats, influence: Floats, residuals: Floats, means: Floats, validation: Validation
+    ) -> None:
+        self._among, self._residuals, self._validation = among, residuals, validation
+        self._influence, self._means = np.ascontiguousarray(influence), np.ascontiguousarray(means.T)
+        self._bounds = np.searchsorted(validation.labels, np.arange(means.shape[1] + 1))
+        self._last, self._shares = np.zeros(len(means), np.float32), np.zeros(len(among), np.float32)
+        self._pivots = among.diagonal().copy()
+        self._columns = np.zeros((0, len(among)), np.float32)
+
+    @classmethod
+    def adding(
+        cls, model: GaussianProcess, points: Floats, targets: Floats, validation: Validation
+    ) -> "KernelOptions":
+        """Learning each of some candidates."""
+        means, covariance = model.posterior(np.vstack([points, validation.points]), len(points))
+        among, influence = np.hsplit(covariance, [len(points)])
+        among[np.diag_indices(len(points))] += model.noise
+        return cls(among, influence, targets - means[: len(points)], means[len(points) :], validation)
+
+    @classmethod
+    def dropping(cls, model: GaussianProcess, free: Ints, validation: Validation) -> "KernelOptions":
+        """Forgetting each of the learned cases at the positions `free`."""
+        precision = model.precision()[free]
+        similarity = model.kernel(model.points, validation.points)
+        influence, means = precision @ similarity, similarity.T @ model.weights
+        return cls(precision[:, free], influence, -model.weights[free], means, validation)
+
+    def losses(self, options: Ints) -> Floats:
+        """The sum of a sigmoid of each validation case's margin, after each of these options."""
+        weights, steepness = self._validation.weights, self._validation.steepness
+        pending = (self._influence, options, self._last, self._shares)
+        return _margin_losses(*pending, self._steps(), self._means, self._bounds, weights, steepness)
+
+    def take(self, option: int) -> None:
+        """Make this change. Its effect on the others' influence is applied as they are next scored."""
+        self._last = self._influence[option]
+        self._means += np.outer(self._steps()[option], self._last)
+        root = max(self._pivots[option], np.float32(_SMALLEST_PIVOT)) ** 0.5
+        column = (self._among[option] - self._columns[:, option] @ self._columns) / root
+        self._columns = np.vstack([self._columns, column], dtype=np.float32)
+        self._shares = self._columns[-1] / root
+        self._residuals = self._residuals - np.outer(self._shares, self._residuals[option])
+        self._pivots -= column * column
+
+    def _steps(self) -> Floats:
+        steps: Floats = self._residuals / np.maximum(self._pivots, _SMALLEST_PIVOT)[:, None]
+        return steps
+
+
+def votes(a: Floats, b: Floats, gamma: float) -> Floats:
+    """float32 (a, b): the weight of a neighbour's vote, which falls with the sixth power of its distance."""
+    squared = squared_distances(a, b, gamma)
+    squared += 0.01  # so that a case at the same place has a finite vote
+    squared *= squared * squared
+    return np.reciprocal(squared, out=squared)
+
+
+class NeighbourOptions:
+    """A smooth nearest-neighbour classifier: a case's loss rises with the votes for other classes."""
+
+    def __init__(
+        self, cast: Floats, labels: Ints, changes: Floats, own: Ints, validation: Validation
+    ) -> None:
+        """`cast` are the set's votes (case, validation case), and `changes` what each option adds to them."""
+        self._changes, self._own, self._validation = changes, own, validation
+        agrees = labels[:, None] == validation.labels
+        self._right, self._wrong = (
+            np.einsum("ij,ij->j", cast, side, dtype=np.float32) for side in (agrees, ~agrees)
+        )
+
+    def losses(self, options: Ints) -> Floats:
+        """The sum of the validation cases' losses, after each of these options."""
+        labels, weights = self._validation.labels, self._validation.weights
+        return _vote_losses(self._changes, options, self._own, self._right, self._wrong, labels, weights)
+
+    def take(self, option: int) -> None:
+        """Make this change."""
+        agrees = self._validation.labels == self._own[option]
+        self._right += self._changes[option] * agrees
+        self._wrong += self._changes[option] * ~agrees
+
+
 @njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-def _losses(
+def _vote_losses(
+    changes: Floats, options: Ints, own: Ints, right: Floats, wrong: Floats, labels: Ints, weights: Floats
+) -> Floats:
+    losses = np.empty(len(options), np.float32)
+    zero, least = np.float32(0), np.float32(1e-9)
+    for place in range(len(options)):
+        change, label = changes[options[place]], own[options[place]]
+        total = zero
+        for j in range(len(change)):
+            agreeing = change[j] if labels[j] == label else zero
+            good, bad = max(right[j] + agreeing, least), max(wrong[j] + (change[j] - agreeing), least)
+            total += weights[j] * bad * bad / (good * good + bad * bad)
+        losses[place] = total
+    return losses
+
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _margin_losses(
     influence: Floats,
     options: Ints,
     last: Floats,
@@ -93,9 +172,9 @@ def _losses(
     weights: Floats,
     steepness: float,
 ) -> Floats:
-    """The jury's loss after each option, once the `last` option taken is eliminated from its influence.
+    """The validation loss after each option, once the `last` option taken is eliminated from its influence.
 
-    A judge's loss is 1 / (1 + exp(steepness * lead)), with exp(x) as (1 + x / 16) ** 16, which vectorises.
+    A case's loss is 1 / (1 + exp(steepness * margin)), with exp(x) as (1 + x / 16) ** 16, which vectorises.
     """
     one, slope = np.float32(1), np.float32(steepness / 16)
     losses = np.empty(len(options), np.float32)

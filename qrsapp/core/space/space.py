@@ -27,10 +27,13 @@ class Dimension:
     weight: float = 1.0  # multiplies the linearised value
     preset: str = "range"
     knots: Knots | None = None  # the user's own where the preset is "custom"; otherwise set by fitting
+    general: float = 0.0  # its weight in the part of the kernel that carries over to new patients
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < np.inf:
             raise InputError(f"The weight of “{self.key}” must be a number above 0.")
+        if not 0 <= self.general < np.inf:
+            raise InputError(f"The weight of “{self.key}” for new patients must be a number of 0 or more.")
         if self.preset == CUSTOM and self.knots is None:
             raise InputError(f"The custom linearisation of “{self.key}” has no knots.")
 
@@ -46,18 +49,26 @@ class Space:
 
     @property
     def keys(self) -> list[str]:
+        """The keys of the dimensions, in order."""
         return [dimension.key for dimension in self.dimensions]
 
     @property
+    def general(self) -> Floats | None:
+        """What turns each coordinate's weight into its weight for new patients; None if none has one."""
+        factors = np.array([dimension.general / dimension.weight for dimension in self.dimensions])
+        return factors if factors.any() else None
+
+    @property
     def usual_weight(self) -> float:
+        """The median weight, which a new dimension starts with."""
         return float(np.median([dimension.weight for dimension in self.dimensions]))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Space":
-        def dimension(key: str, weight: float, preset: str, knots: dict[str, Any] | None) -> Dimension:
-            return Dimension(
-                key, weight, preset, Knots(tuple(knots["x"]), tuple(knots["y"])) if knots else None
-            )
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+
+        def dimension(knots: dict[str, Any] | None, **rest: Any) -> Dimension:
+            return Dimension(knots=Knots(tuple(knots["x"]), tuple(knots["y"])) if knots else None, **rest)
 
         return cls(data["name"], tuple(dimension(**entry) for entry in data["dimensions"]))
 
@@ -72,6 +83,7 @@ class FittedSpace:
 
     @property
     def knots(self) -> list[Knots]:
+        """The linearisation of each dimension."""
         return [dimension.knots for dimension in self.space.dimensions if dimension.knots]
 
     def values(self, cases: Cases, rows: Ints, keys: Sequence[str]) -> list[Floats]:

@@ -19,7 +19,7 @@ _LANDMARKS = 10_000  # most learning cases that stand for the set
 _STAGES = 5
 
 
-def fit(X: Floats, pool: Floats, progress: Progress) -> Arrays:
+def fit(X: Floats, pool: Floats, general: Floats | None, progress: Progress) -> Arrays:
     """The upper limit matters when the pool itself holds a common kind of case that the set lacks."""
     rng = np.random.default_rng(0)
     landmarks = _landmarks(X, rng, progress.part(0, 0.9))

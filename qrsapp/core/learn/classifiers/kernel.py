@@ -1,13 +1,13 @@
-"""The kernel classifier: the kernel model's posterior mean of the one-hot classes."""
+"""The kernel classifier: a Gaussian process's posterior mean of the one-hot classes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Floats
-from qrsapp.core.kernel import GaussianProcess, chunks, gamma_for, weighted_sum
-from qrsapp.core.learn.classifiers.linear import logistic_step
+from qrsapp.core.kernel import GaussianProcess, Kernel, chunks
+from qrsapp.core.learn.classifiers import parts
+from qrsapp.core.learn.classifiers.lesson import Lesson
 from qrsapp.core.progress import Progress
 
 MOST_CASES = 10_000  # learned exactly; time grows with the cube of this and memory with its square
@@ -16,49 +16,65 @@ _CLOSE = 0.05  # logits
 _CONFIDENCE = 7.0  # logits for each unit of the posterior mean
 
 
-def fit(X: Floats, targets: Floats, pool: Floats, seed: int, progress: Progress) -> Arrays:
+def fit(lesson: Lesson) -> Arrays:
     """A larger set is gone through in stages, learning from each the cases fitted worst so far."""
-    model = GaussianProcess(X.shape[1], targets.shape[1], gamma_for(pool))
+    X, targets, progress = lesson.points, lesson.targets, lesson.progress
+    kernel = Kernel.for_pool(lesson.pool, lesson.general)
+    model = GaussianProcess(X.shape[1], targets.shape[1], kernel)
     support = np.arange(len(X))
     if len(X) <= MOST_CASES:
         model.add(X, targets, progress=progress)
     else:
-        stages = np.array_split(np.random.default_rng(seed).permutation(support), _STAGES)
+        stages = np.array_split(np.random.default_rng(lesson.seed).permutation(support), _STAGES)
         for number, rows in enumerate(stages):
             progress.report((number / _STAGES) ** 2)
             error = np.square(model.mean(X[rows], progress=progress.quiet()) - targets[rows]).sum(axis=1)
             stages[number] = rows = rows[np.argsort(-error, kind="stable")[: MOST_CASES // _STAGES]]
             model.add(X[rows], targets[rows], progress=progress.quiet())
         support = np.concatenate(stages)
-    return {"support": support, "weights": _CONFIDENCE * model.weights, "gamma": np.array(model.gamma)}
+    weights = _CONFIDENCE * model.weights
+    return {"support": support, "weights": weights, "shares": kernel.shares, "scales": kernel.scales}
 
 
 def logits(arrays: Arrays, X: Floats, progress: Progress) -> Floats:
     """Close calls are settled in double precision, so that no class depends on how sums were rounded."""
-    centres, weights, gamma = arrays["points"][arrays["support"]], arrays["weights"], arrays["gamma"].item()
-    scores = weighted_sum(X, centres, weights, gamma, progress).astype(np.float64)
+    centres, weights, kernel = arrays["points"][arrays["support"]], arrays["weights"], _kernel(arrays)
+    scores = kernel.weighted_sum(X, centres, weights, progress).astype(np.float64)
     rivals = scores > scores.max(axis=1, keepdims=True) - _CLOSE
     close = np.flatnonzero(rivals.sum(axis=1) > 1)
-    origin = centres[0].astype(np.float64)
-    centres = centres - origin
-    squares = np.square(centres).sum(axis=1)
-    for part in chunks(len(close), max(centres.shape), progress.quiet()):
-        points = X[close[part]] - origin
-        squared = np.square(points).sum(axis=1, keepdims=True) - 2 * points @ centres.T + squares
-        scores[close[part]] = np.exp(-gamma * np.maximum(squared, 0)) @ weights + _tie_break(weights.shape[1])
+    scores[close] = 0
+    for share, scales in zip(kernel.shares, kernel.scales, strict=True):
+        scores[close] += share * exact_sum(X[close], centres, weights, scales, progress.quiet())
     return scores
 
 
-def sklearn_steps(arrays: Arrays, names: Sequence[str]) -> list[Any]:
-    """Nystroem gives the likeness to its components times a matrix, which here holds the weights."""
-    from sklearn.kernel_approximation import Nystroem
+def exact_sum(X: Floats, centres: Floats, weights: Floats, scales: Floats, progress: Progress) -> Floats:
+    """The centres' weights times exp(-|scales * (x - centre)|²), summed in double precision."""
+    origin = centres[0].astype(np.float64)
+    centres = (centres - origin) * scales
+    squares, total = np.square(centres).sum(axis=1), np.empty((len(X), weights.shape[1]))
+    for part in chunks(len(X), max(centres.shape), progress):
+        points = (X[part] - origin) * scales
+        squared = np.square(points).sum(axis=1, keepdims=True) - 2 * points @ centres.T + squares
+        total[part] = np.exp(-np.clip(squared, 0, 100)) @ weights
+    return total
 
-    centres = arrays["points"][arrays["support"]].astype(np.float64)
-    likeness = Nystroem(gamma=arrays["gamma"].item(), n_components=1).fit(centres[:1])
-    likeness.components_, likeness.normalization_ = centres, arrays["weights"].T.astype(np.float64)
-    return [likeness, logistic_step(np.eye(len(names)), _tie_break(len(names)), names)]
+
+def sklearn_steps(arrays: Arrays) -> list[Any]:
+    """Pipeline steps that give the same scores: each term's similarities to the centres, then the weights."""
+    from sklearn.metrics.pairwise import rbf_kernel
+    from sklearn.pipeline import make_pipeline, make_union
+
+    centres, kernel = arrays["points"][arrays["support"]].astype(np.float64), _kernel(arrays)
+    terms = (
+        make_pipeline(parts.multiply(np.diag(scales)), parts.apply(rbf_kernel, Y=centres * scales, gamma=1.0))
+        for scales in kernel.scales
+    )
+    weights = np.vstack([share * arrays["weights"].astype(np.float64) for share in kernel.shares])
+    return [make_union(*terms).fit(centres[:1]), parts.multiply(weights)]
 
 
-def _tie_break(classes: int) -> Floats:
-    """Far from every learning case all scores vanish; this gives such a case the first class."""
-    return -1e-100 * np.arange(classes)
+def _kernel(arrays: Arrays) -> Kernel:
+    if "gamma" in arrays:  # as projects of formats 1 and 2 have it
+        return Kernel.radial(arrays["points"].shape[1], arrays["gamma"].item())
+    return Kernel(arrays["shares"], arrays["scales"])
