@@ -81,8 +81,9 @@ class Classifier:
     def predict(self, X: Floats, progress: Progress = SILENT) -> Ints:
         """The class code of each case."""
         if self.estimator is not None and len(X):
-            return self.classes[self._ask(self.estimator.predict, X, progress)]
-        best: Ints = self._logits(X, progress).argmax(axis=1)
+            best: Ints = self._ask(self.estimator.predict, X, progress)
+        else:
+            best = self._logits(X, progress).argmax(axis=1)
         return self.classes[best]
 
     def probabilities(self, X: Floats, progress: Progress = SILENT) -> Floats:
@@ -134,7 +135,7 @@ class Classifier:
 
     def _ask(self, method: Any, X: Floats, progress: Progress) -> Any:
         points = self._checked(X)
-        return np.concatenate([method(points[part]) for part in chunks(*points.shape, progress)])
+        return np.concatenate([method(points[part]) for part in chunks(len(X), points.shape[1], progress)])
 
     def _tie_break(self) -> Floats:
         return -_TIE_BREAK * np.arange(len(self.classes))
