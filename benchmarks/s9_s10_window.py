@@ -89,7 +89,6 @@ def features(driver, size):
     task("train", lambda progress: project.train("boundary", progress=progress))
     for act in (
         Act.NEXT_BEAT,
-        Act.LABEL_V,
         Act.UNDO,
         Act.LATER,
         Act.OUTSIDE,
@@ -103,7 +102,6 @@ def features(driver, size):
         Act.ALIKE,
         Act.CONTRADICTED,
         Act.REVIEW,
-        Act.LABEL_N,
         Act.PAGE_SETS,
         Act.PAGE_RESULTS,
         Act.PAGE_EDITOR,

@@ -1,5 +1,6 @@
 """Names for the array types that the engine passes around."""
 
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,3 +11,14 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.str_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
+Packed: TypeAlias = tuple[dict[str, Any], Arrays]  # a value as JSON settings and plain arrays
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+    """The arrays under longer names, so that they can be stored among others."""
+    return {prefix + name: np.asarray(array) for name, array in arrays.items()}
+
+
+def take_prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    """Take out of `arrays` those that `prefixed` named, and give them under their own names."""
+    return {name.removeprefix(prefix): arrays.pop(name) for name in list(arrays) if name.startswith(prefix)}

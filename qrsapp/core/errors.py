@@ -18,6 +18,16 @@ class MissingOptionError(InputError):
         self.option = option
 
 
+class StaleModelError(InputError):
+    """A model expects the measurements of another version."""
+
+    def __init__(self, model: str) -> None:
+        super().__init__(
+            f"The model “{model}” was trained on beats measured by another version of qrsapp. It keeps its "
+            "results and its calls on the records that it had. For anything else, train it again."
+        )
+
+
 def choose(what: str, name: str, choices: Mapping[str, T]) -> T:
     """Look up a name that the user typed, or say which names there are."""
     if name in choices:

@@ -1,8 +1,11 @@
 """Running tasks side by side through joblib: on this machine's cores, or on a Dask cluster."""
 
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import starmap
+from threading import Thread
 from typing import Any, TypeVar
 
 from qrsapp.core.errors import InputError
@@ -47,13 +50,27 @@ def _results(
 ) -> Iterator[Iterator[T]]:
     from joblib import Parallel, delayed
 
-    results = Parallel(n_jobs=-1, return_as="generator", batch_size=1, **how)(
-        starmap(delayed(function), tasks)
-    )
+    results = Parallel(
+        n_jobs=-1, return_as="generator", batch_size=1, initializer=_exit_with, initargs=(os.getpid(),), **how
+    )(starmap(delayed(function), tasks))
     try:
         yield results
     except BaseException as error:
         results.throw(error)  # joblib drops the tasks that wait, and raises it again
+
+
+def _exit_with(parent: int) -> None:
+    """Make a worker process end when the program that started it does, even if that is killed."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            program = psutil.Process(parent)
+            while program.is_running() and program.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

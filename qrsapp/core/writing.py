@@ -1,10 +1,15 @@
 """Writing files whole or not at all."""
 
+import os
+import platform
 import re
+import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 
 from qrsapp.core.errors import InputError
 
@@ -24,17 +29,53 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
 
     try:
         check(target)
-        with TemporaryDirectory(prefix=".qrsapp-", dir=target.parent) as folder:
-            yield Path(folder, target.name)
-            drafts = sorted(Path(folder).iterdir(), key=lambda draft: draft.name == target.name)
+        remove_orphans(target.parent)
+        # Not a system temporary folder: on Windows, files made in one keep its owner-only permissions.
+        folder = target.parent / f"{_prefix()}{os.getpid()}-{token_hex(4)}"
+        folder.mkdir()
+        try:
+            yield folder / target.name
+            drafts = sorted(folder.iterdir(), key=lambda draft: draft.name == target.name)
             for draft in drafts:
                 check(target.parent / draft.name)
+            for written in folder.rglob("*"):
+                _sync(written)
             for draft in drafts:
                 draft.replace(target.parent / draft.name)
+            _sync(target.parent)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise InputError(
             f"{target.name} could not be written: {error.strerror or 'the disk is full, or has failed'}."
         ) from error
+
+
+@cache
+def remove_orphans(folder: Path) -> None:
+    """Remove the drafts that a killed qrsapp on this machine left in a folder. Once a run is enough."""
+    for draft in folder.glob(f"{_prefix()}*-*"):
+        import psutil
+
+        owner = draft.name.removeprefix(_prefix()).partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _prefix() -> str:
+    """A draft's name tells its machine, since a folder may be shared by several."""
+    return f".qrsapp-{zlib.crc32(platform.node().encode()):08x}-"
+
+
+def _sync(path: Path) -> None:
+    """Wait until a file's content, or a folder's list of files, is on the disk."""
+    # Windows and some network drives cannot sync a folder.
+    with suppress(OSError) if path.is_dir() else nullcontext():
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def file_stem(name: str) -> str:

@@ -32,7 +32,7 @@ def test_a_real_recording_without_labels_goes_from_import_to_report(newcomer, da
     user.click(desk.remedy_button) if by_mouse else user.press("R")
     for _ in range(12):
         answer = str(truth[user.workspace.current])
-        user.click(desk.answers["NSVQFX".index(answer)]) if by_mouse else user.press(answer)
+        user.click(desk.answers.buttons[answer]) if by_mouse else user.press(answer)
     assert desk.question.text().startswith("Question 13")
     assert (user.workspace.state.labels.symbol == truth).mean() > 0.9
     user.will_pick(tmp_path / "report.pdf")

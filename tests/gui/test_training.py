@@ -82,9 +82,9 @@ def test_a_set_is_extended_barred_from_and_removed(user):
     user.click(page.extend)
     user.click(page.select)
     assert len(user.workspace.selection) == 110
-    user.press("Esc", "B")
+    user.press("Esc", "Ctrl+B")
     assert "Barred from coverage" in user.bench.inspector.origin.text()
-    user.press("P")
+    user.press("Ctrl+K")
     assert "Pinned in coverage" in user.bench.inspector.origin.text()
     user.will_answer("Remove")
     user.click(page.tidy[1])

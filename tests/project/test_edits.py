@@ -11,8 +11,8 @@ from qrsapp.core.records.text.table import TableOptions
 
 def contents(project):
     state = project.state
-    kept = {
-        name: state.measured.arrays[name] for name in ("number", "sample", "flaw", "parameter:rr_before_ms")
+    kept = {name: state.measured.arrays[name] for name in ("number", "sample", "flaw")} | {
+        "rr": state.measured.columns["rr_before_ms"]
     }
     return {"own": state.labels.own, "origin": state.labels.own_origin, **kept}
 
@@ -170,7 +170,7 @@ def test_undoing_an_answer_takes_back_the_suggestions_that_it_caused(bare, unlab
     bare.undo()
     np.testing.assert_array_equal(bare.state.labels.symbol, before)
     bare.redo()
-    np.testing.assert_array_equal(bare.state.labels.symbol, after)
+    np.testing.assert_array_equal(review.classes(), after)
 
 
 @pytest.mark.parametrize("suffix", [".atr", ".csv"])

@@ -18,7 +18,7 @@ def test_a_set_as_csv(project, tmp_path):
     rows = state.measured.rows(state.sets["coverage"].keys)
     assert list(frame)[:6] == ["record", "sample", "time_s", "symbol", "class", "qrs_ms"]
     assert frame["sample"].tolist() == state.measured.sample[rows].tolist()
-    assert frame["class"].tolist() == state.labels.names(state.cases.label[rows]).tolist()
+    assert frame["class"].tolist() == state.scheme.names_of(state.cases.label[rows]).tolist()
     np.testing.assert_allclose(frame["qrs_ms"], state.cases.column("qrs_ms", rows), rtol=1e-6)
     np.testing.assert_allclose(frame["time_s"], frame["sample"] / state.records[0].fs, atol=1e-4)
 
@@ -32,7 +32,7 @@ def test_a_set_with_its_test_set_as_npz(project, tmp_path):
         assert {"y", "record", "sample"} <= set(arrays)
         assert not set(arrays["record"]) & set(arrays["record_test_new"])
         X = np.vstack([arrays["X_test_known"], arrays["X_test_new"]])
-    np.testing.assert_array_equal(model.classifier.predict(X), model.predicted)
+    np.testing.assert_array_equal(model.classifier.predict(X), model.evaluation.predicted)
     text = (tmp_path / "set.npz.manifest.json").read_text()
     manifest = json.loads(text)
     assert (manifest["method"], manifest["seed"], manifest["space"]["name"]) == ("coverage", 0, "full")
@@ -66,7 +66,9 @@ def test_models_predict_the_same_without_qrsapp(project, tmp_path):
     for kind in CLASSIFIERS:
         model = project.train("coverage", kind)
         project.export(tmp_path / f"{kind}.joblib", model=model.name)
-        expected[kind] = np.array(model.classes)[model.predicted[model.test_roles == 3]].tolist()
+        expected[kind] = np.array(model.classes)[
+            model.evaluation.predicted[model.evaluation.test_roles == 3]
+        ].tolist()
     script = (
         "import sys; sys.modules['qrsapp'] = None; import joblib, json, numpy;"
         "X = numpy.load('set.npz')['X_test_new'];"

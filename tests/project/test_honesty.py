@@ -8,8 +8,7 @@ import pytest
 from qrsapp import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project import learning
-from qrsapp.core.project.columns import Measured
+from qrsapp.core.project.learning import training
 from qrsapp.core.recruit import METHODS
 
 
@@ -25,8 +24,8 @@ def relabelled(state, rows):
 
 def learn(state, split, method, kind="kernel"):
     fitted = state.fit("full", state.rows(split, Role.POOL))
-    chosen = learning.recruit_set(state, split, fitted, method, 40)
-    return chosen, learning.train_model(state, chosen, kind, 0)
+    chosen = training.recruit_set(state, split, fitted, method, 40)
+    return chosen, training.train_model(state, chosen, kind, 0)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -44,7 +43,7 @@ def test_predictions_do_not_change_when_the_test_labels_are_scrambled(project, k
         learn(each, split, "boundary", kind) for each in (state, relabelled(state, held_out(state)))
     )
     assert (honest.truth != blind.truth).any()
-    np.testing.assert_array_equal(honest.predicted, blind.predicted)
+    np.testing.assert_array_equal(honest.evaluation.predicted, blind.evaluation.predicted)
 
 
 def test_coverage_picks_the_same_beats_whatever_the_labels(project):
@@ -58,7 +57,9 @@ def test_nothing_is_fitted_on_the_test_beats(project):
     arrays = {name: array.copy() for name, array in state.measured.arrays.items()}
     for name in [name for name in arrays if name.startswith(("parameter:", "waves"))]:
         arrays[name][rows] *= 3
-    spoiled = replace(state, measured=Measured(state.measured.record_ids, state.measured.starts, arrays))
+    values = state.measured.values.copy()
+    values[:, held_out(state)] *= 3
+    spoiled = replace(state, measured=replace(state.measured, values=values, arrays=arrays))
     (chosen, model), (other, other_model) = (learn(each, split, "boundary") for each in (state, spoiled))
     assert chosen.fitted.space == other.fitted.space
     np.testing.assert_array_equal(chosen.keys, other.keys)
@@ -85,7 +86,7 @@ def test_a_patient_found_to_be_in_the_pool_is_no_longer_tested_as_new(project):
         for role in (Role.NEW, Role.POOL)
     )
     project.set_patient(new.name, known.name)
-    assert new.id not in project.train("random").test_keys >> 32
+    assert new.id not in project.train("random").evaluation.test_keys >> 32
 
 
 def test_deleting_a_beat_hardly_changes_the_next_split(project):

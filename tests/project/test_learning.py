@@ -6,8 +6,9 @@ import pytest
 from qrsapp import InputError, Plan, Project
 from qrsapp.core.ecg.experiment import paper_tables
 from qrsapp.core.progress import CancelledError, Progress
-from qrsapp.core.project import learning, summary
-from qrsapp.core.project.cover import measure_cover
+from qrsapp.core.project import summary
+from qrsapp.core.project.learning import training
+from qrsapp.core.project.learning.cover import measure_cover
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space
@@ -64,7 +65,7 @@ def test_a_name_in_use_is_refused_and_nothing_is_lost(project):
 def test_renaming_and_removing(project):
     project.rename("set", "random", "chance")
     project.rename("record", "sim01", "first")
-    assert project.state.model("chance").name == "random (kernel)"
+    assert project.state.model("chance").name == "chance (kernel)"
     assert not project.state.out_of_date(project.state.sets["chance"])
     project.remove("record", "first")
     project.remove("set", "coverage")
@@ -91,7 +92,7 @@ def test_the_experiment_fills_both_tables(project):
 
 def test_scores_by_record_add_up_to_the_result(project):
     model = project.state.model("random")
-    parts = learning.scores_by_record(project.state, model)
+    parts = training.scores_by_record(project.state, model)
     for group in ("known", "new"):
         total = sum(scores.confusion for _, own, scores in parts if own == group)
         np.testing.assert_array_equal(total, model.scores(group).confusion)
@@ -108,7 +109,7 @@ def test_five_classes_keep_fusion_apart(project):
     project.keep_fusion_apart(True)
     assert project.state.out_of_date(project.state.model("random"))
     assert project.train("coverage").classes == ("N", "S", "V", "F", "Q")
-    assert set(project.state.labels.names(project.state.cases.label[project.state.labels.own == "F"])) == {
+    assert set(project.state.scheme.names_of(project.state.cases.label[project.state.labels.own == "F"])) == {
         "F"
     }
 

@@ -65,7 +65,7 @@ def test_two_programs_editing_one_record_lose_none_of_each_others_edits(lab):
 def test_a_full_or_read_only_disk_gives_a_message_and_leaves_the_file_sound(project, pragma, cause):
     """SQLite is made to give the errors that such a disk causes."""
     before, content = project.state, project.path.read_bytes()
-    project._store._db.execute(f"PRAGMA {pragma}")
+    project._store.db.execute(f"PRAGMA {pragma}")
     with pytest.raises(InputError, match=cause):
         project.relabel(np.arange(len(before.measured)), "V")
     assert project.refresh() is before
@@ -77,24 +77,28 @@ def run_sql(path, script):
         db.executescript(script)
 
 
-def flip_a_byte(path):
-    content = bytearray(path.read_bytes())
-    with Project.open(path) as project:
-        content[content.index(project.state.cases.column("qrs_ms")[100:104].tobytes())] ^= 1
-    path.write_bytes(content)
+def flip(path, found):
+    """Change one bit of every copy of some bytes in a file."""
+    content = path.read_bytes()
+    assert found in content
+    path.write_bytes(content.replace(found, bytes([found[0] ^ 1]) + found[1:]))
 
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda path: path.write_bytes(path.read_bytes()[:200_000]), "is damaged"),
-        (flip_a_byte, "is damaged"),
-        (lambda path: run_sql(path, "DELETE FROM items WHERE kind = 'labels'"), "is damaged"),
+        (lambda path: flip(path, b"sim03"), "is damaged"),
+        (lambda path: flip(path, b"modelrandom"), "is damaged"),
+        (lambda path: flip(path, "NNNNNN".encode("utf-32-le")), "is damaged"),
+        (lambda path: run_sql(path, "DELETE FROM heads WHERE kind = 'labels'"), "is damaged"),
         (
-            lambda path: run_sql(path, "CREATE TRIGGER t AFTER INSERT ON log BEGIN DELETE FROM items; END"),
+            lambda path: run_sql(
+                path, "CREATE TRIGGER t AFTER INSERT ON history BEGIN DELETE FROM heads; END"
+            ),
             "is damaged",
         ),
-        (lambda path: run_sql(path, "PRAGMA user_version = 3"), "newer qrsapp"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 4"), "newer qrsapp"),
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not a qrsapp project"),
         (lambda path: path.write_text("a shopping list"), "not a qrsapp project"),
         (lambda path: path.write_text(""), "not a qrsapp project"),

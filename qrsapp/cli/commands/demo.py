@@ -29,7 +29,7 @@ def demo(
     ):
         state = project.state
     title = (
-        f"{len(state.measured):,} simulated beats of {len(state.records)} simulated patients. "
+        f"{state.count:,} simulated beats of {len(state.records)} simulated patients. "
         "These figures show the workflow, and claim no accuracy.\n\n"
     )
     emit(

@@ -24,7 +24,7 @@ from qrsapp.cli.output import emit
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.project import summary
-from qrsapp.core.project.cover import cover_rows, measure_cover
+from qrsapp.core.project.learning.cover import cover_rows, measure_cover
 from qrsapp.core.recruit import METHODS
 
 

@@ -1,119 +1,189 @@
 """Changing a project file: transactions that keep the state current, and edits that can be undone."""
 
 import getpass
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
-from qrsapp.core.arrays import Texts
+from qrsapp.core.annotations.changes import Change
+from qrsapp.core.annotations.labels import Layer, key_records
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.arrays import Floats, Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.progress import SILENT, CancelledError, Progress
-from qrsapp.core.project.edits import Change
-from qrsapp.core.project.importing import measure
-from qrsapp.core.project.record import Record, label_item
-from qrsapp.core.project.sources import reopen
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project import measuring
+from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
-from qrsapp.core.project.storage.loader import Loader
-from qrsapp.core.project.storage.migrations import ADDED
-from qrsapp.core.project.storage.store import Store
+from qrsapp.core.project.storage import items, migrations
+from qrsapp.core.project.storage.loader import Loaded, StaleError, edit_owner, last_edit
+from qrsapp.core.project.storage.store import FORMAT_VERSION, ReadOnlyError, Store
+from qrsapp.core.writing import remove_orphans
 
 
 class Journal:
-    def __init__(self, path: Path, progress: Progress) -> None:
-        self.store = Store(path)
-        self._loader = Loader(self.store)
+    """The one way into a project's file. With `untouched`, the file is never written, not even upgraded."""
+
+    def __init__(self, path: Path, progress: Progress, untouched: bool = False) -> None:
+        self.store, self.reviewer = Store(path), _account_name()
+        self._loaded = Loaded(self.store)
+        remove_orphans(path.parent)
         try:
-            self.state = self.refresh(progress)
-        except (InputError, CancelledError):
+            try:
+                self._open(progress, untouched)
+            except ReadOnlyError:
+                with self.store.on_private_copy():
+                    self._open(progress, untouched=False, private=True)
+        except BaseException:
             self.store.close()
             raise
-        if self.store.outdated:
-            with suppress(InputError):  # a file that cannot be written is completed anew at each opening
-                self._save_upgrade()
 
-    def refresh(self, progress: Progress = SILENT) -> State:
+    @property
+    def state(self) -> State:
+        """The state after the last action or refresh."""
+        return self._loaded.state
+
+    def refresh(self) -> State:
         """Take in whatever has been written, by this program or another."""
-        with self.store.transaction():
-            self.state = self._loader.load(progress)
-            return self.state
+        try:
+            with self.store.transaction():
+                self._loaded = self._loaded.reloaded(self.reviewer)
+        except StaleError:
+            with self.action():
+                pass
+        return self.state
 
     @contextmanager
-    def action(self) -> Iterator[State]:
-        """One transaction, given the state that it starts from. Actions do not nest."""
-        with self.store.transaction(write=True):
-            yield self.refresh()
-        self.refresh()
+    def action(self, progress: Progress = SILENT) -> Iterator[State]:
+        """One transaction, given the state that it starts from. Actions do not nest.
 
-    def log(self, text: str) -> None:
-        self.store.write_log(datetime.now().astimezone().isoformat(timespec="seconds"), _user(), text)
+        The new state is built before the commit, so an action that would spoil the file is dropped.
+        """
+        with self.store.lock:
+            with self.store.transaction(write=True):
+                self._loaded = self._load(progress)
+                yield self.state
+                checked = self._load(progress)
+            self._loaded = checked
 
-    def edit(self, change: Change, text: str, progress: Progress = SILENT) -> None:
-        """Make a new edit, inside an action."""
-        if len(change.keys):
-            self._apply(change, "undo", text, progress)
-            for item in self._loader.items("redo"):
-                self.store.remove(item.id)
-            self.log(text)
+    def renew(self, progress: Progress) -> None:
+        """Remake what was stale for want of a recording that is now at hand."""
+        with self.store.transaction():
+            waiting = measuring.awaiting_recordings(self.store)
+        if waiting:
+            with self.action(progress):
+                measuring.renew(self.store, progress, waiting)
 
-    def step(self, stack: str, progress: Progress) -> None:
-        """Apply the top of the "undo" or "redo" stack, and put its inverse on the other."""
+    def log(self, text: str, author: str = "") -> None:
+        """Add a line to the edit log, inside an action."""
+        now = datetime.now().astimezone().isoformat(timespec="seconds")
+        self.store.write_log(now, author or self.reviewer, text)
+
+    def edit(self, change: Change, text: str, progress: Progress = SILENT, author: str = "") -> None:
+        """Make a new edit, inside an action. `author` is the project's reviewer unless it is given."""
+        if not change.records:
+            return
+        author, now = author or self.reviewer, self._now(change)
+        labels = (replace(x, author=author, time=np.full(len(x), now)) for x in change.labels if len(x))
+        episodes = ((record, replace(each, author=author, time=now)) for record, each in change.episodes)
+        change = Change(tuple(labels), tuple(episodes), change.moves)
+        self._apply(change, True, progress)
+        settings, arrays = items.pack_change(change)
+        self.store.add("undo", f"{now}/{author}", settings | {"text": text}, arrays)
+        for item in self.store.shelf("redo").values():
+            if edit_owner(item) in (author, ""):
+                self.store.remove(item, with_children=False)
+        self.log(text, author)
+
+    def step(self, stack: str, progress: Progress = SILENT, author: str = "") -> Change:
+        """Take back a reviewer's last edit, for the stack "undo", or make it again, for "redo"."""
         with self.action():
-            if not self._loader.items(stack):
+            if (item := last_edit(self.store.shelf(stack), author or self.reviewer)) is None:
                 raise InputError(f"There is nothing to {stack}.")
-            item = self._loader.items(stack)[-1].id
-            text = self.store.settings(item)["text"]
-            self._apply(
-                Change(**self.store.arrays(item)), "redo" if stack == "undo" else "undo", text, progress
-            )
-            self.store.remove(item)
-            self.log(f"{stack.capitalize()}: {text}")
+            change, arrays = items.read_change(self.store, item), self.store.arrays(item)
+            self._apply(change, stack == "redo", progress)
+            self.store.remove(item, with_children=False)
+            self.store.add("redo" if stack == "undo" else "undo", item.name, item.settings, arrays)
+            self.log(f"{stack.capitalize()}: {item.settings['text']}", author)
+        return change
+
+    def suggest(
+        self, position: int, author: str, symbols: Texts, confidence: Floats | float = np.nan
+    ) -> None:
+        """Replace the suggestions for a record's cases, inside an action. "" leaves a case its first guess.
+
+        Suggestions under a reviewer's name are dropped when that reviewer undoes a label in the record.
+        """
+        record, numbers = self.state.records[position], self.state.measured.number
+        numbers = numbers[self.state.measured.span(position)]
+        items.put_layer(
+            self.store, Layer.of(record.id, author, Origin.SUGGESTED, numbers, symbols, confidence=confidence)
+        )
 
     def forget_edits(self, record: Record) -> None:
         """Take the edits that concern only this record off both stacks."""
-        for item in (*self._loader.items("undo"), *self._loader.items("redo")):
-            if (self.store.arrays(item.id)["keys"] >> 32 == record.id).all():
-                self.store.remove(item.id)
+        for item in (*self.store.shelf("undo").values(), *self.store.shelf("redo").values()):
+            if item.settings["records"] == [record.id]:
+                self.store.remove(item, with_children=False)
 
-    def new_key(self, record: str) -> int:
-        """A key that no beat of the record has ever had."""
-        entry = self.state.record(record)
-        item = self._loader.child("labels", entry)
-        settings = self.store.settings(item)
-        self.store.update(item, settings | {"next": settings["next"] + 1})
-        return entry.id << 32 | int(settings["next"])
+    def _open(self, progress: Progress, untouched: bool, private: bool = False) -> None:
+        store = self.store
+        with store.transaction():
+            if store.pragma("user_version") == FORMAT_VERSION and not measuring.awaiting_recordings(store):
+                with suppress(StaleError):
+                    self._loaded = self._loaded.reloaded(self.reviewer)
+                    return
+        if untouched:
+            raise ReadOnlyError
+        with store.transaction(write=True), migrations.upgrading(store, not private, progress):
+            measuring.renew(store, progress.part(0.1, 1))
+            self._loaded = self._loaded.reloaded(self.reviewer)
+            migrations.settle(store, self.state)
+            self._loaded = self._loaded.reloaded(self.reviewer)
 
-    def suggest(self, position: int, suggested: Texts) -> None:
-        item = self._loader.child("labels", self.state.records[position])
-        self.store.update(item, self.store.settings(item), {"suggested": suggested})
+    def _load(self, progress: Progress) -> Loaded:
+        try:
+            return self._loaded.reloaded(self.reviewer)
+        except StaleError:
+            measuring.renew(self.store, progress)
+            return self._loaded.reloaded(self.reviewer)
 
-    def _save_upgrade(self) -> None:
-        """Keep what the loader has added to the cases."""
-        with self.action() as state:
-            self.store.mark_up_to_date()
-            for record in () if state.is_table else state.records:
-                added = {ADDED: state.measured.arrays[ADDED][state.span(record.name)]}
-                self.store.update(self._loader.child("cases", record), {}, added)
+    def _now(self, change: Change) -> int:
+        """The time for an edit: later than all that it overrides, whatever another clock said."""
+        state, records = self.state, change.records
+        labels = (x.time[-1] for record in records for x in state.labels.layers.get(record, ()))
+        episodes = (each.time for record in records for each in state.stated.get(str(record), ()))
+        top = last_edit(self.store.shelf("undo"), self.reviewer)
+        earlier = max([0, *labels, *episodes, int(top.name.partition("/")[0]) if top else 0])
+        return max(time.time_ns() // 1000, int(earlier) + 1)
 
-    def _apply(self, change: Change, stack: str, text: str, progress: Progress) -> None:
-        state = self.state
-        self.store.add(stack, None, {"text": text}, change.inverse(state).arrays())
-        for position in np.flatnonzero(np.isin(state.measured.record_ids, np.unique(change.keys >> 32))):
-            record, after = state.records[position], change.applied(state, int(position))
-            number, sample = after.pop("number"), after["sample"]
-            if not np.array_equal(sample, state.measured.sample[state.measured.span(int(position))]):
-                recording = reopen(record, self.store.path.parent, progress.quiet())
-                cases = measure(recording, number, sample, progress)
-                self.store.update(self._loader.child("cases", record), {}, cases)
-            settings, arrays = label_item(**after)
-            item = self._loader.child("labels", record)
-            self.store.update(item, self.store.settings(item) | settings, arrays)
+    def _apply(self, change: Change, forward: bool, progress: Progress) -> None:
+        store, state = self.store, self.state
+        positions = {record: at for at, record in enumerate(state.measured.record_ids.tolist())}
+        relabel: Callable[[Store, Layer], None] = items.add_labels if forward else items.withdraw_labels
+        for layer in (layer for layer in change.labels if layer.record in positions):
+            relabel(store, layer)
+            suggested = store.find("labels", items.layer_name(layer.record, Origin.SUGGESTED, ""))
+            learned = layer.origin == Origin.CONFIRMED and not forward
+            if learned and suggested and suggested.settings["author"] == layer.author:
+                store.remove(suggested)
+        for record in {record for record, _ in change.episodes} & positions.keys():
+            own = [episode for owner, episode in change.episodes if owner == record]
+            items.change_episodes(store, record, *((own, ()) if forward else ((), own)))
+        moves = change.moves if forward else change.moves.reversed()
+        for record in set(key_records(moves.keys).tolist()) & positions.keys():
+            span = state.measured.span(positions[record])
+            old = state.measured.sample[span]
+            number, sample = moves.applied(record, state.measured.number[span], old)
+            measuring.move_beats(store, state.records[positions[record]], old, number, sample, progress)
 
 
-def _user() -> str:
+def _account_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # an account with no name, as in some containers
+    except (KeyError, OSError, ImportError):  # an account with no name, as in some containers
         return "unknown"

@@ -13,9 +13,8 @@ import numpy as np
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import Record, Source
-from qrsapp.core.project.storage.store import Store
+from qrsapp.core.project.storage.store import Store, replacing
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
-from qrsapp.core.writing import written_whole
 
 _OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
 
@@ -33,7 +32,7 @@ def source_files(record: Record, folder: Path) -> list[Path]:
 
 
 def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
-    if record.is_table:
+    if not record.has_signal:
         raise InputError(f"{record.name} is a table of cases, and has no recording.")
     path = folder / record.source.path
     if not path.exists():
@@ -53,7 +52,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
 def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progress) -> Iterator[Record]:
     """Those of the records whose recordings are found under `place`, each with its new source."""
     paths = find_recordings(place)
-    wanted = {record.source.checksum: record for record in records if not record.is_table}
+    wanted = {record.source.checksum: record for record in records if record.has_signal}
     for done, path in enumerate(paths):
         progress.report(done / len(paths), f"Looking at {path.name}")
         for options in {record.options for record in wanted.values()}:
@@ -71,18 +70,21 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
 
 
 def copy_project(store: Store, target: Path, overwrite: bool) -> None:
-    if target == store.path:
+    """Write a copy of a project that finds the same recordings from its own folder."""
+    if target.exists() and target.samefile(store.path):
         raise InputError("A project cannot be copied onto itself.")
-    with written_whole(target, overwrite) as draft:
+    with replacing(target, overwrite) as draft:
         store.copy_to(draft)
         with closing(Store(draft)) as copy, copy.transaction(write=True):
-            for item in copy.items():
-                if item.kind == "record":
-                    settings = copy.settings(item.id)
-                    settings["source"]["path"] = _relative(
-                        store.path.parent / settings["source"]["path"], target.parent
-                    )
-                    copy.update(item.id, settings)
+            rebase(copy, store.path.parent, target.parent)
+
+
+def rebase(store: Store, old: Path, new: Path) -> None:
+    """Make the records' paths, which are relative to the folder `old`, relative to `new`."""
+    for item in store.shelf("record").values():
+        settings = item.settings
+        settings["source"]["path"] = _relative(old / settings["source"]["path"], new)
+        store.put("record", item.name, settings)
 
 
 def _open_signal(path: Path, options: ReadOptions) -> Recording:

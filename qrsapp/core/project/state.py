@@ -6,17 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
-from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
+from qrsapp.core.annotations.episodes import Episode, in_force
+from qrsapp.core.annotations.scheme import Scheme
+from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
 from qrsapp.core.ecg.features.spaces import built_in_spaces
+from qrsapp.core.ecg.rhythm.fibrillation import atrial_episodes
 from qrsapp.core.errors import InputError, choose
+from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import Role, draw_roles
-from qrsapp.core.project.columns import Labels, Measured
+from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
+from qrsapp.core.project.columns import Measured
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
-from qrsapp.core.project.values import LearningSet, Model, Split, Study
+from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.cases import Cases, Parameter
 from qrsapp.core.space.disease import Template
 from qrsapp.core.space.space import Dimension, FittedSpace, Space, available_dimensions, fit_space
@@ -24,35 +31,63 @@ from qrsapp.core.space.space import Dimension, FittedSpace, Space, available_dim
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """A *row* is a position among the cases, and a *position* one among the records."""
+
     records: tuple[Record, ...]
     measured: Measured
     labels: Labels
-    digests: dict[int, str]  # of each record's labels, by its id
+    stated: dict[str, tuple[Episode, ...]]  # by files and reviewers; by record id, as text
+    detected: dict[str, tuple[Episode, ...]]  # in the signal
     templates: tuple[Template, ...]
     saved_spaces: dict[str, Space]
     splits: dict[str, Split]
     sets: dict[str, LearningSet]
     models: dict[str, Model]
+    calls: dict[str, Calls]  # of the models whose measurements have been replaced
     studies: dict[str, Study]
     undo_text: str  # what Undo and Redo would do; "" for nothing
     redo_text: str
 
     @property
-    def is_table(self) -> bool:
-        return bool(self.records) and self.records[0].is_table
+    def can(self) -> Abilities:
+        """What can be done with these cases."""
+        return RECORDINGS if not self.records or self.records[0].has_signal else TABLES
+
+    @property
+    def count(self) -> int:
+        """The number of cases."""
+        return len(self.measured)
+
+    @property
+    def samples(self) -> Ints:
+        """Each beat's sample in its recording, or each case's row in its table."""
+        return self.measured.sample
+
+    @property
+    def record_positions(self) -> Ints:
+        """The position of each case's record."""
+        return self.measured.record
+
+    @property
+    def scheme(self) -> Scheme:
+        """The classes that are learned, scored and exported."""
+        return self.labels.scheme
 
     @property
     def simulated(self) -> bool:
+        """Whether any record is of a simulated patient."""
         return any(record.simulated for record in self.records)
 
     @property
     def noun(self) -> str:
-        return "cases" if self.is_table else "beats"
+        """What the cases are called, in the plural."""
+        return "beats" if self.can.show_signal else "cases"
 
     @cached_property
     def cases(self) -> Cases:
+        """The cases as spaces take them, with the labels that may be learned from."""
         columns, per_record = self.measured.columns, {}
-        if self.is_table:
+        if not self.can.show_signal:
             parameters = tuple(Parameter(key, key, group="Parameters") for key in columns)
         else:
             parameters = (*(each for each in PARAMETERS if each.key in columns), BETA_BLOCKER)
@@ -70,12 +105,13 @@ class State:
 
     @cached_property
     def dimensions(self) -> dict[str, Parameter]:
+        """All that a space can have as a dimension, by key."""
         return available_dimensions(self.cases, self.templates)
 
     @cached_property
     def spaces(self) -> dict[str, Space]:
         """The built-in spaces, then the user's."""
-        if self.is_table:
+        if not self.can.show_signal:
             every = tuple(Dimension(key, preset="standard") for key in self.measured.columns)
             return {"full": Space("full", every)} | self.saved_spaces
         return built_in_spaces(self.templates) | self.saved_spaces
@@ -83,7 +119,7 @@ class State:
     @cached_property
     def patients(self) -> tuple[Texts, Ints]:
         """The patients' names, and each case's position among them."""
-        if self.is_table:
+        if not self.can.show_signal:
             return np.unique(self.measured.arrays["patient"], return_inverse=True)
         names, position = np.unique(np.array([r.patient for r in self.records], str), return_inverse=True)
         return names, position[self.measured.record]
@@ -104,6 +140,7 @@ class State:
         return made
 
     def position(self, record: str) -> int:
+        """The position of the record with a name."""
         return choose("record", str(record), self._positions)
 
     def span(self, record: str) -> slice:
@@ -111,9 +148,86 @@ class State:
         return self.measured.span(self.position(record))
 
     def record(self, name: str) -> Record:
+        """The record with a name."""
         return self.records[self.position(name)]
 
+    def span_at(self, position: int) -> slice:
+        """The rows of the record at a position."""
+        return self.measured.span(position)
+
+    def rows_in(self, position: int) -> Ints:
+        """The rows of the record at a position, as an array."""
+        return np.arange(*self.measured.starts[position : position + 2])
+
+    def record_of(self, row: int) -> Record:
+        """The record that a case belongs to."""
+        return self.records[int(self.measured.record[row])]
+
+    def flaw(self, row: int) -> str:
+        """Why a case cannot be measured, or ""."""
+        return FLAWS.get(int(self.measured.flaw[row]), "")
+
+    def case_id(self, row: int) -> str:
+        """What a table calls one of its cases."""
+        return str(self.measured.arrays["id"][row])
+
+    def profile(self, row: int) -> Floats:
+        """A table's case as each parameter's place in its range, 0..1."""
+        return self.measured.profile(row)
+
+    def roles(self, split: Split) -> Ints:
+        """Each case's `Role` in a split."""
+        roles, rows = np.zeros(self.count, np.uint8), self.measured.find(split.keys)
+        roles[rows[rows >= 0]] = split.roles[rows >= 0]
+        return roles
+
+    def labels_seen(self, review: bool = False, blind: str = "", suggestions: bool = True) -> Labels:
+        """The labels as someone sees them.
+
+        With `review` they are in the classes that people label in. `blind` names a reviewer who is to see
+        nobody else's.
+        """
+        labels = self.labels.seen_by(blind) if blind else self.labels
+        labels = labels if suggestions else labels.without_suggestions()
+        return labels.for_review if review else labels
+
+    def keys(self, rows: Ints) -> Ints:
+        """Names for some cases that hold in every later state."""
+        keys: Ints = self.measured.key[rows]
+        return keys
+
+    def rows_of(self, keys: Ints) -> Ints:
+        """The rows of those `keys` whose cases are still there."""
+        return self.measured.rows(keys)
+
+    def same_rows(self, other: "State") -> bool:
+        """Whether rows and measurements of another state hold in this one."""
+        return self.measured is other.measured
+
+    @property
+    def rows_token(self) -> object:
+        """Equal for states with the `same_rows`. Keeping it keeps no state alive."""
+        return ref(self.measured)
+
+    def statements(self, record: str) -> tuple[Episode, ...]:
+        """All that detectors, the file and reviewers have said of a record's episodes, rejections too."""
+        entry, span = self.record(record), self.span(record)
+        if not entry.has_signal:
+            return ()
+        detected, fibrillation = self.detected.get(str(entry.id), ()), self.measured.arrays["fibrillation"]
+        atrial = atrial_episodes(self.samples[span], fibrillation[span], entry.fs, entry.length, detected)
+        return (*detected, *atrial, *self.stated.get(str(entry.id), ()))
+
+    def episodes(self, record: str) -> tuple[Episode, ...]:
+        """What a record's `statements` come to, in time order."""
+        return in_force(self.statements(record))
+
+    def serves(self, predictor: Predictor) -> bool:
+        """Whether the cases were measured by the version that a predictor expects."""
+        return predictor.stamp == self.measured.stamp
+
     def row(self, record: str, sample: int) -> int:
+        """The row of the beat at a sample."""
         span = self.span(record)
         found = np.flatnonzero(self.measured.sample[span] == sample)
         if not len(found):
@@ -160,13 +274,18 @@ class State:
         return self.rows(self.split(), Role.POOL)
 
     def fit(self, space: str | Space, pool: Ints | None = None) -> FittedSpace:
+        """A space fitted to some rows, by default to those outside the default test split."""
         chosen = choose("space", space, self.spaces) if isinstance(space, str) else space
         return fit_space(chosen, self.cases, self.pool if pool is None else pool, self.templates)
 
     def basis(self, split: Split) -> str:
         """A digest of everything editable in a split's records."""
         ids = set(split.records)
-        facts = [(self.digests[r.id], r.patient, r.beta_blocker) for r in self.records if r.id in ids]
+        facts = [
+            (self.labels.digest(at), r.patient, r.beta_blocker)
+            for at, r in enumerate(self.records)
+            if r.id in ids
+        ]
         return _digest([facts, self.labels.classes])
 
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:

@@ -8,6 +8,7 @@ from qrsapp.core.annotations.origin import origin_counts
 from qrsapp.core.arrays import Ints
 from qrsapp.core.ecg.features.parameters import FLAWS
 from qrsapp.core.learn.splits import TEST_GROUPS
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model
 
@@ -15,10 +16,10 @@ _FEW_TESTS = 50
 _WIDE_GAP = 20  # points of macro F1
 
 
-def shown_counts(state: State) -> Ints:
+def shown_counts(state: State, labels: Labels) -> Ints:
     """(record, class) counts of the labels on show; the last column is the cases with no class."""
-    width = len(state.labels.classes) + 1
-    cells = state.measured.record.astype(np.int64) * width + state.labels.shown % width
+    width = len(labels.classes) + 1
+    cells = state.measured.record.astype(np.int64) * width + labels.shown % width
     return np.bincount(cells, minlength=len(state.records) * width).reshape(-1, width)
 
 
@@ -45,16 +46,16 @@ def describe_set(state: State, chosen: LearningSet) -> dict[str, Any]:
 
 def caveat(state: State, model: Model) -> str:
     """Why a model's scores should be read with care, if there is a reason."""
-    if not len(model.test_keys):
+    if not len(model.evaluation.test_keys):
         return (
             f"Its split has no labelled test {state.noun}. Label some of every patient’s, then recruit again."
         )
-    if len(model.test_keys) < _FEW_TESTS:
-        return f"It was tested on only {len(model.test_keys)} {state.noun}, too few to say much."
+    if len(model.evaluation.test_keys) < _FEW_TESTS:
+        return f"It was tested on only {len(model.evaluation.test_keys)} {state.noun}, too few to say much."
     if any(other.split != model.split for other in state.models.values()):
         return "The project’s models were not all tested on the same split, so compare them with care."
     gap = model.scores("known").macro_f1 - model.scores("new").macro_f1
-    if model.method == "boundary" and gap > _WIDE_GAP and not state.is_table:
+    if model.method == "boundary" and gap > _WIDE_GAP and state.can.show_signal:
         return (
             "Boundary fits the known patients. "
             "For new ones, try the space for new patients with coverage and the linear classifier."

@@ -3,22 +3,20 @@
 Cases are named by key, not by row, so that these values outlive edits and imports.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from qrsapp.core.arrays import Arrays, Ints
+from qrsapp.core.arrays import Arrays, Ints, Mask, Packed
 from qrsapp.core.learn.classifiers import Classifier
+from qrsapp.core.learn.evaluation import Evaluation
+from qrsapp.core.learn.predictor import Predictor, pack_space, unpack_space
 from qrsapp.core.learn.scores import Scores
-from qrsapp.core.learn.splits import TEST_GROUPS
 from qrsapp.core.learn.study import Plan, Run
 from qrsapp.core.project.record import tuples
-from qrsapp.core.space.disease import Template
-from qrsapp.core.space.shape import Components
-from qrsapp.core.space.space import FittedSpace, Space
-
-Packed = tuple[dict[str, Any], Arrays]
+from qrsapp.core.space.space import FittedSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,49 +58,75 @@ class LearningSet:
 
     @classmethod
     def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "LearningSet":
-        fitted = _take_fitted(settings, arrays)
+        fitted = unpack_space(settings, arrays)
         return cls(name, fitted=fitted, **settings | arrays)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A trained classifier and its result on the test cases of its learning set's split."""
+    """A predictor that was trained in this project, with its evaluation on its learning set's split."""
 
     name: str
     learning_set: str
     method: str
     seed: int
-    classes: tuple[str, ...]
     split: str
     basis: str
-    fitted: FittedSpace
-    classifier: Classifier
     keys: Ints  # the cases it learned from
-    test_keys: Ints
-    test_roles: Ints
-    truth: Ints
-    predicted: Ints
+    predictor: Predictor
+    evaluation: Evaluation
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The short names of its classes, by code."""
+        return self.predictor.scheme.names
+
+    @property
+    def fitted(self) -> FittedSpace:
+        """The space that it works in."""
+        return self.predictor.fitted
+
+    @property
+    def classifier(self) -> Classifier:
+        """Its classifier."""
+        return self.predictor.classifier
 
     def scores(self, group: str) -> Scores:
-        chosen = self.test_roles == TEST_GROUPS[group]
-        return Scores.compare(self.classes, self.truth[chosen], self.predicted[chosen])
-
-    def cell(self, group: str, truth: int, predicted: int) -> Ints:
-        """The keys of the cases in one cell of the confusion matrix."""
-        chosen = (
-            (self.test_roles == TEST_GROUPS[group]) & (self.truth == truth) & (self.predicted == predicted)
-        )
-        keys: Ints = self.test_keys[chosen]
-        return keys
+        """Its scores on "known" or on "new" patients."""
+        return self.evaluation.scores(group)
 
     def pack(self) -> Packed:
+        """As JSON values and plain arrays."""
         return _pack(self)
 
     @classmethod
     def unpack(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> "Model":
-        fitted = _take_fitted(settings, arrays)
-        classifier = Classifier(settings.pop("classifier"), _take(arrays, "classifier:"))
-        return cls(name, fitted=fitted, classifier=classifier, **tuples(settings) | arrays)
+        """The inverse of `pack`."""
+        predictor = Predictor.unpack(settings, arrays)
+        evaluation = Evaluation.unpack(predictor.scheme.names, arrays)
+        return cls(name, predictor=predictor, evaluation=evaluation, **tuples(settings) | arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """What a model called some beats before they were measured by a version that it does not know."""
+
+    keys: Ints  # rising
+    codes: Ints
+    outside: Mask
+
+    @classmethod
+    def join(cls, parts: Sequence["Calls"]) -> "Calls":
+        """Several in one."""
+        keys, first = np.unique(np.concatenate([part.keys for part in parts]), return_index=True)
+        codes, outside = (np.concatenate([getattr(part, n) for part in parts]) for n in ("codes", "outside"))
+        return cls(keys, codes[first], outside[first])
+
+    def of(self, keys: Ints) -> tuple[Ints, Mask]:
+        """As `Predictor.predict`. A beat that was not there at the time has the code -1."""
+        at = np.searchsorted(self.keys, keys)
+        known = np.append(self.keys, -1)[at] == keys
+        return np.where(known, np.append(self.codes, -1)[at], -1), ~known | np.append(self.outside, True)[at]
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,34 +161,17 @@ class Study:
         return cls(name, **plain | nested)
 
 
-def describe_fitted(fitted: FittedSpace) -> dict[str, Any]:
-    return {"space": asdict(fitted.space), "templates": [asdict(template) for template in fitted.templates]}
-
-
 def _pack(value: Any) -> Packed:
     settings: dict[str, Any] = {}
     arrays: Arrays = {}
     for name, part in ((f.name, getattr(value, f.name)) for f in fields(value) if f.name != "name"):
         if isinstance(part, np.ndarray):
             arrays[name] = part
-        elif isinstance(part, FittedSpace):
-            settings |= describe_fitted(part)
-            if part.components:
-                arrays |= {f"components:{key}": array for key, array in vars(part.components).items()}
-        elif isinstance(part, Classifier):
-            settings[name] = part.kind
-            arrays |= {f"classifier:{key}": np.asarray(array) for key, array in part.arrays.items()}
+        elif isinstance(part, FittedSpace | Predictor):
+            more = part.pack() if isinstance(part, Predictor) else pack_space(part)
+            settings, arrays = settings | more[0], arrays | more[1]
+        elif isinstance(part, Evaluation):
+            arrays |= part.pack()
         else:
             settings[name] = part
     return settings, arrays
-
-
-def _take(arrays: Arrays, prefix: str) -> Arrays:
-    return {key.removeprefix(prefix): arrays.pop(key) for key in list(arrays) if key.startswith(prefix)}
-
-
-def _take_fitted(settings: dict[str, Any], arrays: Arrays) -> FittedSpace:
-    components = _take(arrays, "components:")
-    templates = tuple(map(Template.from_dict, settings.pop("templates")))
-    space = Space.from_dict(settings.pop("space"))
-    return FittedSpace(space, templates, Components(**components) if components else None)

@@ -216,4 +216,6 @@ class Canvas(QWidget):
         painter.setPen(pen(colours.edge))
         painter.setBrush(QColor(colours.surface))
         painter.drawRoundedRect(box, 6, 6)
-        drawing.thumbnail(painter, box, state, self.hovered, words.case_place(state, self.hovered))
+        drawing.thumbnail(
+            painter, box, state, self._workspace.labels, self.hovered, words.case_place(state, self.hovered)
+        )

@@ -95,20 +95,20 @@ class Cloud(Panel):
         state, colours, chosen = self.workspace.state, theme.colours(), self.workspace.learning_set
         if self.colouring == "record":
             hues = map(theme.further_colour, range(len(state.records)))
-            return state.measured.record, [
+            return state.record_positions, [
                 (r.name, " ", hue) for r, hue in zip(state.records, hues, strict=True)
             ]
         if self.colouring == "set" and chosen:
-            group, split = np.zeros(len(state.measured), np.uint8), state.splits[chosen.split]
-            rows = state.measured.find(split.keys)
-            group[rows[rows >= 0]] = split.roles[rows >= 0]
+            group = state.roles(state.splits[chosen.split])
             group[self.recruited] = len(Role)
             titles = "Not in the split", "Pool", "Test, known", "Test, new", "Recruited"
             tones = colours.line, colours.faint, colours.series[5], colours.series[6], colours.series[4]
             return group, [(title, " ", tone) for title, tone in zip(titles, tones, strict=True)]
-        classes = state.labels.classes
-        entries = [(name, name, colours.of(classes, code)) for code, name in enumerate(classes)]
-        return state.labels.shown % (len(classes) + 1), [*entries, ("No class", "?", colours.faint)]
+        classes = self.workspace.labels.classes
+        entries = [
+            (name, name, colours.of(self.workspace.labels.scheme, code)) for code, name in enumerate(classes)
+        ]
+        return self.workspace.labels.shown % (len(classes) + 1), [*entries, ("No class", "?", colours.faint)]
 
     def _styles(self, colours: list[str], counts: Ints) -> "Styles":
         """Rarer groups, and recruited and selected cases, lie on top. Farther points are paler."""
@@ -154,7 +154,7 @@ class Cloud(Panel):
                 text = f"{count:,}" if title == letter and len(title) == 1 else f"{title}  {count:,}"
                 item = QListWidgetItem(drawing.chip_icon(letter, colour), text, self.legend)
                 item.setData(Qt.ItemDataRole.UserRole, title)
-                name = words.class_title(self.workspace.state, title) if title == letter else title
+                name = words.class_title(self.workspace.labels.scheme, title) if title == letter else title
                 item.setToolTip(tip(f"{name}: {count:,}. Untick to hide."))
                 item.setCheckState(
                     Qt.CheckState.Unchecked if title in self._hidden else Qt.CheckState.Checked
@@ -172,7 +172,7 @@ class Cloud(Panel):
         )
 
     def _show(self, state: State, view: View) -> None:
-        if state.measured is self.workspace.state.measured:
+        if state.same_rows(self.workspace.state):
             self._view = view
             self.show_content()
             self.invalidate()

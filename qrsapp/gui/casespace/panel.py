@@ -1,7 +1,5 @@
 """The case space page: choose a space and three axes, and replay a recruitment."""
 
-from weakref import ref
-
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
@@ -81,7 +79,7 @@ class CaseSpace(Panel):
         if lost:
             self._choose_axes()
         space, keys = state.spaces[self.space.key], [axis.key for axis in self.axes if axis.key]
-        wanted = ref(state.measured), state.records, state.templates, space, keys
+        wanted = state.rows_token, state.records, state.templates, space, keys
         if wanted != self._loaded:
             self._loaded = wanted
             self.cloud.load(lambda progress: view_of(state, state.fit(space), keys, progress))

@@ -72,12 +72,6 @@ class Act(Enum):
 
     UNDO = Entry("&Edit", "&Undo", "Ctrl+Z", (*_PROJECT, Need.UNDO), "undo")
     REDO = Entry("&Edit", "&Redo", "Ctrl+Shift+Z; Ctrl+Y", (*_PROJECT, Need.REDO), "redo")
-    LABEL_N = Entry("-&Edit", "Label as &normal", "N", _BEAT)
-    LABEL_S = Entry("&Edit", "Label as &supraventricular", "S", _BEAT)
-    LABEL_V = Entry("&Edit", "Label as &ventricular", "V", _BEAT)
-    LABEL_Q = Entry("&Edit", "Label as un&determined", "Q", _BEAT)
-    LABEL_F = Entry("&Edit", "Label as &fusion", "F", _BEAT)
-    LABEL_X = Entry("&Edit", "Label as &artefact", "X", _BEAT)
     ADD_BEAT = Entry("-&Edit", "Add a &beat after this one", "Ins", _STRIP)
     EARLIER = Entry("&Edit", "Move the beat earlier", "Alt+Left", (*_STRIP, Need.BEAT))
     LATER = Entry("&Edit", "Move the beat later", "Alt+Right", (*_STRIP, Need.BEAT))
@@ -117,16 +111,6 @@ class Act(Enum):
     END = Entry("&Go", "End of the record", "End", _STEP)
     NEXT_SELECTED = Entry("-&Go", "Next selected beat", "]", (*_STEP, Need.SELECTION))
     PREVIOUS_SELECTED = Entry("&Go", "Previous selected beat", "[", (*_STEP, Need.SELECTION))
-    NEXT_N = Entry("&Go/Next beat of a class", "Next N", "Shift+N", _BEAT)
-    NEXT_S = Entry("&Go/Next beat of a class", "Next S", "Shift+S", _BEAT)
-    NEXT_V = Entry("&Go/Next beat of a class", "Next V", "Shift+V", _BEAT)
-    NEXT_Q = Entry("&Go/Next beat of a class", "Next Q", "Shift+Q", _BEAT)
-    NEXT_F = Entry("&Go/Next beat of a class", "Next F", "Shift+F", _BEAT)
-    PREVIOUS_N = Entry("&Go/Previous beat of a class", "Previous N", "Alt+Shift+N", _BEAT)
-    PREVIOUS_S = Entry("&Go/Previous beat of a class", "Previous S", "Alt+Shift+S", _BEAT)
-    PREVIOUS_V = Entry("&Go/Previous beat of a class", "Previous V", "Alt+Shift+V", _BEAT)
-    PREVIOUS_Q = Entry("&Go/Previous beat of a class", "Previous Q", "Alt+Shift+Q", _BEAT)
-    PREVIOUS_F = Entry("&Go/Previous beat of a class", "Previous F", "Alt+Shift+F", _BEAT)
     NEXT_RECORD = Entry("-&Go", "Next record", "Ctrl+PgDown", _CASES)
     PREVIOUS_RECORD = Entry("&Go", "Previous record", "Ctrl+PgUp", _CASES)
 
@@ -139,8 +123,8 @@ class Act(Enum):
     CONTRADICTED = Entry("&Review", "Find labels that their &neighbours contradict", "", _CASES)
 
     RECRUIT = Entry("&Learn", "&Recruit a learning set…", "Ctrl+R", _CASES, "auto-fix")
-    PIN = Entry("&Learn", "&Pin to the learning set", "P", (*_STEP, Need.SET), "pin-outline")
-    BAR = Entry("&Learn", "&Bar from the learning set", "B", (*_STEP, Need.SET), "cancel")
+    PIN = Entry("&Learn", "&Pin to the learning set", "Ctrl+K", (*_STEP, Need.SET), "pin-outline")
+    BAR = Entry("&Learn", "&Bar from the learning set", "Ctrl+B", (*_STEP, Need.SET), "cancel")
     OUTSIDE = Entry("-&Learn", "Select beats &outside the model’s competence", "", (*_CASES, Need.MODEL))
     REPRODUCE = Entry("&Learn", "Run the paper’s &experiment", "", _ECG)
     TEMPLATES = Entry("&Learn", "&Disease templates…", "", _CASES)
@@ -164,12 +148,23 @@ class Act(Enum):
         return " or ".join(keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in self.shortcuts)
 
 
+class ClassMenu(Enum):
+    """The menus whose actions come from the scheme: each one's title, and the action that it stands above."""
+
+    LABEL = "&Label as", Act.ADD_BEAT
+    NEXT = "Next of a class", Act.NEXT_RECORD
+    PREVIOUS = "Previous of a class", Act.NEXT_RECORD
+
+
 class Actions(QObject):
+    """The window's actions. A view gives them their handlers, and the window says whose needs are met."""
+
     def __init__(self, bar: QMenuBar) -> None:
         super().__init__(bar)
         self._actions: dict[Act, QAction] = {}
         self._handlers: dict[Act, Callable[[], object]] = {}
         self._lasting: set[Act] = set()
+        self.class_menus: dict[ClassMenu, QMenu] = {}
         menus: dict[str, QMenu] = {}
         for act in Act:
             path = act.value.menu.removeprefix("-")
@@ -178,6 +173,8 @@ class Actions(QObject):
                 menus[top] = bar.addMenu(top)
             if act.value.menu.startswith("-"):
                 menus[top].addSeparator()
+            for each in (each for each in ClassMenu if each.value[1] is act):
+                self.class_menus[each] = menus[top].addMenu(each.value[0])
             if path not in menus:
                 menus[path] = menus[top].addMenu(sub)
             action = self._actions[act] = menus[path].addAction(act.value.text)
@@ -197,6 +194,14 @@ class Actions(QObject):
     def forget_handlers(self) -> None:
         """Let go of those that belong to a project, so that its memory can be freed."""
         self._handlers = {act: self._handlers[act] for act in self._lasting}
+        self.clear_classes(set())
+
+    def clear_classes(self, keys: set[str]) -> None:
+        """Empty the class menus. Other actions give up those `keys` that the next scheme's classes have."""
+        for menu in self.class_menus.values():
+            menu.clear()
+        for act, action in self._actions.items():
+            action.setShortcuts([each for each in act.shortcuts if each.toString() not in keys])
 
     def paint_icons(self) -> None:
         for act, action in self._actions.items():
@@ -205,6 +210,9 @@ class Actions(QObject):
 
     def enable(self, met: set[Need]) -> None:
         """Enable the actions whose needs are met. Each of the others says why it is not."""
+        for menu in self.class_menus.values():
+            for each in (menu.menuAction(), *menu.actions()):
+                each.setEnabled(met.issuperset(_STEP))
         for act, action in self._actions.items():
             reason = next((need.value for need in act.value.needs if need not in met), "")
             if action.isEnabled() == bool(reason) or action.statusTip() != reason or not action.data():

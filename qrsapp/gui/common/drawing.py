@@ -12,6 +12,7 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.parameters import WAVE_MS
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.theme import Colours
@@ -71,9 +72,10 @@ def chip(painter: QPainter, centre: QPointF, name: str, colour: str, origin: int
     painter.drawText(QRectF(centre.x() - 9, centre.y() - 9, 18, 18), CENTRE, letter)
 
 
-def case_chip(painter: QPainter, centre: QPointF, state: State, row: int, colours: Colours) -> None:
-    colour = colours.of(state.labels.classes, state.labels.shown[row])
-    chip(painter, centre, words.case_class(state, row), colour, state.labels.origin[row], colours)
+def case_chip(painter: QPainter, centre: QPointF, labels: Labels, row: int, colours: Colours) -> None:
+    """The `chip` of a case's label."""
+    colour = colours.of(labels.scheme, labels.shown[row])
+    chip(painter, centre, words.case_class(labels, row), colour, labels.origin[row], colours)
 
 
 def chip_icon(name: str, colour: str, origin: int = Origin.CONFIRMED) -> QIcon:
@@ -119,13 +121,14 @@ def thumbnail(
     painter: QPainter,
     box: QRectF,
     state: State,
+    labels: Labels,
     row: int,
     caption: str,
     span: tuple[float, float] | None = None,
 ) -> None:
     """A case's first lead under its class letter and a caption. For a table's case, a step a parameter."""
     colours, waves = theme.colours(), state.cases.waves
-    case_chip(painter, box.topLeft() + QPointF(12, 12), state, row, colours)
+    case_chip(painter, box.topLeft() + QPointF(12, 12), labels, row, colours)
     heading = QRectF(box.left() + 24, box.top() + 3, box.width() - 29, 18)
     text(
         painter,
@@ -136,13 +139,13 @@ def thumbnail(
         10,
     )
     body = box.adjusted(5, 22, -5, -5)
-    line = pen(colours.of(state.labels.classes, state.labels.shown[row]), 1.3)
+    line = pen(colours.of(labels.scheme, labels.shown[row]), 1.3)
     if not state.cases.measurable[row]:
         text(painter, body, "Not measurable", colours.muted)
     elif waves is not None:
         draw_waves(painter, body, waves[row, :1], [line], span or wave_range(waves[row, :1]))
     else:
-        levels = np.repeat(state.measured.profile(row), 2)
+        levels = np.repeat(state.profile(row), 2)
         painter.setPen(line)
         steps = (np.arange(1, len(levels) + 1) // 2) / (len(levels) / 2)
         polyline(painter, body.left() + steps * body.width(), body.bottom() - levels * body.height())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from qrsapp.core.project.project import KINDS
+from qrsapp.core.project.base import KINDS
 from qrsapp.gui.common.messages import ask, ask_name
 from qrsapp.gui.common.widgets import icon_button
 from qrsapp.gui.common.workspace import Workspace

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from qrsapp.core.about import shipped
+from qrsapp.core.annotations.scheme import Scheme
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,17 @@ class Colours:
     grid: str
     series: tuple[str, ...]  # after Okabe and Ito, for colour-blind readers
 
-    def of(self, classes: tuple[str, ...], code: int) -> str:
-        """A class's colour. A beat class keeps its own whichever others are in use."""
-        if code < 0:
+    def of(self, scheme: Scheme, code: int) -> str:
+        """The colour of a scheme's class, or for -1 that of a case with none."""
+        return self.numbered(scheme.classes[code].colour if code >= 0 else -1)
+
+    def numbered(self, number: int) -> str:
+        """The colour at a position in the palette, which has no end."""
+        if number < 0:
             return self.faint
-        beats = set(classes) <= set(BEAT_ORDER)
-        number = BEAT_ORDER.index(classes[code]) if beats else code
         return self.series[number] if number < len(self.series) else further_colour(number)
 
 
-BEAT_ORDER = ("N", "V", "S", "Q", "F")
 LIGHT = Colours(
     window="#f1f3f6", surface="#ffffff", text="#1c2330", muted="#5b6576", faint="#98a1af", line="#dfe3e9",
     edge="#c2c9d4", accent="#3452c4", on_accent="#ffffff", tint="#e5eafb", warning="#9a5b00",

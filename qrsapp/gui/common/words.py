@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from qrsapp.core.annotations.symbols import ARTEFACT, CLASS_NAMES
+from qrsapp.core.annotations.scheme import Scheme
+from qrsapp.core.annotations.symbols import ARTEFACT, SYMBOL_NAMES
 from qrsapp.core.clock import clock
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import SPLITS
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Study
 from qrsapp.core.records.text.cells import to_number
@@ -46,23 +48,25 @@ def counted(count: int, plural: str) -> str:
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
 
 
-def class_title(state: State, name: str) -> str:
-    if state.is_table:
-        return name or "Not labelled"
-    return "Artefact" if name == ARTEFACT else CLASS_NAMES.get(name, "Not labelled")
+def class_title(scheme: Scheme, name: str) -> str:
+    """What a class is called in full. `name` may also be the artefact mark, another symbol or nothing."""
+    if name in scheme.names:
+        return scheme.classes[scheme.names.index(name)].title
+    return "Artefact" if name == ARTEFACT else SYMBOL_NAMES.get(name, name or "Not labelled")
 
 
-def case_class(state: State, row: int) -> str:
-    """The class on show, the artefact mark, or nothing. Fusion shows as F even where it counts as Q."""
-    code, symbol = state.labels.shown[row], str(state.labels.symbol[row])
-    return state.labels.classes[code] if code >= 0 and symbol != "F" else symbol
+def case_class(labels: Labels, row: int) -> str:
+    """The class on show or, for a case in no class, its symbol."""
+    code = labels.shown[row]
+    return labels.classes[code] if code >= 0 else str(labels.symbol[row])
 
 
 def case_place(state: State, row: int, brief: bool = False) -> str:
-    record = state.records[state.measured.record[row]]
-    if record.is_table:
-        return f"{'' if brief else f'{record.name} · case '}{state.measured.arrays['id'][row]}"
-    return record.name if brief else f"{record.title} · {clock(state.measured.sample[row] / record.fs, 1)}"
+    """Where a case is."""
+    record = state.record_of(row)
+    if not record.has_signal:
+        return f"{'' if brief else f'{record.name} · case '}{state.case_id(row)}"
+    return record.name if brief else f"{record.title} · {clock(state.samples[row] / record.fs, 1)}"
 
 
 def space_title(name: str) -> str:

@@ -1,7 +1,7 @@
 """What all views share: the open project, the current beat, and one selection."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -10,6 +10,7 @@ from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.values import LearningSet, Model
 from qrsapp.core.records import Recording
@@ -23,15 +24,25 @@ NO_ROWS: Ints = np.empty(0, np.int64)
 def prepared(project: Project, result: T) -> T:
     """Pass a job's result on, having worked out on its thread what every view asks of a new state."""
     state = project.state
-    _ = state.cases, state.patients, state.labels.shown, state.labels.origin, state.measured.find(NO_ROWS)
+    _ = state.cases, state.patients, state.rows_of(NO_ROWS)
+    for labels in (state.labels_seen(), state.labels_seen(review=True)):
+        _ = labels.shown, labels.origin
     return result
+
+
+class Sight(NamedTuple):
+    """How the labels are shown: the arguments of `State.labels_seen`."""
+
+    review: bool = False
+    blind: str = ""
+    suggestions: bool = True
 
 
 class Workspace(QObject):
     """`state` is the project's state as the views last heard of it. All rows here are its rows."""
 
     cases_changed = Signal()  # records or beats
-    labels_changed = Signal()
+    labels_changed = Signal()  # labels, episodes, or the way in which they are seen
     spaces_changed = Signal()
     learning_changed = Signal()  # sets, models, studies, or which of them is active
     record_changed = Signal()  # another record is shown, or its signal has become readable
@@ -42,6 +53,8 @@ class Workspace(QObject):
     def __init__(self, project: Project, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self.project, self.jobs, self.state = project, jobs, project.state
+        self.sight = Sight()
+        self.labels: Labels = self.state.labels_seen(*self.sight)  # as every view is to show them
         self.position = self.current = -1  # of the record shown, and the current beat's row
         self._keep_selection(NO_ROWS)
         self.selection_title = ""
@@ -63,7 +76,7 @@ class Workspace(QObject):
 
     @property
     def span(self) -> slice:
-        return self.state.measured.span(self.position) if self.position >= 0 else slice(0, 0)
+        return self.state.span_at(self.position) if self.position >= 0 else slice(0, 0)
 
     @property
     def record_rows(self) -> Ints:
@@ -83,7 +96,7 @@ class Workspace(QObject):
     @property
     def recruited(self) -> Ints:
         """The active learning set's rows, in order of recruitment."""
-        return self.state.measured.rows(self.learning_set.keys) if self.learning_set else NO_ROWS
+        return self.state.rows_of(self.learning_set.keys) if self.learning_set else NO_ROWS
 
     @property
     def model(self) -> Model | None:
@@ -95,14 +108,20 @@ class Workspace(QObject):
             self._set_name, self._model_name = names
             self.learning_changed.emit()
 
+    def see(self, sight: Sight) -> None:
+        """Show the labels in another way."""
+        if sight != self.sight:
+            self.sight, self.labels = sight, self.state.labels_seen(*sight)
+            self.labels_changed.emit()
+
     def show_record(self, position: int) -> None:
-        span = self.state.measured.span(position)
+        span = self.state.span_at(position)
         measurable = self.state.cases.measurable[span]
         self._move(position, span.start + int(measurable.argmax()) if len(measurable) else -1)
 
     def go_to(self, row: int) -> None:
         self.labels_selection = False
-        self._move(int(self.state.measured.record[row]), int(row))
+        self._move(int(self.state.record_positions[row]), int(row))
 
     def go_near(self, sample: int) -> None:
         if (row := self._nearest(sample)) >= 0:
@@ -138,13 +157,6 @@ class Workspace(QObject):
     def toggle_current(self) -> None:
         self.select(np.setxor1d(self.selection, [self.current]))
 
-    def of_class(self, name: str) -> Mask:
-        labels = self.state.labels
-        mask: Mask = (
-            labels.shown == labels.classes.index(name) if name in labels.classes else labels.symbol == name
-        )
-        return mask
-
     def relabel(self, label: str) -> None:
         self.edit_rows(self.targets, lambda rows, _: self.project.relabel(rows, label))
 
@@ -158,13 +170,17 @@ class Workspace(QObject):
 
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""
-        keys = self.state.measured.key[rows]
+        keys = self.state.keys(rows)
 
         def work(progress: Progress) -> str:
             before = self.project.state
-            change(before.measured.rows(keys), progress)
+            change(before.rows_of(keys), progress)
             after = self.project.state
-            return "" if after.labels is before.labels else f"Done: {after.undo_text}. Ctrl+Z undoes it."
+            return (
+                ""
+                if after.labels_seen() is before.labels_seen()
+                else f"Done: {after.undo_text}. Ctrl+Z undoes it."
+            )
 
         self.edit(work, self.said.emit)
 
@@ -173,14 +189,16 @@ class Workspace(QObject):
         old, new = self.state, self.project.state
         if new is old:
             return
-        self.state = new
-        if old.measured is not new.measured or old.records is not new.records:
+        self.state, relabelled = new, old.labels_seen() is not new.labels_seen()
+        if relabelled:
+            self.labels = new.labels_seen(*self.sight)
+        if not new.same_rows(old) or old.records is not new.records:
             shown = old.records[self.position] if self.position >= 0 else None
-            self._keep_selection(new.measured.rows(old.measured.key[self.selection]))
-            self._find_place(shown, int(old.measured.sample[self.current]) if self.current >= 0 else 0)
+            self._keep_selection(new.rows_of(old.keys(self.selection)))
+            self._find_place(shown, int(old.samples[self.current]) if self.current >= 0 else 0)
             self.cases_changed.emit()
             self.selection_changed.emit()
-        if old.labels is not new.labels or old.records is not new.records:
+        if relabelled or old.records is not new.records or old.stated is not new.stated:
             self.labels_changed.emit()
         if (old.templates, old.saved_spaces) != (new.templates, new.saved_spaces):
             self.spaces_changed.emit()
@@ -189,11 +207,11 @@ class Workspace(QObject):
 
     def _keep_selection(self, rows: Ints) -> None:
         self.selection = rows
-        self.selected: Mask = np.zeros(len(self.state.measured), bool)
+        self.selected: Mask = np.zeros(self.state.count, bool)
         self.selected[rows] = True
 
     def _nearest(self, sample: int) -> int:
-        samples = self.state.measured.sample[self.span]
+        samples = self.state.samples[self.span]
         return self.span.start + int(np.abs(samples - sample).argmin()) if len(samples) else -1
 
     def _find_place(self, shown: Record | None, sample: int) -> None:
@@ -217,7 +235,7 @@ class Workspace(QObject):
 
     def _open_recording(self) -> None:
         self.recording, self.recording_fault, record = None, "", self.record
-        if record and not record.is_table:
+        if record and record.has_signal:
 
             def work(progress: Progress) -> tuple[Recording, Floats]:
                 recording = self.project.recording(record.name, progress)

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.scheme import AAMI
 from qrsapp.core.annotations.symbols import ARTEFACT, CLASS_NAMES, FIVE_CLASSES
 from qrsapp.core.clock import clock
 from qrsapp.core.progress import SILENT, Progress
@@ -37,7 +38,7 @@ def write_record_report(
 ) -> None:
     """A suggestion that was not accepted is reported as no label."""
     state, recording = project.state, project.recording(name, progress)
-    labels = replace(state.labels, suggested=np.zeros_like(state.labels.suggested), scheme=FIVE_CLASSES)
+    labels = replace(state.labels, suggested=np.zeros_like(state.labels.suggested), scheme=AAMI)
     state = replace(state, labels=labels)
     position, record = state.position(name), state.record(name)
     leads, rate = list(range(min(len(record.leads), 2))), rhythm(state, position)
@@ -46,7 +47,7 @@ def write_record_report(
         (f"{title} beat", typical_beat(state, position, code))
         for code, title in enumerate(CLASS_NAMES.values())
     ]
-    times = {title: state.measured.sample[row] / record.fs for title, row in strips if row is not None}
+    times = {title: state.samples[row] / record.fs for title, row in strips if row is not None}
     with report(project, path, overwrite, f"Record {record.title}") as pages:
         pages.paragraph(
             f"Length {clock(record.seconds)} {'h' if record.seconds >= 3600 else 'min'}, "
@@ -108,7 +109,7 @@ def write_record_report(
 
 
 def _counts(state: State, position: int) -> list[list[str]]:
-    span, hours = state.measured.span(position), state.records[position].seconds / 3600
+    span, hours = state.span_at(position), state.records[position].seconds / 3600
     codes, origins = state.labels.learnable[span], state.labels.own_origin[span]
     beats = state.labels.own[span] != ARTEFACT
     groups = {

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
@@ -14,14 +13,14 @@ from qrsapp.core.project.heart_rate import usual_wave
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.drawing import pen
-from qrsapp.gui.common.labelling import LABELS, label_buttons, symbol_colour
+from qrsapp.gui.common.labelling import ClassActions, LabelButtons
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import ActionButton, Choice, Table, block, button, column, holder, label, row
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.overlay import Overlay
 
 if TYPE_CHECKING:
-    from qrsapp.core.project.review import Review
+    from qrsapp.core.project.review.assisted import Review
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,16 @@ class _Standing:
 
 
 class ReviewDesk(Panel):
-    def __init__(self, workspace: Workspace, acts: Actions) -> None:
+    def __init__(self, workspace: Workspace, acts: Actions, classes: ClassActions) -> None:
         changes = workspace.current_changed, workspace.labels_changed, workspace.learning_changed
         super().__init__(workspace, workspace.record_changed, *changes)
-        self._acts = acts
+        self._acts, self._classes = acts, classes
         self._standing: _Standing | None = None
         self._busy = False
         self._seen: object = None  # the labels that the standing was taken from
         self.overlay = Overlay("The beat over the usual beat")
         self.question, self.suggestion = label(role="heading"), label(role="muted", wrap=True)
-        self.answers = label_buttons(acts, text=True)
-        grid = QGridLayout()
-        grid.setSpacing(4)
-        for number, each in enumerate(self.answers):
-            grid.addWidget(each, *divmod(number, 2))
+        self.answers = LabelButtons(classes, 2, text=True)
         self.skip = ActionButton(acts[Act.SKIP], "Skip")
         self._back = button("Back to the question", self._go_to_question)
         self.counts = Table(selectable=False)
@@ -62,7 +57,9 @@ class ReviewDesk(Panel):
         self.accept = ActionButton(acts[Act.ACCEPT], "Accept suggestions", "primary")
         self.export = ActionButton(acts[Act.EXPORT_LABELS], "Export labels…")
         self.report = ActionButton(acts[Act.REPORT], "Report…")
-        asking = holder(column(self.question, self.suggestion, grid, row(self.skip, self._back, None), None))
+        asking = holder(
+            column(self.question, self.suggestion, self.answers, row(self.skip, self._back, None), None)
+        )
         asking.setFixedWidth(290)
         tally = holder(column(label("As the review sees the record", "muted"), (self.counts, 1), self.doubt))
         tally.setFixedWidth(200)
@@ -90,7 +87,7 @@ class ReviewDesk(Panel):
             return
         review, sample = (
             self._standing.review,
-            int(self.workspace.state.measured.sample[self.workspace.current]),
+            int(self.workspace.state.samples[self.workspace.current]),
         )
 
         def learn() -> "Review":
@@ -106,25 +103,25 @@ class ReviewDesk(Panel):
             self._standing,
             self.workspace.record,
         )
-        if record is None or record.is_table:
+        if record is None or not record.has_signal:
             return
         self.starter.fill({"": "The starter model"} | {name: name for name in state.models})
         if standing is None or not self.active:
             self._invite()
             return
-        if state.labels is not self._seen and not self._busy:  # an undo, or an edit made elsewhere
+        if state.labels_seen() is not self._seen and not self._busy:  # an undo, or an edit made elsewhere
             self._advance(standing.record, lambda: standing.review, go=False)
         if workspace.current < 0 or len(standing.classes) != len(workspace.record_rows):
             return
         self.show_content()
         at = workspace.current
         guess = str(standing.classes[at - workspace.span.start])
-        asked = standing.question == state.measured.sample[at]
+        asked = standing.question == state.samples[at]
         done = standing.question is None
-        origins = state.labels.origin[workspace.span]
+        origins = workspace.labels.origin[workspace.span]
         heading = f"Question {standing.answered + 1}: what is this beat?" if asked else "What is this beat?"
-        verdict = f"{'You answered' if state.labels.origin[at] == Origin.CONFIRMED else 'Suggested'}: "
-        text = f"{verdict}{words.class_title(state, guess)}\nPress N, S, V, Q, F or X; K skips."
+        verdict = "You answered: " if workspace.labels.origin[at] == Origin.CONFIRMED else "Suggested: "
+        text = f"{verdict}{words.class_title(state.scheme.for_review, guess)}\nK skips."
         if (origins == Origin.ACCEPTED).any() and not (origins == Origin.SUGGESTED).any():
             heading, text = (
                 "Review finished",
@@ -134,19 +131,24 @@ class ReviewDesk(Panel):
         self.suggestion.setText(text)
         self._back.setVisible(not asked and not done)
         self._show_beat(guess)
-        tally = [(symbol, int((standing.classes == symbol).sum())) for symbol in LABELS.values()]
+        tally = [(symbol, int((standing.classes == symbol).sum())) for symbol in self._classes.labels]
         self.counts.fill(
-            ["", ""], [[words.class_title(state, symbol), f"{count:,}"] for symbol, count in tally]
+            ["", ""],
+            [[words.class_title(state.scheme.for_review, symbol), f"{count:,}"] for symbol, count in tally],
         )
         for number, (symbol, _) in enumerate(tally):
-            self.counts.cell(number, 0).setIcon(drawing.chip_icon(symbol, symbol_colour(symbol), Origin.FILE))
+            self.counts.cell(number, 0).setIcon(drawing.chip_icon(symbol, self._colour(symbol), Origin.FILE))
         self.doubt.setText(f"{words.counted(len(standing.doubtful), 'beats')} in doubt")
         block(self.doubt, "" if len(standing.doubtful) else "No beat is in doubt.")
+
+    def _colour(self, symbol: str) -> str:
+        scheme = self.workspace.state.scheme.for_review
+        return theme.colours().of(scheme, scheme.codes(np.array([symbol]))[0])
 
     def _invite(self) -> None:
         workspace, record = self.workspace, self.workspace.record
         assert record
-        origins = workspace.state.labels.origin[workspace.span]
+        origins = workspace.labels.origin[workspace.span]
         if not len(origins):
             self.show_notice(
                 "No beats were found", "Add some with the pencil above the strip, or choose another record."
@@ -171,7 +173,7 @@ class ReviewDesk(Panel):
         state, at, record = self.workspace.state, self.workspace.current, self.workspace.record
         assert record and state.cases.waves is not None
         waves = np.array([usual_wave(state, at), state.cases.waves[at]])
-        pens = pen(theme.faded(theme.colours().faint, 0.6), 4), pen(symbol_colour(guess), 2)
+        pens = pen(theme.faded(theme.colours().faint, 0.6), 4), pen(self._colour(guess), 2)
         self.overlay.show_waves(waves, pens, record.leads[:2], "Grey: the usual beat")
 
     def _advance(self, record: str, step: Callable[[], "Review"], go: bool = True) -> None:
@@ -183,7 +185,7 @@ class ReviewDesk(Panel):
             standing = _Standing(
                 review, record, review.ask(), review.classes(), review.in_doubt(), review.answered
             )
-            return standing, project.state.labels
+            return standing, project.state.labels_seen()
 
         def done(outcome: tuple[_Standing, object]) -> None:
             before, self._busy = self._standing, False
@@ -209,6 +211,6 @@ class ReviewDesk(Panel):
     def _select_doubtful(self) -> None:
         if self._standing:
             rows = self.workspace.record_rows
-            doubtful = np.isin(self.workspace.state.measured.sample[rows], self._standing.doubtful)
+            doubtful = np.isin(self.workspace.state.samples[rows], self._standing.doubtful)
             self.workspace.select(rows[doubtful], "in doubt", visit=True)
             self.workspace.labels_selection = False

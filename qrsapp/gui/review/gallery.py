@@ -1,7 +1,6 @@
 """The gallery: any group of beats as thumbnails, as shape families or superimposed, beside a Lorenz plot."""
 
 from functools import partial
-from weakref import ref
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -10,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import clock
-from qrsapp.core.project import finding
+from qrsapp.core.project.review import finding
 from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import thin
 from qrsapp.gui.casespace.cloud import Cloud
@@ -85,15 +84,15 @@ class Gallery(Panel):
         elif self.mode.key == "superimposed":
             self._arrange()
         self.grid.viewport().update()
-        self.mode.setVisible(not state.is_table)
-        self.lorenz.setVisible(not state.is_table)
-        if not state.is_table and (ref(state.measured), workspace.position) != self._plotted:
-            self._plotted, position = (ref(state.measured), workspace.position), workspace.position
+        self.mode.setVisible(state.can.show_signal)
+        self.lorenz.setVisible(state.can.show_signal)
+        if state.can.show_signal and (state.rows_token, workspace.position) != self._plotted:
+            self._plotted, position = (state.rows_token, workspace.position), workspace.position
             self.lorenz.load(lambda _: finding.lorenz(state, position))
 
     def _list_sources(self) -> None:
         titles = {"record": "This record", "selection": "The selection", "set": "The learning set"}
-        titles |= {} if self.workspace.state.is_table else {"alike": "Beats like this one"}
+        titles |= {} if (not self.workspace.state.can.show_signal) else {"alike": "Beats like this one"}
         self.source.fill(titles | {"contradicted": "Contradicted labels"})
 
     def _load(self, source: str) -> None:
@@ -124,7 +123,7 @@ class Gallery(Panel):
         self._empty.setText("Searching…")
 
     def _show_queue(self, state: State, found: tuple[Ints, Ints]) -> None:
-        self._instead = dict(zip(found[0].tolist(), state.labels.names(found[1]).tolist(), strict=True))
+        self._instead = dict(zip(found[0].tolist(), state.scheme.names_of(found[1]).tolist(), strict=True))
         self._show_found("contradicted", state, found[0])
 
     def _show_found(self, source: str, state: State, rows: Ints) -> None:
@@ -132,7 +131,7 @@ class Gallery(Panel):
             self._show(state, rows)
 
     def _show(self, state: State, rows: Ints) -> None:
-        if state.measured is self.workspace.state.measured:
+        if state.same_rows(self.workspace.state):
             self.rows, self.families = rows, None
             if state.cases.waves is not None and len(rows):
                 self._span = drawing.wave_range(state.cases.waves[thin(rows, 2_000), 0])
@@ -168,17 +167,18 @@ class Gallery(Panel):
         state, colours = self.workspace.state, theme.colours()
         assert state.cases.waves is not None
         rows = self.rows[state.cases.measurable[self.rows]]
-        codes = state.labels.shown[rows]
+        codes = self.workspace.labels.shown[rows]
         groups = sorted((rows[codes == code] for code in np.unique(codes)), key=len, reverse=True)
         drawn, pens = [NO_ROWS], []
         for group in groups:
             drawn.append(thin(group, _SUPERIMPOSED))
-            colour = colours.of(state.labels.classes, state.labels.shown[group[0]])
+            colour = colours.of(self.workspace.labels.scheme, self.workspace.labels.shown[group[0]])
             pens += [pen(theme.faded(colour, max(0.18, len(drawn[-1]) ** -0.35)))] * len(drawn[-1])
-        records = [state.records[position] for position in np.unique(state.measured.record[rows])]
+        records = [state.records[position] for position in np.unique(state.record_positions[rows])]
         leads = records[0].leads[:2] if len(records) == 1 else ("First lead", "Second lead")
+        labels = self.workspace.labels
         caption = ", ".join(
-            f"{words.case_class(state, int(group[0])) or '?'}: {len(some):,} of {len(group):,}"
+            f"{words.case_class(labels, int(group[0])) or '?'}: {len(some):,} of {len(group):,}"
             for group, some in zip(groups, drawn[1:], strict=True)
         )
         self.overlay.show_waves(state.cases.waves[np.concatenate(drawn)], pens, leads, caption)
@@ -192,17 +192,14 @@ class Gallery(Panel):
         paint_tile(
             painter, box, at == workspace.current, self.source.key != "selection" and workspace.selected[at]
         )
-        record = state.records[state.measured.record[at]]
-        own = self.source.key == "record" and not record.is_table
-        caption = (
-            clock(state.measured.sample[at] / record.fs, 1)
-            if own
-            else words.case_place(state, at, brief=True)
-        )
+        record = state.record_of(at)
+        own = self.source.key == "record" and record.has_signal
+        caption = clock(state.samples[at] / record.fs, 1) if own else words.case_place(state, at, brief=True)
         drawing.thumbnail(
             painter,
             box,
             state,
+            workspace.labels,
             at,
             f"{self._instead[at]}? {caption}" if at in self._instead else caption,
             self._span,
@@ -211,12 +208,14 @@ class Gallery(Panel):
     def _paint_family(self, painter: QPainter, box: QRectF, tile: int, members: Ints) -> None:
         state, colours = self.workspace.state, theme.colours()
         assert state.cases.waves is not None
-        classes = state.labels.classes
+        classes = self.workspace.labels.classes
         paint_tile(painter, box, tile == self.grid.current, bool(self.workspace.selected[members].all()))
-        counts = np.bincount(state.labels.shown[members] % (len(classes) + 1), minlength=len(classes) + 1)
+        counts = np.bincount(
+            self.workspace.labels.shown[members] % (len(classes) + 1), minlength=len(classes) + 1
+        )
         names, top = [*classes, "?"], int(counts.argmax())
-        colour = colours.of(classes, top if top < len(classes) else -1)
-        origins = state.labels.origin[members]
+        colour = colours.of(self.workspace.labels.scheme, top if top < len(classes) else -1)
+        origins = self.workspace.labels.origin[members]
         drawing.chip(
             painter,
             box.topLeft() + QPointF(13, 13),

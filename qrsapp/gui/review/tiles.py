@@ -149,7 +149,9 @@ class Neighbours(QWidget):
                     QPointF(number * width + 1, 18), QPointF((number + 1) * width - 2, self.height() - 1)
                 )
                 paint_tile(painter, box)
-                drawing.thumbnail(painter, box, state, row, words.case_place(state, row, brief=True))
+                drawing.thumbnail(
+                    painter, box, state, self._workspace.labels, row, words.case_place(state, row, brief=True)
+                )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (number := int(3 * event.position().x() / self.width())) < len(self.rows):

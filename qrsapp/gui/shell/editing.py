@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from qrsapp.core.annotations.symbols import ARTEFACT, FIVE_CLASSES
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning import Prediction, predict
+from qrsapp.core.project.learning.training import Prediction, predict
 from qrsapp.gui.common import housekeeping, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.workspace import NO_ROWS, Workspace
@@ -18,13 +18,6 @@ from qrsapp.gui.shell.dialogs.record_settings import MEDICATION, PatientDialog, 
 class Editor:
     def __init__(self, parent: QWidget, workspace: Workspace, acts: Actions) -> None:
         self._parent, self._workspace, project = parent, workspace, workspace.project
-        for name in FIVE_CLASSES:
-            acts.handle(
-                {
-                    Act[f"{way}_{name}"]: partial(self._step_class, name, way == "NEXT")
-                    for way in ("NEXT", "PREVIOUS")
-                }
-            )
         acts.handle(
             {
                 Act.NEXT_BEAT: lambda: workspace.step(True),
@@ -62,9 +55,6 @@ class Editor:
     def _record(self) -> str:
         return self._workspace.record.name if self._workspace.record else ""
 
-    def _step_class(self, name: str, forward: bool) -> None:
-        self._workspace.step(forward, self._workspace.of_class(name))
-
     def _step_history(self, undo: bool) -> None:
         workspace, project = self._workspace, self._workspace.project
 
@@ -78,9 +68,7 @@ class Editor:
 
     def _delete_artefacts(self) -> None:
         workspace, rows = self._workspace, self._workspace.record_rows
-        workspace.edit_rows(
-            rows[workspace.state.labels.symbol[rows] == ARTEFACT], workspace.project.delete_beats
-        )
+        workspace.edit_rows(rows[workspace.labels.symbol[rows] == ARTEFACT], workspace.project.delete_beats)
 
     def _revise(self, how: str) -> None:
         workspace, chosen = self._workspace, self._workspace.learning_set
@@ -97,8 +85,8 @@ class Editor:
         assert model
 
         def found(prediction: Prediction) -> None:
-            rows = workspace.state.measured.rows(
-                state.measured.key[prediction.outside & state.cases.measurable]
+            rows = workspace.state.rows_of(
+                state.keys(np.flatnonzero(prediction.outside & state.cases.measurable))
             )
             workspace.select(rows, "never seen", visit=True)
             workspace.said.emit(
@@ -108,7 +96,7 @@ class Editor:
         workspace.jobs.task(
             workspace,
             "Checking every case",
-            partial(predict, state, model, np.arange(len(state.measured))),
+            partial(predict, state, model, np.arange(state.count)),
             found,
         )
 
@@ -123,5 +111,5 @@ class Editor:
             workspace.edit(lambda _: workspace.project.set_beta_blocker(record.name, takes))
 
     def _switch_classes(self) -> None:
-        apart = "F" not in self._workspace.state.labels.classes
+        apart = "F" not in self._workspace.state.scheme.names
         self._workspace.edit(lambda _: self._workspace.project.keep_fusion_apart(apart))

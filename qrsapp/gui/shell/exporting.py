@@ -61,7 +61,7 @@ class Exporter:
         return {
             key: text
             for key, text in _CASE_FILES.items()
-            if key != "wfdb" or not self._workspace.state.is_table
+            if key != "wfdb" or self._workspace.state.can.show_signal
         }
 
     def _kinds(self) -> str:
@@ -106,7 +106,7 @@ class Exporter:
     def _settle_suggestions(self) -> bool:
         """Suggestions go out only once accepted, so offer that. False if the user cancels."""
         workspace, record = self._workspace, self._workspace.record
-        waiting = int((workspace.state.labels.origin[workspace.span] == Origin.SUGGESTED).sum())
+        waiting = int((workspace.state.labels_seen().origin[workspace.span] == Origin.SUGGESTED).sum())
         if not waiting or record is None:
             return True
         text = "Accepted suggestions are marked as such. Otherwise those beats go out unlabelled."

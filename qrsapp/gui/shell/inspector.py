@@ -18,15 +18,15 @@ from PySide6.QtWidgets import (
 from qrsapp.core.annotations.origin import ORIGIN_TITLES
 from qrsapp.core.annotations.symbols import SYMBOL_NAMES
 from qrsapp.core.arrays import Ints
-from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
+from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning import Prediction, nearest_examples, predict
+from qrsapp.core.project.learning.training import Prediction, nearest_examples, predict
 from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import Parameter
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
-from qrsapp.gui.common.labelling import label_buttons
+from qrsapp.gui.common.labelling import ClassActions, LabelButtons
 from qrsapp.gui.common.messages import ask_name
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import RIGHT, Choice, Switch, block, column, holder, label, row, tip, tool
@@ -55,7 +55,7 @@ class _Wrapping(QStyledItemDelegate):
 
 
 class Inspector(Panel):
-    def __init__(self, workspace: Workspace, acts: Actions) -> None:
+    def __init__(self, workspace: Workspace, acts: Actions, classes: ClassActions) -> None:
         super().__init__(
             workspace,
             workspace.current_changed,
@@ -68,7 +68,7 @@ class Inspector(Panel):
         self._chip, self.title = QLabel(), label(role="heading")
         self.place, self.origin = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.target = Switch({"beat": "This beat", "selection": "Selection"})
-        self._letters = holder(row(*label_buttons(acts, text=False), None, spacing=3))
+        self._letters = LabelButtons(classes, 7)
         self.classes = Choice(characters=8, hint="Give a label")
         self.opinion, self.doubt = label(wrap=True), label(role="warning", wrap=True)
         self.neighbours = Neighbours(workspace)
@@ -113,20 +113,22 @@ class Inspector(Panel):
             self.show_notice("No beats", "This record has none. Add some with the pencil above the strip.")
             return
         self.show_content()
-        name, origin = words.case_class(state, at), state.labels.origin[at]
-        colour = theme.colours().of(state.labels.classes, state.labels.shown[at])
+        name, origin = words.case_class(workspace.labels, at), workspace.labels.origin[at]
+        colour = theme.colours().of(workspace.labels.scheme, workspace.labels.shown[at])
         self._chip.setPixmap(drawing.chip_icon(name, colour, origin).pixmap(QSize(24, 24)))
-        self.title.setText(words.class_title(state, name))
+        self.title.setText(words.class_title(workspace.labels.scheme, name))
         self.place.setText(words.case_place(state, at))
         self.origin.setText(_provenance(workspace))
         self.target.buttons["beat"].setText(f"Label this {state.noun[:-1]}")
         self.target.buttons["selection"].setText(f"{len(workspace.selection):,} selected")
         block(self.target.buttons["selection"], "" if len(workspace.selection) else "Nothing is selected.")
         self.target.key = "selection" if workspace.labels_selection and len(workspace.selection) else "beat"
-        self._letters.setVisible(not state.is_table)
-        self.classes.setVisible(state.is_table)
+        self._letters.setVisible(state.can.show_signal)
+        self.classes.setVisible(not state.can.show_signal)
         self.classes.fill(
-            {"": "Label as…"} | {each: each for each in state.labels.classes} | {_NEW_CLASS: "A new class…"},
+            {"": "Label as…"}
+            | {each: each for each in workspace.labels.classes}
+            | {_NEW_CLASS: "A new class…"},
             "",
         )
         model = workspace.model
@@ -154,9 +156,12 @@ class Inspector(Panel):
 
     def _show_opinion(self, state: State, model: str, outcome: tuple[Prediction, Ints]) -> None:
         prediction, nearest = outcome
-        if state.measured is not self.workspace.state.measured:
+        if not state.same_rows(self.workspace.state):
             return
-        outside, name = bool(prediction.outside[0]), words.class_title(state, str(prediction.classes[0]))
+        outside, name = (
+            bool(prediction.outside[0]),
+            words.class_title(state.scheme, str(prediction.classes[0])),
+        )
         self.opinion.setText(f"{model} {'guesses' if outside else 'says'}: {name}")
         self.doubt.setText(f"It never saw anything like this {state.noun[:-1]}.")
         self.doubt.setVisible(outside)
@@ -187,16 +192,16 @@ class Inspector(Panel):
 
 def _provenance(workspace: Workspace) -> str:
     state, at, chosen = workspace.state, workspace.current, workspace.learning_set
-    symbol, key = str(state.labels.symbol[at]), state.measured.key[at]
-    parts = [ORIGIN_TITLES[state.labels.origin[at]]]
+    symbol, key = str(workspace.labels.symbol[at]), state.keys(np.array([at]))[0]
+    parts = [ORIGIN_TITLES[workspace.labels.origin[at]]]
     if (
-        not state.is_table
+        state.can.show_signal
         and symbol in SYMBOL_NAMES
-        and (name := state.labels.classes[state.labels.shown[at]]) != symbol
+        and (name := workspace.labels.classes[workspace.labels.shown[at]]) != symbol
     ):
         parts.append(f"{SYMBOL_NAMES[symbol]}, counted as {name}")
-    if flaw := int(state.measured.flaw[at]):
-        parts.append(f"Not measurable: {FLAWS[flaw]}")
+    if flaw := state.flaw(at):
+        parts.append(f"Not measurable: {flaw}")
     if chosen and len(places := np.flatnonzero(chosen.keys == key)):
         parts.append(f"{'Pinned' if key in chosen.pinned else f'Recruit {places[0] + 1}'} in {chosen.name}")
     elif chosen and key in chosen.barred:
@@ -206,9 +211,9 @@ def _provenance(workspace: Workspace) -> str:
 
 def _lines(state: State, at: int) -> list[Line]:
     """The first group of parameters, the disease scores with the leading ones marked, then the rest."""
-    cases, rows, record = state.cases, np.array([at]), state.records[state.measured.record[at]]
+    cases, rows, record = state.cases, np.array([at]), state.record_of(at)
     span = state.span(record.name)
-    ends = {} if state.is_table else {"rr_before_ms": span.start, "rr_after_ms": span.stop - 1}
+    ends = {} if (not state.can.show_signal) else {"rr_before_ms": span.start, "rr_after_ms": span.stop - 1}
     unseen = [key for key, end in ends.items() if end == at]
 
     def value(parameter: Parameter) -> str:

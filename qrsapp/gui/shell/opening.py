@@ -13,7 +13,7 @@ from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.demo import open_demo
-from qrsapp.core.project.importing import ImportReport
+from qrsapp.core.project.importing.reading import ImportReport
 from qrsapp.core.project.storage.store import SUFFIX
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.records.download import download

@@ -14,7 +14,7 @@ from qrsapp.gui.casespace.canvas import Canvas
 from qrsapp.gui.casespace.panel import CaseSpace
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions, Need
-from qrsapp.gui.common.labelling import LABELS
+from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.plots import Plot
 from qrsapp.gui.common.widgets import RIGHT, ActionButton, column, label, row, tool
@@ -40,19 +40,23 @@ from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
 
 class _Page(NamedTuple):
-    make: Callable[[Workspace, Actions], Panel]
+    make: Callable[[Workspace, Actions, ClassActions], Panel]
     with_beats: bool = True  # the ECG and the current beat show beside it
     with_records: bool = True
 
 
 _PAGES = {
-    Act.PAGE_SPACE: _Page(lambda workspace, _: CaseSpace(workspace)),
+    Act.PAGE_SPACE: _Page(lambda workspace, *_: CaseSpace(workspace)),
     Act.PAGE_REVIEW: _Page(ReviewDesk),
-    Act.PAGE_GALLERY: _Page(lambda workspace, _: Gallery(workspace)),
-    Act.PAGE_SETS: _Page(SetsPage),
-    Act.PAGE_RESULTS: _Page(ResultsPage, with_records=False),
-    Act.PAGE_STUDIES: _Page(StudiesPage, with_beats=False, with_records=False),
-    Act.PAGE_EDITOR: _Page(SpaceEditor, with_beats=False, with_records=False),
+    Act.PAGE_GALLERY: _Page(lambda workspace, *_: Gallery(workspace)),
+    Act.PAGE_SETS: _Page(lambda workspace, acts, _: SetsPage(workspace, acts)),
+    Act.PAGE_RESULTS: _Page(lambda workspace, acts, _: ResultsPage(workspace, acts), with_records=False),
+    Act.PAGE_STUDIES: _Page(
+        lambda workspace, acts, _: StudiesPage(workspace, acts), with_beats=False, with_records=False
+    ),
+    Act.PAGE_EDITOR: _Page(
+        lambda workspace, acts, _: SpaceEditor(workspace, acts), with_beats=False, with_records=False
+    ),
 }
 _PLOTS = Canvas, Plot, Overlay, TileGrid, Confusion, Strip, Overview
 
@@ -71,6 +75,8 @@ class ProjectView(Panel):
         )
         self._acts = acts
         self._pages: dict[Act, Panel] = {}
+        self.classes = ClassActions(acts, self)
+        self._follow_scheme()
         self.shown = Act.PAGE_SPACE
         self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         for act in _PAGES:
@@ -80,7 +86,7 @@ class ProjectView(Panel):
         self.records, self.viewer, self.inspector = (
             RecordsList(workspace, acts),
             Viewer(workspace, acts),
-            Inspector(workspace, acts),
+            Inspector(workspace, acts, self.classes),
         )
         self._splitters = {
             "down": QSplitter(Qt.Orientation.Vertical),
@@ -110,7 +116,8 @@ class ProjectView(Panel):
         self._editor, self._exporter = Editor(self, workspace, acts), Exporter(self, workspace, acts)
         self.tabs.currentChanged.connect(lambda number: self.open(list(_PAGES)[number]))
         acts.handle({act: partial(self.open, act) for act in _PAGES})
-        acts.handle({act: partial(self._label, symbol) for act, symbol in LABELS.items()})
+        self.classes.labelled.connect(self._label)
+        self.classes.stepped.connect(self._step_class)
         acts.handle(
             {
                 Act.REVIEW: lambda: cast(ReviewDesk, self.open(Act.PAGE_REVIEW)).begin(),
@@ -127,7 +134,7 @@ class ProjectView(Panel):
     def open(self, act: Act) -> Panel:
         """Show a page. Each is built when it is first asked for."""
         if act not in self._pages:
-            self._pages[act] = _PAGES[act].make(self.workspace, self._acts)
+            self._pages[act] = _PAGES[act].make(self.workspace, self._acts, self.classes)
             self._stack.addWidget(self._pages[act])
         self.shown = act
         self._acts[Act.ENLARGE].setChecked(False)
@@ -142,7 +149,7 @@ class ProjectView(Panel):
         """Show a record just imported: at the review desk if it came without labels."""
         workspace = self.workspace
         workspace.show_record(workspace.state.position(record))
-        if not workspace.state.is_table and not workspace.state.labels.origin[workspace.span].any():
+        if workspace.state.can.show_signal and not workspace.labels.own_origin[workspace.span].any():
             self.open(Act.PAGE_REVIEW)
 
     def refresh(self) -> None:
@@ -156,17 +163,18 @@ class ProjectView(Panel):
                     "This project is empty", "Drop records, a folder or a table of cases here.", remedy
                 )
         else:
-            if not self._pages or (state.is_table and self.shown is Act.PAGE_REVIEW):
+            if not self._pages or ((not state.can.show_signal) and self.shown is Act.PAGE_REVIEW):
                 self.open(Act.PAGE_SPACE)
             self._arrange()
             self.show_content()
+        self._follow_scheme()
         self._simulated.setVisible(state.simulated)
         title = f" ({workspace.selection_title})" if workspace.selection_title else ""
         self._selected.setText(
             f"{words.counted(len(workspace.selection), state.noun)} selected{title}"
             * bool(len(workspace.selection))
         )
-        self._acts[Act.FIVE_CLASSES].setChecked("F" in state.labels.classes)
+        self._acts[Act.FIVE_CLASSES].setChecked("F" in state.scheme.names)
         self._acts.enable(self._met())
 
     def save_layout(self) -> None:
@@ -185,7 +193,7 @@ class ProjectView(Panel):
             splitter.restoreState(saved)
 
     def _arrange(self) -> None:
-        page, is_table = _PAGES[self.shown], self.workspace.state.is_table
+        page, is_table = _PAGES[self.shown], (not self.workspace.state.can.show_signal)
         review = list(_PAGES).index(Act.PAGE_REVIEW)
         self.tabs.setTabEnabled(review, not is_table)
         self.tabs.setTabToolTip(review, Need.ECG.value if is_table else "")
@@ -199,16 +207,16 @@ class ProjectView(Panel):
         facts = {
             Need.PROJECT: True,
             Need.CASES: state.records,
-            Need.ECG: not state.is_table,
+            Need.ECG: state.can.show_signal,
             Need.SHOWN: _PAGES[self.shown].with_beats,
             Need.BEAT: workspace.current >= 0,
             Need.SIGNAL: workspace.recording,
             Need.SELECTION: len(workspace.selection),
             Need.SET: state.sets,
             Need.MODEL: state.models,
-            Need.SUGGESTIONS: np.any(state.labels.origin[span] == Origin.SUGGESTED),
+            Need.SUGGESTIONS: np.any(workspace.labels.origin[span] == Origin.SUGGESTED),
             Need.QUESTION: self._asking(),
-            Need.ARTEFACTS: np.any(state.labels.symbol[span] == ARTEFACT),
+            Need.ARTEFACTS: np.any(workspace.labels.symbol[span] == ARTEFACT),
             Need.UNDO: state.undo_text,
             Need.REDO: state.redo_text,
         }
@@ -223,6 +231,13 @@ class ProjectView(Panel):
             desk.answer(symbol)
         else:
             self.workspace.relabel(symbol)
+
+    def _follow_scheme(self) -> None:
+        state = self.workspace.state
+        self.classes.follow(state.scheme.for_review, state.can.show_signal)
+
+    def _step_class(self, name: str, forward: bool) -> None:
+        self.workspace.step(forward, self.workspace.labels.for_review.of_class(name))
 
     def _plots(self) -> list[QWidget]:
         return [each for each in self.findChildren(QWidget) if isinstance(each, _PLOTS) and each.isVisible()]

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from qrsapp.core.clock import clock
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 from qrsapp.core.project.summary import shown_counts
 from qrsapp.gui.common import theme, words
@@ -20,19 +21,19 @@ _Role = Qt.ItemDataRole
 class _Counts(QAbstractTableModel):
     def __init__(self, parent: QTableView, state: State) -> None:
         super().__init__(parent)
-        self.records, self.classes, self.titles = state.records, state.labels.classes, list[str]()
+        self.records, self.scheme, self.titles = state.records, state.scheme, list[str]()
         self.counts: list[list[int]] = []
         self.heads: list[str] = []
 
-    def show(self, state: State) -> None:
-        counts = shown_counts(state)
-        heads = [*state.labels.classes, "?"][: counts.shape[1] - (not counts[:, -1].any())]
+    def show(self, state: State, labels: Labels) -> None:
+        counts = shown_counts(state, labels)
+        heads = [*labels.classes, "?"][: counts.shape[1] - (not counts[:, -1].any())]
         reshaped = (len(self.counts), self.heads) != (len(counts), heads)
         if reshaped:
             self.beginResetModel()
-        self.records, self.classes = state.records, state.labels.classes
+        self.records, self.scheme = state.records, labels.scheme
         self.titles = [
-            *(words.class_title(state, name) for name in self.classes),
+            *(each.title for each in self.scheme.classes),
             "Not labelled, or artefact",
         ]
         self.counts, self.heads = counts.tolist(), heads
@@ -54,14 +55,14 @@ class _Counts(QAbstractTableModel):
             return (f"{count:,}" if count else "·") if at else record.name
         if role == _Role.TextAlignmentRole.value:
             return RIGHT if at else LEFT
-        if role == _Role.ToolTipRole.value and not record.is_table:
+        if role == _Role.ToolTipRole.value and record.has_signal:
             beats = "detected by qrsapp" if record.detected else "from the file"
             leads = ", ".join(record.leads)
             return tip(f"{record.title}: {clock(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}")
         return None
 
     def headerData(self, at: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        classes = self.classes
+        classes = self.scheme.classes
         if orientation != Qt.Orientation.Horizontal or at > len(self.heads):
             return None
         if role == 0:
@@ -71,7 +72,7 @@ class _Counts(QAbstractTableModel):
         if role == _Role.ToolTipRole.value and at:
             return tip(self.titles[at - 1])
         if role == _Role.ForegroundRole.value and 0 < at <= len(classes):
-            return QColor(theme.colours().of(classes, at - 1))
+            return QColor(theme.colours().of(self.scheme, at - 1))
         return None
 
 
@@ -102,7 +103,7 @@ class RecordsList(Panel):
 
     def refresh(self) -> None:
         state = self.workspace.state
-        self._model.show(state)
+        self._model.show(state, self.workspace.labels)
         widest = [max(counts, default=0) for counts in zip(*self._model.counts, strict=True)]
         for at, (head, count) in enumerate(zip(self._model.heads, widest, strict=False), 1):
             self.table.setColumnWidth(
@@ -117,9 +118,9 @@ class RecordsList(Panel):
         modes = QHeaderView.ResizeMode
         self.table.horizontalHeader().setSectionResizeMode(0, modes.Stretch if spare > 44 else modes.Fixed)
         self.table.setColumnWidth(0, min(max(names + 10, 44), 90))
-        flawed = int((state.measured.flaw > 0).sum())
+        flawed = int((~state.cases.measurable).sum())
         parts = (
-            words.counted(len(state.measured), state.noun),
+            words.counted(state.count, state.noun),
             words.counted(len(state.patients[0]), "patients"),
         )
         self.summary.setText(" · ".join(parts) + (f"\n{flawed:,} not measurable" if flawed else ""))

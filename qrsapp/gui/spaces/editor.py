@@ -127,9 +127,7 @@ class SpaceEditor(Panel):
         block(self.drop, "" if len(rows) > 1 else "A space needs at least one dimension.")
         with QSignalBlocker(self.weight):
             self.weight.setValue(draft.dimensions[at].weight)
-        self._sample.setText(
-            f"A sample of {_PREVIEW_CASES:,}" if len(state.measured) > _PREVIEW_CASES else ""
-        )
+        self._sample.setText(f"A sample of {_PREVIEW_CASES:,}" if state.count > _PREVIEW_CASES else "")
         self.preset.key = draft.dimensions[at].preset
 
         def fit(_: Progress) -> tuple[FittedSpace, Floats, Ints]:
@@ -143,11 +141,11 @@ class SpaceEditor(Panel):
         return self.draft is not None and self.draft != self.workspace.state.spaces.get(self.draft.name)
 
     def _show(self, state: State, at: int, outcome: tuple[FittedSpace, Floats, Ints]) -> None:
-        if state.measured is not self.workspace.state.measured:
+        if not state.same_rows(self.workspace.state):
             return
         fitted, values, labels = outcome
         title = state.dimensions[fitted.space.keys[at]].label
-        self.plot.show_dimension(title, values, labels, state.cases.classes, fitted.knots[at])
+        self.plot.show_dimension(title, values, labels, state.scheme, fitted.knots[at])
 
         def look(progress: Progress) -> View:
             rows = thin(np.flatnonzero(state.cases.measurable), _PREVIEW_CASES)
@@ -158,11 +156,11 @@ class SpaceEditor(Panel):
 
         self.cloud.load(look)
         if self._fitted is None or (self._fitted[0], self._fitted[1].space) != (
-            state.labels,
+            state.labels_seen(),
             fitted.space,
         ):
             self._settle.start()
-        self._fitted = state.labels, fitted
+        self._fitted = state.labels_seen(), fitted
 
     def _open(self) -> None:
         name = self.space.key

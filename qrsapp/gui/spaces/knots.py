@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
+from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.space.linearise import Knots
 from qrsapp.gui.common.plots import Plot
@@ -34,9 +35,7 @@ class KnotPlot(Plot):
         self._curve = pg.PlotDataItem(pen=self.line(accent), antialias=True, **marks)
         self.add_legend(5)
 
-    def show_dimension(
-        self, title: str, values: Floats, labels: Ints, classes: tuple[str, ...], knots: Knots
-    ) -> None:
+    def show_dimension(self, title: str, values: Floats, labels: Ints, scheme: Scheme, knots: Knots) -> None:
         """Each class's histogram is scaled to its own peak, so that a rare class can be seen."""
         if self._held >= 0:
             return
@@ -49,9 +48,9 @@ class KnotPlot(Plot):
         edges = np.linspace(low, high, _BINS + 1)
         for code in np.unique(labels)[:10].tolist():
             counts = np.histogram(values[labels == code], edges)[0]
-            name = escape(classes[code]) if code >= 0 else "No class"
+            name = escape(scheme.names[code]) if code >= 0 else "No class"
             self.add_bars(
-                edges, 0.6 * counts / max(counts.max(), 1), self.colours.of(classes, code), 0.18, name
+                edges, 0.6 * counts / max(counts.max(), 1), self.colours.of(scheme, code), 0.18, name
             )
         self.addItem(self._curve)
         self.setRange(xRange=(low, high), yRange=(0, 1), padding=0.04)

@@ -43,7 +43,7 @@ class Confusion(Table):
         for at, title in enumerate(MEASURES.values(), size + 1):
             self.cell(-1, at).setToolTip(title)
         for truth, name in enumerate(model.classes):
-            self.cell(truth, 0).setForeground(QColor(colours.of(model.classes, truth)))
+            self.cell(truth, 0).setForeground(QColor(colours.of(model.predictor.scheme, truth)))
             self.cell(truth, 0).setFont(theme.font(12, bold=True))
             for called, count in enumerate(scores.confusion[truth].tolist()):
                 if count:
@@ -60,5 +60,5 @@ class Confusion(Table):
     def _select(self, truth: int, at: int) -> None:
         model = self._model
         if model and 1 <= at <= len(model.classes):
-            rows = self._workspace.state.measured.rows(model.cell(self._group, truth, at - 1))
+            rows = self._workspace.state.rows_of(model.evaluation.cell(self._group, truth, at - 1))
             self._workspace.select(rows, f"{model.classes[truth]} called {model.classes[at - 1]}", visit=True)

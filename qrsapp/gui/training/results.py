@@ -8,7 +8,7 @@ from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.scores import MEASURES, macro_text, percent_text
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning import scores_by_record
+from qrsapp.core.project.learning.training import errors_in, scores_by_record
 from qrsapp.core.project.summary import caveat
 from qrsapp.core.project.values import Model
 from qrsapp.gui.common import theme, words
@@ -140,7 +140,7 @@ class ResultsPage(Panel):
 
     def _compare(self, active: Model) -> None:
         """A row a model. Each test group has its macro F1 and, unless it is absent, a column a class."""
-        state, classes = self.workspace.state, self.workspace.state.labels.classes
+        state, classes = self.workspace.state, self.workspace.state.scheme.names
         tested = {g: any(m.scores(g).tested.any() for m in state.models.values()) for g in GROUP_TITLES}
         columns = [
             (group, name) for group in GROUP_TITLES for name in ("", *(classes if tested[group] else ()))
@@ -165,7 +165,7 @@ class ResultsPage(Panel):
             if name:
                 self.comparison.setColumnWidth(at, max(self.comparison.columnWidth(at), 48))
                 self.comparison.cell(-1, at).setForeground(
-                    QColor(theme.colours().of(classes, classes.index(name)))
+                    QColor(theme.colours().of(state.scheme, classes.index(name)))
                 )
             for number in range(len(state.models)) if not name else ():
                 self.comparison.cell(number, at).setFont(theme.font(12, bold=True))
@@ -198,9 +198,8 @@ class ResultsPage(Panel):
     def _select_errors(self, number: int) -> None:
         state, model, name = self.workspace.state, self.workspace.model, self.records.cell(number, 0).text()
         if model:
-            wrong = model.test_keys[model.truth != model.predicted]
             self.workspace.select(
-                state.measured.rows(wrong[wrong >> 32 == state.record(name).id]),
+                errors_in(state, model, name),
                 f"errors in {name}",
                 visit=True,
             )

@@ -3,7 +3,7 @@
 from functools import partial
 
 from qrsapp.core.learn.splits import SPLITS
-from qrsapp.core.project.cover import Cover, cover_rows, measure_cover
+from qrsapp.core.project.learning.cover import Cover, cover_rows, measure_cover
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.housekeeping import housekeeping
@@ -40,7 +40,7 @@ class SetsPage(Panel):
             return
         self.show_content()
         rows = [
-            [words.made_title(state, each), f"{len(state.measured.rows(each.keys)):,}"]
+            [words.made_title(state, each), f"{len(state.rows_of(each.keys)):,}"]
             for each in state.sets.values()
         ]
         self.sets.fill(["Learning set", state.noun.capitalize()], rows)
@@ -56,8 +56,8 @@ class SetsPage(Panel):
         stale = "Its records have been edited since it was recruited. " * state.out_of_date(chosen)
         self._warning.setText(stale + chosen.note)
         self._warning.setVisible(bool(stale or chosen.note))
-        if (chosen, state.labels) != self._measured:
-            self._measured = chosen, state.labels
+        if (chosen, state.labels_seen()) != self._measured:
+            self._measured = chosen, state.labels_seen()
             self.cover.fill(["What it covers"], [["Measuring…"]])
             self.workspace.jobs.view(self, partial(measure_cover, state, chosen), self._show_cover)
 

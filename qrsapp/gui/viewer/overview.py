@@ -21,12 +21,12 @@ def paint_overview(
     painter: QPainter, box: QRectF, state: State, position: int, colours: Colours, lane: float
 ) -> None:
     """The heart rate above a lane for each class but the normal one. `box` includes a margin for labels."""
-    record, span, classes = state.records[position], state.measured.span(position), state.labels.classes
+    record, span, classes = state.records[position], state.span_at(position), state.labels.classes
     plot, ectopic = box.adjusted(_MARGIN, 2, 0, 0), range(1, len(classes))
     columns = max(int(plot.width()), 1)
-    at = (state.measured.sample[span] * columns // record.length).astype(np.int64)
+    at = (state.samples[span] * columns // record.length).astype(np.int64)
     for code in ectopic:
-        top, colour = plot.bottom() - lane * (len(classes) - code), colours.of(classes, code)
+        top, colour = plot.bottom() - lane * (len(classes) - code), colours.of(state.scheme, code)
         drawing.text(
             painter, QRectF(box.left(), top - 2, _MARGIN - 5, lane + 4), classes[code], colour, RIGHT, 9
         )
@@ -78,7 +78,7 @@ class Overview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         workspace, colours = self._workspace, theme.colours()
         record = workspace.record
-        if record is None or record.is_table:
+        if record is None or not record.has_signal:
             return
         subject = workspace.state.labels, workspace.position, self.size()
         if subject != self._subject:

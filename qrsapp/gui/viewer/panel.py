@@ -89,14 +89,14 @@ class Viewer(Panel):
 
     def refresh(self) -> None:
         workspace, record = self.workspace, self.workspace.record
-        if record is None or record.is_table:
+        if record is None or not record.has_signal:
             return
         if workspace.recording_fault:
             remedy = "Locate recordings…", self._acts[Act.LOCATE].trigger
             self.show_notice("The signal cannot be shown", workspace.recording_fault, remedy)
         else:
             self.show_content()
-        classes = {name: f"{name} beats" for name in workspace.state.labels.classes}
+        classes = {name: f"{name} beats" for name in workspace.labels.classes}
         self.stride.fill({"": "Every beat", **classes, "selection": "Selected beats"})
         if record.id != self._shown:
             self._shown, self.strip.calipers = record.id, None
@@ -148,7 +148,7 @@ class Viewer(Panel):
             self.strip.calipers = None
         elif self.strip.calipers is None and record and workspace.current > workspace.span.start:
             height = self.strip.paper.grid.height() / 2 / self.strip.paper.per_mv
-            samples = workspace.state.measured.sample[workspace.current - 1 : workspace.current + 1]
+            samples = workspace.state.samples[workspace.current - 1 : workspace.current + 1]
             self.strip.calipers = Calipers([(float(sample / record.fs), height) for sample in samples])
         self._use_tools()
 
@@ -158,15 +158,17 @@ class Viewer(Panel):
 
     def _follow(self) -> None:
         workspace, paper, record = self.workspace, self.strip.paper, self.workspace.record
-        if record and not record.is_table and workspace.current >= 0:
-            seconds = workspace.state.measured.sample[workspace.current] / record.fs
+        if record and record.has_signal and workspace.current >= 0:
+            seconds = workspace.state.samples[workspace.current] / record.fs
             if not 0.08 < (seconds - paper.start) / paper.seconds < 0.92:
                 self.strip.centre_on(float(seconds))
         self.strip.update()
 
     def _step(self, forward: bool) -> None:
         workspace, key = self.workspace, self.stride.key
-        among = None if not key else workspace.selected if key == "selection" else workspace.of_class(key)
+        among = (
+            None if not key else workspace.selected if key == "selection" else workspace.labels.of_class(key)
+        )
         workspace.step(forward, among)
 
     def _turn(self, pages: int) -> None:
@@ -180,7 +182,7 @@ class Viewer(Panel):
         """On the largest deflection in the middle of the interval after the current beat."""
         workspace, record, recording = self.workspace, self.workspace.record, self.workspace.recording
         assert record and recording
-        edges = [0, *workspace.state.measured.sample[workspace.span].tolist(), record.length]
+        edges = [0, *workspace.state.samples[workspace.span].tolist(), record.length]
         at = workspace.current - workspace.span.start + 1 if workspace.current >= 0 else 0
         gap = min(edges[at + 1] - edges[at], 3 * record.fs)
         sample = peak_near(recording, round(edges[at] + gap / 2), 300 * gap / record.fs)
@@ -192,7 +194,7 @@ class Viewer(Panel):
         project, step = workspace.project, direction * max(round(_NUDGE_MS * record.fs / 1000), 1)
 
         def move(rows: Ints, progress: Progress) -> None:
-            for sample in project.state.measured.sample[rows].tolist():
+            for sample in project.state.samples[rows].tolist():
                 project.move_beat(record.name, sample, sample + step, progress)
 
         workspace.edit_rows(np.array([workspace.current]), move)

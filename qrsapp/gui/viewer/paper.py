@@ -66,9 +66,9 @@ class Paper:
 
     def beats(self, state: State, position: int) -> tuple[Ints, Floats]:
         """The rows of a record's beats on this paper, and their x."""
-        span, fs = state.measured.span(position), state.records[position].fs
-        rows = span.start + np.arange(*np.searchsorted(state.measured.sample[span], self.window(fs)))
-        return rows, self.left + (state.measured.sample[rows] / fs - self.start) * self.per_second
+        span, fs = state.span_at(position), state.records[position].fs
+        rows = span.start + np.arange(*np.searchsorted(state.samples[span], self.window(fs)))
+        return rows, self.left + (state.samples[rows] / fs - self.start) * self.per_second
 
 
 def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: float = 1.0) -> None:
@@ -149,7 +149,7 @@ def paint_beats(painter: QPainter, paper: Paper, state: State, position: int, co
     top = paper.box.top()
     if len(rows) > 1 and np.ptp(xs) / len(rows) < _LETTER_ROOM:
         for code in range(-1, len(state.labels.classes)):
-            painter.setPen(pen(colours.of(state.labels.classes, code)))
+            painter.setPen(pen(colours.of(state.labels.scheme, code)))
             upper = top + (13 if code <= 0 else 3)
             columns = np.flatnonzero(
                 np.bincount(np.maximum(xs[state.labels.shown[rows] == code], 0).astype(int))
@@ -159,7 +159,7 @@ def paint_beats(painter: QPainter, paper: Paper, state: State, position: int, co
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for row, x in zip(rows.tolist(), xs.tolist(), strict=True):
-        drawing.case_chip(painter, QPointF(x, top + HEADER / 2), state, row, colours)
+        drawing.case_chip(painter, QPointF(x, top + HEADER / 2), state.labels, row, colours)
         if not state.cases.measurable[row]:
             painter.setPen(pen(colours.text, 1, Qt.PenStyle.SolidLine))
             painter.drawLine(QLineF(x - 8, top + HEADER - 4, x + 8, top + 4))

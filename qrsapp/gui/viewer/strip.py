@@ -53,7 +53,7 @@ class Strip(QWidget):
 
     def scroll_to(self, start: float) -> None:
         record = self.workspace.record
-        last = record.seconds - self.paper.seconds if record and not record.is_table else 0
+        last = record.seconds - self.paper.seconds if record and record.has_signal else 0
         self.start = max(min(start, last), 0.0)
         self.update()
         self.moved.emit()
@@ -79,7 +79,7 @@ class Strip(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(paper.box, QColor(colours.surface))
             papers.paint_grid(painter, paper, colours)
-            if record is None or record.is_table:
+            if record is None or not record.has_signal:
                 return
             self._paint_marks(painter, paper)
             try:
@@ -139,7 +139,7 @@ class Strip(QWidget):
             return
         sample = round(self.paper.time(x) * record.fs)
         if carried >= 0 and self._dragged:
-            old = int(workspace.state.measured.sample[carried])
+            old = int(workspace.state.samples[carried])
             workspace.edit_beat(sample, partial(workspace.project.move_beat, record.name, old, sample))
         elif self.editing and carried < 0 and not self._dragged:
             sample = peak_near(recording, sample)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from qrsapp.core.ecg.features.spaces import SUMMARIES
 from qrsapp.core.learn.splits import DS1, DS2, SPLIT_TITLES, SPLITS
-from qrsapp.core.project.learning import DEFAULT_COUNT
+from qrsapp.core.project.learning.training import DEFAULT_COUNT
 from qrsapp.core.project.state import State
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.gui.common import words
@@ -58,7 +58,11 @@ class RecordsPage(Page):
         super().__init__()
         self.records = QListWidget()
         self.records.setAccessibleName("Records")
-        for record, count in zip(state.records, np.diff(state.measured.starts).tolist(), strict=True):
+        for record, count in zip(
+            state.records,
+            np.bincount(state.record_positions, minlength=len(state.records)).tolist(),
+            strict=True,
+        ):
             item = QListWidgetItem(f"{record.title}  ·  {words.counted(count, state.noun)}", self.records)
             item.setCheckState(Qt.CheckState.Checked)
         self._names = [record.name for record in state.records]
@@ -75,7 +79,7 @@ class RecordsPage(Page):
         self.paper = button(
             "Use the paper’s set-up", use_paper, hint="Random test beats, three parameters, maximum volume"
         )
-        self.paper.setVisible(not state.is_table)
+        self.paper.setVisible(state.can.show_signal)
         ticks = row(
             button("All", partial(self._tick, True)), button("None", partial(self._tick, False)), None
         )
@@ -110,7 +114,11 @@ class RecordsPage(Page):
 class SpacePage(Page):
     def __init__(self, state: State) -> None:
         super().__init__()
-        summaries = {"full": "Every parameter, each on a standard scale."} if state.is_table else SUMMARIES
+        summaries = (
+            {"full": "Every parameter, each on a standard scale."}
+            if (not state.can.show_signal)
+            else SUMMARIES
+        )
         titles, entries = words.space_titles(state), {}
         for name in sorted(state.spaces, key=lambda name: name != "full"):
             size = words.counted(len(state.spaces[name].dimensions), "dimensions")
@@ -141,7 +149,7 @@ class SizePage(Page):
             QRadioButton("A distance"),
         )
         self.by_count.setChecked(True)
-        self.count = number_box(1, 1_000_000, min(DEFAULT_COUNT, max(len(state.measured) // 10, 10)))
+        self.count = number_box(1, 1_000_000, min(DEFAULT_COUNT, max(state.count // 10, 10)))
         self.distance = QDoubleSpinBox(decimals=3, minimum=0.001, maximum=1e6, singleStep=0.01)
         self.seed = number_box(0, 999_999, 0)
         self.plot, self.reading = SpacingPlot(), label(role="muted", wrap=True)

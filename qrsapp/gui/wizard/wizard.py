@@ -11,7 +11,7 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import GROUP_TITLES, TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning import recruit_set
+from qrsapp.core.project.learning.training import recruit_set
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Split
 from qrsapp.core.recruit import METHODS, Spacing
@@ -56,12 +56,12 @@ class PreviewPage(Page):
             ["Class", "Chosen", "Pool", *(f"{group.capitalize()} test" for group in GROUP_TITLES)],
             proposal.counts if proposal else [],
         )
-        classes = self.cloud.workspace.state.labels.classes
+        classes = self.cloud.workspace.state.scheme.names
         for code, name in enumerate(classes if proposal else ()):
-            self.counts.cell(code, 0).setIcon(drawing.chip_icon(name, theme.colours().of(classes, code)))
-        self.cloud.mark(
-            self.cloud.workspace.state.measured.rows(proposal.chosen.keys) if proposal else NO_ROWS
-        )
+            self.counts.cell(code, 0).setIcon(
+                drawing.chip_icon(name, theme.colours().of(self.cloud.workspace.state.scheme, code))
+            )
+        self.cloud.mark(self.cloud.workspace.state.rows_of(proposal.chosen.keys) if proposal else NO_ROWS)
         self.completeChanged.emit()
 
     def isComplete(self) -> bool:
@@ -151,7 +151,7 @@ class RecruitmentWizard(QWizard):
             self.naming.name.setText(
                 self._workspace.project.free_name("set", f"{chosen.method} {len(chosen.keys)}")
             )
-            labelled = bool(state.cases.class_counts(state.measured.rows(chosen.keys)).any())
+            labelled = bool(state.cases.class_counts(state.rows_of(chosen.keys)).any())
             for each in (self.naming.train, self.naming.classifier):
                 block(each, "" if labelled else f"Label these {state.noun} first.")
             self.naming.classifier.key = (
@@ -191,7 +191,7 @@ class RecruitmentWizard(QWizard):
             split, fitted = setting()
             chosen = recruit_set(state, split, fitted, method, count, distance, seed, progress=progress)
             groups = [
-                state.measured.rows(chosen.keys),
+                state.rows_of(chosen.keys),
                 *(state.rows(split, role) for role in (Role.POOL, *TEST_GROUPS.values())),
             ]
             counts = zip(*map(state.cases.class_counts, groups), strict=True)

@@ -12,13 +12,14 @@ import numpy as np
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.annotations.origin import origin_counts
 from qrsapp.core.arrays import Ints
-from qrsapp.core.errors import InputError, choose
+from qrsapp.core.errors import InputError, StaleModelError, choose
+from qrsapp.core.learn.predictor import pack_space
 from qrsapp.core.learn.splits import TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.export import writers
 from qrsapp.core.project.sources import source_files
 from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model, describe_fitted
+from qrsapp.core.project.values import LearningSet, Model
 from qrsapp.core.records.readers import is_annotator
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.writing import written_whole
@@ -51,6 +52,8 @@ def write_export(state: State, project: Path, target: Path, what: Export, progre
     made: LearningSet | Model | None = None
     if what.model is not None:
         made = state.model(what.model)
+        if not state.serves(made.predictor):
+            raise StaleModelError(made.name)
     elif what.set is not None:
         made = choose("learning set", what.set, state.sets)
     parts = _parts(state, what, made)
@@ -67,7 +70,7 @@ def write_export(state: State, project: Path, target: Path, what: Export, progre
             writers.write_npz(draft, state, parts := measurable, fitted, progress)
         elif suffix == ".wfdb":
             more["excerpts"] = writers.write_excerpts(draft, state, parts, project.parent, progress)
-        elif what.record is not None and not state.is_table and is_annotator(target.suffix):
+        elif what.record is not None and state.can.show_signal and is_annotator(target.suffix):
             writers.write_labels(draft, state, what.record)
         else:
             raise InputError(
@@ -102,9 +105,16 @@ def _parts(state: State, what: Export, made: LearningSet | Model | None) -> dict
 
 
 def _space(state: State, what: Export, made: LearningSet | Model | None) -> FittedSpace:
-    if what.space and what.space not in state.spaces and not isinstance(made, Model):
-        owner = state.sets.get(what.space) or state.models.get(what.space)
-        return owner.fitted if owner else state.fit(what.space)
+    owner = state.sets.get(what.space or "") or state.models.get(what.space or "")
+    if owner and not (made and what.space == made.fitted.space.name) and not isinstance(made, Model):
+        if what.space in state.spaces and owner.fitted.space.name != what.space:
+            raise InputError(
+                f"“{what.space}” is both a space, and a set or model in another space. "
+                "Name one of the set’s models instead, or rename the set."
+            )
+        if isinstance(owner, Model) and not state.serves(owner.predictor):
+            raise StaleModelError(owner.name)
+        return owner.fitted
     if made is None:
         return state.fit(what.space or "full")
     if what.space in (None, made.fitted.space.name):
@@ -129,7 +139,7 @@ def _manifest(
         "label_origins": origin_counts(state.labels.own_origin[rows]),
         "sources": [
             {"record": r.name, "sha256": r.source.checksum, "simulated": r.simulated}
-            | ({} if r.is_table else {"fs": r.fs, "leads": r.leads[:2], "calibrated": r.calibrated})
+            | ({} if not r.has_signal else {"fs": r.fs, "leads": r.leads[:2], "calibrated": r.calibrated})
             for r in records
         ],
     }
@@ -147,4 +157,4 @@ def _manifest(
         manifest |= {"classes": made.classes, "training_seed": made.seed}
         manifest |= {"classifier": made.classifier.kind, "scikit_learn": version("scikit-learn")}
         manifest |= {"scores": {group: made.scores(group).describe() for group in TEST_GROUPS}}
-    return manifest | (describe_fitted(fitted) if fitted else {})
+    return manifest | (pack_space(fitted)[0] if fitted else {})

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from qrsapp.core.annotations.episodes import in_force
 from qrsapp.core.annotations.origin import ORIGIN_NAMES, Origin
 from qrsapp.core.arrays import Arrays, Floats, Ints, Texts
 from qrsapp.core.ecg.features.parameters import WAVE_MS
@@ -77,7 +78,9 @@ def write_labels(path: Path, state: State, record: str) -> None:
 
     span = state.span(record)
     symbol, notes = _annotations(state, np.arange(span.start, span.stop))
-    write_annotations(path, state.measured.sample[span], symbol, state.record(record).fs, notes)
+    entry = state.record(record)
+    episodes = in_force(each for each in state.statements(record) if each.origin != Origin.SUGGESTED)
+    write_annotations(path, state.samples[span], symbol, entry.fs, notes, episodes, entry.length)
 
 
 def write_excerpts(
@@ -126,10 +129,10 @@ def _identity(state: State, rows: Ints) -> Arrays:
         "sample": sample,
         "time_s": sample / np.array([record.fs or np.nan for record in state.records])[position],
         "symbol": state.labels.own[rows],
-        "class": state.labels.names(state.cases.label[rows]),
+        "class": state.scheme.names_of(state.cases.label[rows]),
         "label_origin": ORIGIN_NAMES[state.labels.own_origin[rows]],
     }
-    if state.is_table:
+    if not state.can.show_signal:
         columns |= {name: state.measured.arrays[name][rows] for name in ("id", "patient")}
     return columns
 

@@ -1,123 +1,199 @@
 """Reading the project file into a `State`, again and again, each time reading only what has changed."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from qrsapp.core.annotations.symbols import FIVE_CLASSES, FOUR_CLASSES
-from qrsapp.core.arrays import Arrays
-from qrsapp.core.errors import InputError
-from qrsapp.core.progress import Progress
-from qrsapp.core.project.columns import Labels, Measured
+import numpy as np
+
+from qrsapp.core.annotations.labels import Layer
+from qrsapp.core.annotations.scheme import PAPER, Scheme
+from qrsapp.core.arrays import Arrays, Ints
+from qrsapp.core.ecg.features.parameters import PARAMETERS
+from qrsapp.core.ecg.measurement import Measurement, Stamp, current_stamp, stretches, unmeasured
+from qrsapp.core.project.columns import Joiner, Measured
+from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
-from qrsapp.core.project.storage.migrations import completed
-from qrsapp.core.project.storage.store import Item, Store
-from qrsapp.core.project.values import LearningSet, Model, Split, Study
+from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage.store import DamagedError, Item, Shelf, Store
+from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.disease import Template, built_in_templates
 from qrsapp.core.space.space import Space
 
 T = TypeVar("T")
-_UNPACK: dict[str, Callable[[str, dict[str, Any], Arrays], Any]] = {
-    "split": Split.unpack,
-    "set": LearningSet.unpack,
-    "model": Model.unpack,
-    "study": Study.unpack,
-    "space": lambda name, settings, _: Space.from_dict(settings | {"name": name}),
-    "template": lambda name, settings, _: Template.from_dict(settings | {"name": name}),
-    "labels": lambda _, settings, arrays: (settings["digest"], arrays),
-    "option": lambda _, settings, __: settings["value"],
+
+
+class StaleError(Exception):
+    """Something derived is missing, damaged or of another version, and must be remade before loading."""
+
+
+def _packed(unpack: Callable[[str, dict[str, Any], Arrays], T]) -> Callable[[Store, Item], T]:
+    return lambda store, item: unpack(item.name, item.settings, store.arrays(item))
+
+
+_READERS: dict[str, Callable[[Store, Item], Any]] = {
+    "record": lambda _, item: Record.unpack(item.id, item.name, item.settings),
+    "cases": lambda store, item: store.arrays(item),
+    "labels": items.read_layer,
+    "episodes": lambda _, item: items.read_episodes(item),
+    "detected": items.read_detected,
+    "scheme": lambda _, item: Scheme.from_dict(item.settings),
+    "space": lambda _, item: Space.from_dict(item.settings | {"name": item.name}),
+    "template": lambda _, item: Template.from_dict(item.settings | {"name": item.name}),
+    "split": _packed(Split.unpack),
+    "set": _packed(LearningSet.unpack),
+    "model": _packed(Model.unpack),
+    "calls": lambda store, item: Calls(**store.arrays(item)),
+    "study": _packed(Study.unpack),
 }
 
 
-class Loader:
-    """A part that has not changed is the same object in the next state, so views can skip it."""
+@dataclass
+class Loaded:
+    """A state with what it was read from. A part that has not changed is the same object in the next."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._old: dict[object, Any] = {}
-        self._new: dict[object, Any] = {}
-        self._items: dict[str, list[Item]] = {}
-        self._measured: tuple[list[Item], Measured] | None = None
+    store: Store
+    shelves: dict[str, Shelf] = field(default_factory=dict)
+    values: dict[str, dict[str, Any]] = field(default_factory=dict)  # by kind and name, oldest first
+    reviewer: str = ""
+    joined: Joiner | None = None
+    state: State = field(init=False)
 
-    def load(self, progress: Progress) -> State:
-        """The present state. Call it inside a transaction."""
-        try:
-            return self._load(progress)
-        except InputError:
-            raise
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise self._store.damaged() from error
-
-    def items(self, kind: str) -> list[Item]:
-        return self._items[kind]
-
-    def child(self, kind: str, record: Record) -> int:
-        return next(item.id for item in self._items[kind] if item.parent == record.id)
-
-    def _load(self, progress: Progress) -> State:
-        items = self._store.items()
-        whole = tuple(items)
-        if whole in self._old:
-            unchanged: State = self._old[whole]
-            return unchanged
-        self._new, self._items = {}, defaultdict(list)
-        for item in items:
-            self._items[item.kind].append(item)
-        records = self._kept(("records", *self._items["record"]), self._records)
-        five = self._named("option").get("five classes", False)
-        scheme = None if records and records[0].is_table else FIVE_CLASSES if five else FOUR_CLASSES
-        labels = {item.parent or 0: self._value(item) for item in self._items["labels"]}
-        parts = [labels[record.id][1] for record in records]
-        templates = {template.name: template for template in built_in_templates()} | self._named("template")
-        state = State(
+    def reloaded(self, reviewer: str) -> "Loaded":
+        """The present state, which is this one if nothing has changed. Call it inside a transaction."""
+        shelves = {kind: self.store.shelf(kind) for kind in (*_READERS, "measurement", "undo", "redo")}
+        changed = {kind for kind, shelf in shelves.items() if shelf is not self.shelves.get(kind)}
+        if not changed and reviewer == self.reviewer:
+            return self
+        values = self.values | {kind: self._read(kind, shelves[kind]) for kind in changed & _READERS.keys()}
+        new, old = Loaded(self.store, shelves, values, reviewer, self.joined), getattr(self, "state", None)
+        records = tuple(values["record"].values()) if old is None or "record" in changed else old.records
+        measured = new._join(records) if old is None or changed & {"cases", "measurement"} else old.measured
+        templates = {each.name: each for each in built_in_templates()} | values["template"]
+        new.state = State(
             records,
-            self._join(records, [len(part["origin"]) for part in parts], progress),
-            self._kept(("labels", five, *self._items["labels"]), lambda: Labels.join(parts, scheme)),
-            {record: digest for record, (digest, _) in labels.items()},
+            measured,
+            new._labels(self, records, measured),
+            values["episodes"],
+            values["detected"],
             tuple(templates.values()),
-            self._named("space"),
-            self._named("split"),
-            self._named("set"),
-            self._named("model"),
-            self._named("study"),
-            *(self._edit_text(kind) for kind in ("undo", "redo")),
+            values["space"],
+            values["split"],
+            values["set"],
+            values["model"],
+            {
+                m.name: values["calls"][str(m.id)]
+                for m in shelves["model"].values()
+                if str(m.id) in values["calls"]
+            },
+            values["study"],
+            *(
+                top.settings["text"] if (top := last_edit(shelves[s], reviewer)) else ""
+                for s in ("undo", "redo")
+            ),
         )
-        self._old = self._new | {whole: state}
-        return state
+        return new
 
-    def _kept(self, key: object, make: Callable[[], T]) -> T:
-        value: T = self._old[key] if key in self._old else make()
-        self._new[key] = value
-        return value
+    def _read(self, kind: str, shelf: Shelf) -> dict[str, Any]:
+        old, known = self.shelves.get(kind, {}), self.values.get(kind, {})
+        try:
+            return {
+                item.name: known[item.name]
+                if old.get(item.name) == item
+                else _READERS[kind](self.store, item)
+                for item in sorted(shelf.values())
+            }
+        except DamagedError as error:
+            raise (StaleError if kind in items.DERIVED else error) from None
 
-    def _value(self, item: Item) -> Any:
-        store, unpack = self._store, _UNPACK[item.kind]
-        return self._kept(item, lambda: unpack(item.name, store.settings(item.id), store.arrays(item.id)))
+    def _labels(self, old: "Loaded", records: tuple[Record, ...], measured: Measured) -> Labels:
+        free = bool(records) and not records[0].has_signal
+        scheme = None if free else self.values["scheme"].get("", PAPER)
+        before = old.state.labels if old.shelves and old.state.measured is measured else None
+        now, then = self.shelves["labels"], old.shelves.get("labels", {})
+        if before and now is then and scheme in (None, before.scheme):
+            return before
+        layers: dict[int, tuple[Layer, ...]] = {}
+        for layer in self.values["labels"].values():
+            layers[layer.record] = (*layers.get(layer.record, ()), layer)
+        if before is None:
+            return Labels.join(measured, layers, scheme)
+        changed = {item.parent or 0 for item in set(now.values()) ^ set(then.values())}
+        return before.updated(layers, changed, scheme)
 
-    def _named(self, kind: str) -> dict[str, Any]:
-        return {item.name: self._value(item) for item in self._items[kind]}
+    def _join(self, records: tuple[Record, ...]) -> Measured:
+        cases = [self.values["cases"][str(record.id)] for record in records]
+        starts = np.cumsum([0, *(len(each["number"]) for each in cases)], dtype=np.int64)
+        if records and not records[0].has_signal:
+            joined, stamp = self._join_tables(records, starts), ""
+        else:
+            joined, stamp = self._join_beats(records, starts)
+        self.joined = joined
+        identity = {
+            name: np.concatenate([np.empty(0, kind), *(each[name] for each in cases)])
+            for name, kind in (("number", np.int32), ("sample", np.int64))
+        }
+        ids = np.array([record.id for record in records], np.int64)
+        return Measured(ids, starts, joined.arrays | identity, joined.keys, joined.values, stamp)
 
-    def _records(self) -> tuple[Record, ...]:
-        return tuple(Record.unpack(i.id, i.name, self._store.settings(i.id)) for i in self._items["record"])
+    def _join_tables(self, records: tuple[Record, ...], starts: Ints) -> Joiner:
+        tables = [self.shelves["cases"][str(record.id)] for record in records]
+        joined = Joiner(int(starts[-1]), tables[0].settings["keys"])
+        for position, item in enumerate(tables):
+            arrays, keys = dict(self.values["cases"][item.name]), item.settings["keys"]
+            values = arrays.pop("values")[[keys.index(key) for key in joined.keys]]
+            joined.place(item, slice(*starts[position : position + 2]), values, arrays)
+        return joined
 
-    def _edit_text(self, kind: str) -> str:
-        stack = self._items[kind]
-        return str(self._store.settings(stack[-1].id)["text"]) if stack else ""
+    def _join_beats(self, records: tuple[Record, ...], starts: Ints) -> tuple[Joiner, str]:
+        """Beats left with another stamp than the rest, for want of a recording, count as unmeasured."""
+        pieces = list(self._stretches(records, starts))
+        stamps = {
+            text: Stamp(*item.settings["stamp"]) for text, item in {i.text: i for i, _ in pieces}.items()
+        }
+        if any(stamp.context != current_stamp().context for stamp in stamps.values()):
+            raise StaleError
+        counts = Counter(stamps[item.text] for item, _ in pieces if stamps[item.text].signal)
+        stamp = current_stamp() if current_stamp() in counts or not counts else counts.most_common(1)[0][0]
+        joined = Joiner(int(starts[-1]), [each.key for each in PARAMETERS])
 
-    def _join(self, records: tuple[Record, ...], counts: list[int], progress: Progress) -> Measured:
-        items = self._items["cases"]
-        if self._measured and self._measured[0] == items:
-            return self._measured[1]
-        old_items, old = self._measured or ([], None)
-        positions = {item: position for position, item in enumerate(old_items)}
+        def place(piece: object, rows: slice, found: Measurement) -> None:
+            joined.place(piece, rows, np.array([found.columns[key] for key in joined.keys]), found.arrays)
 
-        def read(position: int) -> Arrays:
-            if old is None or items[position] not in positions:
-                share = progress.part(position / len(items), (position + 1) / len(items))
-                return completed(self._store.arrays(items[position].id), share)
-            span = old.span(positions[items[position]])
-            return {name: array[span] for name, array in old.arrays.items()}
+        place(None, slice(0, 0), unmeasured(0))
+        for item, rows in pieces:
+            if stamps[item.text] != stamp:
+                place(None, rows, unmeasured(rows.stop - rows.start))
+            elif self.joined and item in self.joined.places:
+                joined.copy(item, rows, self.joined)
+            else:
+                try:
+                    place(item, rows, items.read_measurement(self.store, item))
+                except DamagedError:
+                    raise StaleError from None
+        return joined, stamp_text(stamp)
 
-        self._measured = items, Measured.join([record.id for record in records], counts, read)
-        return self._measured[1]
+    def _stretches(self, records: tuple[Record, ...], starts: Ints) -> Iterator[tuple[Item, slice]]:
+        for record, first in zip(records, starts.tolist(), strict=False):
+            sample = self.values["cases"][str(record.id)]["sample"]
+            for number, beats in enumerate(stretches(sample, record.length, record.fs)):
+                if (item := self.shelves["measurement"].get(f"{record.id}/{number}")) is None:
+                    raise StaleError
+                yield item, slice(first + beats.start, first + beats.stop)
+
+
+def last_edit(stack: Shelf, reviewer: str) -> Item | None:
+    """A reviewer's edit that is highest on the undo or the redo stack. One with no owner is anyone's."""
+    return next((item for item in reversed(list(stack.values())) if edit_owner(item) in (reviewer, "")), None)
+
+
+def edit_owner(item: Item) -> str:
+    """The reviewer who made an edit."""
+    return item.name.partition("/")[2]
+
+
+def stamp_text(stamp: Stamp) -> str:
+    """A stamp as predictors keep it."""
+    return " ".join(stamp)

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qrsapp.core.annotations.labels import key_records
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
-from qrsapp.core.errors import InputError, choose
+from qrsapp.core.errors import InputError, StaleModelError, choose
 from qrsapp.core.learn.classifiers import CLASSIFIERS, train_classifier
+from qrsapp.core.learn.evaluation import Evaluation
+from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.scores import Scores
 from qrsapp.core.learn.splits import TEST_GROUPS, Role
 from qrsapp.core.learn.study import SCALE_CASES, Plan, Run, Trial, run_study
@@ -111,45 +114,54 @@ def train_model(
     test = np.concatenate(groups)
     progress.report(0.6, f"Testing “{chosen.name}”")
     X = chosen.fitted.coordinates(cases, test, progress.part(0.6, 0.7))
+    roles = np.repeat(np.array(list(TEST_GROUPS.values()), np.uint8), [len(group) for group in groups])
+    predicted = classifier.predict(X, progress.part(0.7, 1)).astype(np.int16)
     return Model(
         f"{chosen.name} ({kind})",
         chosen.name,
         chosen.method,
         seed,
-        cases.classes,
         split.name,
         state.basis(split),
-        chosen.fitted,
-        classifier,
-        state.measured.key[rows],
-        state.measured.key[test],
-        np.repeat(np.array(list(TEST_GROUPS.values()), np.uint8), [len(group) for group in groups]),
-        state.labels.truth[test],
-        classifier.predict(X, progress.part(0.7, 1)).astype(np.int16),
+        state.keys(rows),
+        Predictor(state.scheme, chosen.fitted, classifier, state.measured.stamp),
+        Evaluation(cases.classes, state.keys(test), roles, state.labels.truth[test], predicted),
     )
 
 
 def predict(state: State, model: Model, rows: Ints, progress: Progress = SILENT) -> Prediction:
-    measurable = state.cases.measurable[rows]
-    X = model.fitted.coordinates(state.cases, rows[measurable], progress.part(0, 0.2))
-    codes, outside = np.full(len(rows), -1), np.ones(len(rows), bool)
-    codes[measurable] = model.classifier.predict(X, progress.part(0.2, 0.5))
-    outside[measurable] = model.classifier.outside(X, progress.part(0.5, 1))
-    return Prediction(np.array([*model.classes, ""])[codes], outside)
+    """A model made with other measurements gives the calls that it made then, on the records that it had."""
+    if state.serves(model.predictor):
+        codes, outside = model.predictor.predict(state.cases, rows, progress)
+    else:
+        calls, keys = state.calls.get(model.name), state.keys(rows)
+        if calls is None or not np.isin(key_records(keys), key_records(calls.keys)).all():
+            raise StaleModelError(model.name)
+        codes, outside = calls.of(keys)
+    return Prediction(model.predictor.scheme.names_of(codes), outside)
 
 
 def nearest_examples(state: State, model: Model, row: int, count: int) -> Ints:
     """The rows of the learning-set cases nearest to a measurable case."""
+    if not state.serves(model.predictor):
+        return _NONE
     x = model.fitted.coordinates(state.cases, np.array([row]))[0]
-    return state.measured.rows(model.keys[model.classifier.nearest(x, count)])
+    return state.rows_of(model.keys[model.classifier.nearest(x, count)])
+
+
+def errors_in(state: State, model: Model, record: str) -> Ints:
+    """The rows of a record's test cases that a model got wrong."""
+    tested = model.evaluation
+    wrong = tested.test_keys[tested.truth != tested.predicted]
+    return state.rows_of(wrong[key_records(wrong) == state.record(record).id])
 
 
 def scores_by_record(state: State, model: Model) -> list[tuple[str, str, Scores]]:
     """Record name, test group and scores, the record with the largest share of errors first."""
     found = []
     for group, role in TEST_GROUPS.items():
-        positions = np.flatnonzero(model.test_roles == role)
-        ids = model.test_keys[positions] >> 32  # rising, as the rows were
+        positions = np.flatnonzero(model.evaluation.test_roles == role)
+        ids = key_records(model.evaluation.test_keys[positions])  # rising, as the rows were
         for record in state.records:
             mine = positions[slice(*np.searchsorted(ids, [record.id, record.id + 1]))]
             if len(mine):
@@ -157,7 +169,9 @@ def scores_by_record(state: State, model: Model) -> list[tuple[str, str, Scores]
                     (
                         record.name,
                         group,
-                        Scores.compare(model.classes, model.truth[mine], model.predicted[mine]),
+                        Scores.compare(
+                            model.classes, model.evaluation.truth[mine], model.evaluation.predicted[mine]
+                        ),
                     )
                 )
     return sorted(found, key=lambda entry: -entry[2].errors / entry[2].tested.sum())

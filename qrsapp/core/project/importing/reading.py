@@ -9,15 +9,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qrsapp.core.annotations.episodes import Episode
+from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.arrays import Arrays, Ints, Mask, Texts
+from qrsapp.core.arrays import Arrays, Floats, Ints, Mask, Texts
+from qrsapp.core.ecg.analysis import Analysis, analyse_recording
+from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes_stamp
 from qrsapp.core.errors import InputError
 from qrsapp.core.limits import MAX_CASES
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.record import PARAMETER_PREFIX, Record, case_arrays, label_item
+from qrsapp.core.project.record import Record
 from qrsapp.core.project.sources import describe_source, fits, signal_level
 from qrsapp.core.project.state import State
+from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
 from qrsapp.core.records.readers import TEXT_SUFFIXES
@@ -37,10 +42,14 @@ class ImportReport:
 @dataclass(frozen=True)
 class _Imported:
     record: Record
-    content: str  # a digest that is the same for every copy of these cases
-    cases: Arrays
+    sample: Ints
     symbols: Texts
     accepted: Mask | None
+    author: str  # of its labels
+    episodes: tuple[Episode, ...] = ()
+    analysis: Analysis | None = None  # a recording's
+    columns: dict[str, Floats] = field(default_factory=dict)  # a table's parameters
+    identity: Arrays = field(default_factory=dict)  # a table's "id" and "patient"
     note: str = ""
 
 
@@ -48,36 +57,34 @@ class _Contents:
     """What the project holds so far, which each further record must agree with."""
 
     def __init__(self, state: State) -> None:
-        self._total, self._is_table = len(state.measured), state.is_table
-        self._columns = [PARAMETER_PREFIX + key for key in state.measured.columns] if state.records else []
-        self._classes = list(state.labels.classes) if state.is_table else []
+        self._total, self._signals = state.count, state.can.show_signal if state.records else None
+        self._columns = [] if state.can.show_signal else list(state.measured.keys)
+        self._classes = [] if state.can.use_beat_classes else list(state.scheme.names)
 
     def conform(self, path: Path, new: _Imported) -> _Imported:
         """The record with the project's letter case for its columns and classes, or why it cannot join."""
         if self._total + len(new.symbols) > MAX_CASES:
             raise InputError(f"{path.name} would take the project past its limit of {MAX_CASES:,} cases.")
-        if self._columns and new.record.is_table != self._is_table:
+        if self._signals not in (None, new.record.has_signal):
             raise InputError(
                 f"{path.name}: recordings and tables cannot share a project. Import it into a new project."
             )
-        cases = dict(zip(_respelled(list(new.cases), self._columns), new.cases.values(), strict=True))
-        if self._columns and (differing := set(_parameters(cases)) ^ set(self._columns)):
+        if new.record.has_signal:
+            return new
+        columns = dict(zip(_respelled(list(new.columns), self._columns), new.columns.values(), strict=True))
+        if self._columns and (differing := set(columns) ^ set(self._columns)):
             raise InputError(
                 f"{path.name} does not have the same parameters as the cases in this project (one has "
-                f"“{min(differing).removeprefix(PARAMETER_PREFIX)}”, the other not). "
-                "Import it into a new project."
+                f"“{min(differing)}”, the other not). Import it into a new project."
             )
-        if not new.record.is_table:
-            return new
         names, position = np.unique(new.symbols, return_inverse=True)
-        return replace(
-            new, cases=cases, symbols=np.array(_respelled(names.tolist(), self._classes))[position]
-        )
+        symbols = np.array(_respelled(names.tolist(), self._classes))[position]
+        return replace(new, columns=columns, symbols=symbols)
 
     def add(self, new: _Imported) -> None:
         self._total += len(new.symbols)
-        self._columns, self._is_table = _parameters(new.cases), new.record.is_table
-        self._classes += np.unique(new.symbols).tolist() if new.record.is_table else []
+        self._columns, self._signals = list(new.columns), new.record.has_signal
+        self._classes += [] if new.record.has_signal else np.unique(new.symbols).tolist()
 
 
 def import_paths(
@@ -117,20 +124,8 @@ def import_paths(
     return report
 
 
-def measure(recording: Recording, number: Ints, sample: Ints, progress: Progress) -> Arrays:
-    """The stored form of a recording's beats."""
-    from qrsapp.core.ecg.features.measure import measure_beats
-
-    beats = measure_beats(recording, sample, progress)
-    return case_arrays(number, sample, beats.flaw, dict(beats.columns), waves=beats.waves)
-
-
 def _nothing_in(path: Path) -> list[Path]:
     raise InputError(f"No recording was found in {path.name}.")
-
-
-def _parameters(cases: Arrays) -> list[str]:
-    return [name for name in cases if name.startswith(PARAMETER_PREFIX)]
 
 
 def _respelled(names: list[str], spellings: list[str]) -> list[str]:
@@ -179,17 +174,7 @@ def _read_recording(
     recording: Recording, options: ReadOptions, digest: str, folder: Path, progress: Progress
 ) -> _Imported:
     beats = recording.annotations
-    detected = beats is None
-    if beats is None:
-        from qrsapp.core.ecg.detect.detector import detect_beats
-
-        progress.report(0.05, f"Finding the beats of {recording.name}")
-        sample = detect_beats(recording, progress.part(0.05, 0.5))
-        symbols = np.full(len(sample), "")
-    else:
-        sample, symbols = beats.sample, beats.symbol.astype("U1")
-    measuring = progress.part(0.5 if detected else 0.05, 1)
-    measuring.report(0, f"Measuring the beats of {recording.name}")
+    analysis = analyse_recording(recording, None if beats is None else beats.sample, progress.part(0.05, 1))
     record = Record(
         recording.name,
         recording.name,
@@ -203,10 +188,16 @@ def _read_recording(
         recording.calibrated,
         recording.simulated,
         signal_level(recording),
-        detected,
+        beats is None,
+        recording.start_s,
+        recording.notes,
+        digest,
     )
-    cases = measure(recording, np.arange(len(sample)), sample, measuring)
-    return _Imported(record, digest, cases, symbols, None if beats is None else beats.accepted)
+    symbols = np.full(len(analysis.sample), "") if beats is None else beats.symbol.astype("U1")
+    accepted, author = (None, "") if beats is None else (beats.accepted, beats.annotator)
+    return _Imported(
+        record, analysis.sample, symbols, accepted, author or "file", recording.episodes, analysis
+    )
 
 
 def _read_table(
@@ -227,10 +218,19 @@ def _read_table(
     patient = (
         np.strings.add(f"{content[:4]}-", row_numbers) if table.patient is None else _opaque(table.patient)
     )
-    flaw = np.zeros(len(number), np.uint8)
-    cases = case_arrays(number, number + 1, flaw, dict(table.columns), patient=patient, id=ids)
-    record = Record(table.name, table.name, describe_source(path, [path], digest, folder), "")
-    return _Imported(record, content, cases, table.label, table.accepted, table.reading)
+    record = Record(
+        table.name, table.name, describe_source(path, [path], digest, folder), "", content=content
+    )
+    return _Imported(
+        record,
+        number + 1,
+        table.label,
+        table.accepted,
+        "file",
+        columns=dict(table.columns),
+        identity={"patient": patient, "id": ids},
+        note=table.reading,
+    )
 
 
 def _opaque(patients: Texts) -> Texts:
@@ -242,23 +242,22 @@ def _opaque(patients: Texts) -> Texts:
     return keys[position]
 
 
-def _save(store: Store, imported: _Imported) -> str | None:
-    """Store a record under a free name. Its cases are named by their digest, so they cannot double."""
-    record, symbols = imported.record, imported.symbols
+def _save(store: Store, new: _Imported) -> str | None:
+    """Store a record under a free name, unless the project has its cases already."""
     with store.transaction(write=True):
-        if store.find("cases", imported.content) is not None:
+        if store.find("content", new.record.content):
             return None
-        stem = record.name.encode(errors="replace").decode()  # a file's name need not be valid text
+        stem = new.record.name.encode(errors="replace").decode()  # a file's name need not be valid text
         names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
         name = next(name for name in names if store.find("record", name) is None)
-        item = store.add("record", name, record.pack())
-        store.add("cases", imported.content, {}, imported.cases, item)
-        given = (
-            Origin.FILE
-            if imported.accepted is None
-            else np.where(imported.accepted, Origin.ACCEPTED, Origin.FILE)
-        )
-        origin = np.where(symbols == "", Origin.NONE, given)
-        settings, arrays = label_item(imported.cases["sample"], symbols, origin, np.full(len(symbols), ""))
-        store.add("labels", None, settings | {"next": len(symbols)}, arrays, item)
+        record, number = items.add_record(store, replace(new.record, name=name)), np.arange(len(new.sample))
+        items.put_cases(store, record, number, new.sample, new.columns or None, **new.identity)
+        accepted = np.zeros(len(number), bool) if new.accepted is None else new.accepted
+        for origin, chosen in ((Origin.FILE, ~accepted), (Origin.ACCEPTED, accepted)):
+            items.put_layer(store, Layer.of(record, new.author, origin, number[chosen], new.symbols[chosen]))
+        items.change_episodes(store, record, new.episodes)
+        if new.analysis:
+            items.put_detected(store, record, signal_episodes_stamp(), new.analysis.episodes)
+            for stretch, measurement in enumerate(new.analysis.measurements):
+                items.put_measurement(store, record, stretch, measurement)
     return name

@@ -1,6 +1,5 @@
 """Assisted review of one record, kept in step with the project."""
 
-from dataclasses import replace
 from weakref import ref
 
 import numpy as np
@@ -26,7 +25,7 @@ class Review:
 
     def __init__(self, journal: Journal, record: str, model: str | None = None) -> None:
         state = journal.state
-        if state.is_table:
+        if not state.can.show_signal:
             raise InputError("Assisted review needs a recording, not a table of cases.")
         self._journal, self._record, self._model = journal, record, model
         self._skipped: list[int] = []  # keys
@@ -50,8 +49,8 @@ class Review:
             answers = self._answers.copy()
             answers[row - self._span.start] = class_codes(np.array([symbol]), _ANSWER_CLASSES)[0]
             self._learn(answers)
-            change = relabelling(state, np.array([row]), symbol)
-            self._journal.edit(replace(change, suggested=self._classes()), text)
+            self._journal.edit(relabelling(state, np.array([row]), symbol), text)
+            self._journal.suggest(state.position(self._record), self._journal.reviewer, self._classes())
         return None
 
     def skip(self, sample: int) -> None:
@@ -80,7 +79,7 @@ class Review:
         classes, state = self.classes(), self._journal.state
         if not np.array_equal(classes, state.labels.suggested[self._span]):
             with self._journal.action() as state:
-                self._journal.suggest(state.position(self._record), self.classes())
+                self._journal.suggest(state.position(self._record), self._journal.reviewer, self.classes())
 
     def _start(self, state: State) -> None:
         self._measured, self._span = ref(state.measured), state.span(self._record)

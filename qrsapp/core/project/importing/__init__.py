@@ -1,0 +1,1 @@
+"""Bringing recordings and tables into a project."""

@@ -1,0 +1,146 @@
+"""The labels of all of a project's cases: every layer, and the view of them that is in force."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from qrsapp.core.annotations.labels import Label, Layer, history, labels_in_force
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.scheme import CLINICAL, Scheme
+from qrsapp.core.arrays import Floats, Ints, Mask, Texts
+from qrsapp.core.project.columns import Measured
+
+Layers = Mapping[int, tuple[Layer, ...]]  # by record id
+_UNMEASURABLE = "Q"  # the suggestion for a beat that could not be measured
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A case shows its own label if it has one, and otherwise a suggestion. Every array has a row a case."""
+
+    measured: Measured
+    layers: Layers
+    scheme: Scheme
+    own: Texts  # the symbol in force: a reviewer's, a file's or an accepted suggestion; "" for none
+    own_origin: Ints
+    suggested: Texts  # by a review or a model, or else the first guess
+    confidence: Floats  # the suggestion's chance of being right; NaN where that is not known
+    digests: dict[int, str] = field(default_factory=dict)  # those worked out so far, by record position
+
+    @classmethod
+    def join(cls, measured: Measured, layers: Layers, scheme: Scheme | None) -> "Labels":
+        """The view of some layers. Without a scheme each symbol is a class, as in a table."""
+        none = np.zeros(len(measured), np.uint8)
+        texts = np.zeros(len(measured), "U1")
+        blank = cls(measured, {}, CLINICAL, texts, none, texts, none.astype(np.float16))
+        return blank.updated(layers, measured.record_ids.tolist(), scheme)
+
+    def updated(self, layers: Layers, changed: Iterable[int], scheme: Scheme | None) -> "Labels":
+        """The view of other layers, which differ from these only in the records with the ids `changed`."""
+        measured, digests = self.measured, dict(self.digests)
+        positions = np.flatnonzero(np.isin(measured.record_ids, list(changed))).tolist()
+        theirs = [layers.get(record, ()) for record in measured.record_ids[positions].tolist()]
+        text = np.result_type(self.own, *{layer.symbol.dtype for each in theirs for layer in each})
+        own, suggested = self.own.astype(text), self.suggested.astype(text)
+        origin, confidence = self.own_origin.copy(), self.confidence.copy()
+        for position, each in zip(positions, theirs, strict=True):
+            span = measured.span(position)
+            own[span], origin[span], *_ = labels_in_force(each, measured.number[span])
+            suggested[span], confidence[span] = _first_guess(measured, span)
+            for layer in (layer for layer in each if layer.origin == Origin.SUGGESTED):
+                at = layer.positions(measured.number[span])
+                rows = span.start + at[at >= 0]
+                suggested[rows], confidence[rows] = layer.symbol[at >= 0], layer.confidence[at >= 0]
+            digests.pop(position, None)
+        scheme = scheme or Scheme.of_names(name for name in np.unique(own).tolist() if name)
+        return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The short names of the scheme's classes, by code."""
+        return self.scheme.names
+
+    @cached_property
+    def origin(self) -> Ints:
+        """How the label on show came about."""
+        suggested = (self.own_origin == Origin.NONE) & (self.suggested != "")
+        return np.where(suggested, np.uint8(Origin.SUGGESTED), self.own_origin)
+
+    @cached_property
+    def symbol(self) -> Texts:
+        """The symbol on show."""
+        return np.where(self.own_origin == Origin.NONE, self.suggested, self.own)
+
+    @cached_property
+    def shown(self) -> Ints:
+        """Class codes for display, suggestions included."""
+        return self.scheme.codes(self.symbol)
+
+    @cached_property
+    def learnable(self) -> Ints:
+        """Class codes to learn from and export: no suggestion unless it was accepted."""
+        return self.scheme.codes(self.own)
+
+    @cached_property
+    def truth(self) -> Ints:
+        """Class codes to score against: no suggestion at all."""
+        return np.where(self.own_origin == Origin.ACCEPTED, np.int16(-1), self.learnable)
+
+    @cached_property
+    def for_review(self) -> "Labels":
+        """The same labels in the classes that a person labels in."""
+        return self if self.scheme.for_review is self.scheme else replace(self, scheme=self.scheme.for_review)
+
+    @cached_property
+    def authors(self) -> tuple[str, ...]:
+        """The annotators of files and the reviewers who have given a label of their own."""
+        people = (Origin.FILE, Origin.CONFIRMED)
+        return tuple({x.author: None for each in self.layers.values() for x in each if x.origin in people})
+
+    def of_class(self, name: str) -> Mask:
+        """The cases on show as a class or, failing that, with a symbol such as the artefact's."""
+        mask: Mask = self.shown == self.classes.index(name) if name in self.classes else self.symbol == name
+        return mask
+
+    def history(self, row: int) -> list[Label]:
+        """Every label that a case has been given, oldest first."""
+        record = int(self.measured.record_ids[self.measured.record[row]])
+        return history(self.layers.get(record, ()), int(self.measured.number[row]))
+
+    def seen_by(self, reviewer: str) -> "Labels":
+        """The labels without any that a file or another reviewer gave, or that were suggested from theirs."""
+        others = set(self.authors) - {reviewer}
+        layers = {
+            record: tuple(x for x in each if x.author not in others and x.origin != Origin.FILE)
+            for record, each in self.layers.items()
+        }
+        hidden = [record for record, each in layers.items() if len(each) < len(self.layers[record])]
+        return self.updated(layers, hidden, self.scheme) if hidden else self
+
+    def without_suggestions(self) -> "Labels":
+        """The labels with no suggestion on show, accepted or not."""
+        unseen = self.own_origin == Origin.ACCEPTED
+        own, origin = np.where(unseen, "", self.own), np.where(unseen, np.uint8(0), self.own_origin)
+        return replace(self, own=own, own_origin=origin, suggested=np.zeros_like(own), digests={})
+
+    def digest(self, position: int) -> str:
+        """A digest of a record's beat times and labels in force."""
+        if position not in self.digests:
+            span = self.measured.span(position)
+            own = self.own[span]
+            content = self.measured.sample[span].astype("<i8").tobytes() + self.own_origin[span].tobytes()
+            narrowest = own.astype(f"<U{np.strings.str_len(own).max(initial=1)}")
+            self.digests[position] = hashlib.sha256(content + narrowest.tobytes()).hexdigest()
+        return self.digests[position]
+
+
+def _first_guess(measured: Measured, span: slice) -> tuple[Texts | str, Floats | float]:
+    if "guess" not in measured.arrays:
+        return "", np.nan
+    guess = measured.arrays["guess"][span].astype(np.float32)
+    likeliest = guess.argmax(axis=1)
+    symbols = np.where(measured.flaw[span] == 0, CLINICAL.symbols_of(likeliest), _UNMEASURABLE)
+    return symbols, guess[np.arange(len(guess)), likeliest]

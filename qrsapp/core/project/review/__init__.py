@@ -1,0 +1,1 @@
+"""Labelling cases, editing beats and marking episodes."""

@@ -1,0 +1,121 @@
+"""A project's actions on labels, beats and episodes. Each is one edit, which its author can undo."""
+
+from dataclasses import asdict, replace
+
+from qrsapp.core.annotations.changes import Change
+from qrsapp.core.annotations.episodes import KINDS, Episode
+from qrsapp.core.annotations.labels import case_keys
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.scheme import AAMI, PAPER, SCHEMES, Scheme, check_beat_scheme
+from qrsapp.core.annotations.symbols import ARTEFACT
+from qrsapp.core.errors import InputError, choose
+from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project import edits
+from qrsapp.core.project.base import ProjectBase, RowList
+from qrsapp.core.project.storage import items
+
+
+class EditActions(ProjectBase):
+    """The part of `Project` that edits annotations."""
+
+    def set_scheme(self, scheme: Scheme | str) -> None:
+        """Use other classes: a `Scheme`, or "paper", "aami", "clinical" or "wfdb". No label is lost."""
+        chosen = choose("scheme", scheme, SCHEMES) if isinstance(scheme, str) else scheme
+        check_beat_scheme(chosen)
+        with self._journal.action() as state:
+            if not state.can.use_beat_classes:
+                raise InputError("A table’s classes are the names in its class column.")
+            self._store.put("scheme", "", asdict(chosen))
+            self._journal.log(f"Use the classes {', '.join(chosen.names)}")
+
+    def keep_fusion_apart(self, apart: bool) -> None:
+        """Use AAMI's five classes, with fusion beats as F, or the paper's four."""
+        self.set_scheme(AAMI if apart else PAPER)
+
+    def relabel(self, rows: RowList, label: str) -> None:
+        """Confirm cases as a class, a WFDB symbol or "artefact". Their earlier labels are kept beneath it."""
+        keys = self._keys(rows)
+        with self._journal.action() as state:
+            found, symbol = state.rows_of(keys), edits.parse_label(state, label)
+            text = f"Label {edits.describe(state, found)} as {'artefact' if symbol == ARTEFACT else symbol}"
+            self._journal.edit(edits.relabelling(state, found, symbol), text)
+
+    def accept(self, record: str) -> None:
+        """Accept a record's suggestions. They can then be learned from and exported, but are never truth."""
+        with self._journal.action() as state:
+            change = edits.acceptance(state, state.rows_in(state.position(record)))
+            self._journal.edit(change, f"Accept {sum(map(len, change.labels)):,} suggestions in {record}")
+
+    def add_beat(self, record: str, sample: int, progress: Progress = SILENT) -> None:
+        """Add a beat at a sample."""
+        with self._journal.action() as state:
+            entry = state.record(record)
+            key = case_keys(entry.id, items.take_numbers(self._store, entry.id, 1))[0]
+            change = edits.placement(state, record, int(key), sample)
+            self._journal.edit(change, f"Add a beat to {entry.place(sample)}", progress)
+
+    def move_beat(self, record: str, sample: int, to: int, progress: Progress = SILENT) -> None:
+        """Move the beat at one sample to another. It keeps its labels."""
+        with self._journal.action() as state:
+            entry, key = state.record(record), int(state.measured.key[state.row(record, sample)])
+            text = f"Move the beat of {entry.place(sample)} by {1000 * (to - sample) / entry.fs:+.0f} ms"
+            self._journal.edit(edits.placement(state, record, key, to), text, progress)
+
+    def delete_beats(self, rows: RowList, progress: Progress = SILENT) -> None:
+        """Delete beats."""
+        keys = self._keys(rows)
+        with self._journal.action() as state:
+            found = state.rows_of(keys)
+            self._journal.edit(
+                edits.deletion(state, found), f"Delete {edits.describe(state, found)}", progress
+            )
+
+    def mark_episode(
+        self, record: str, start: int, stop: int, kind: str, replacing: Episode | None = None
+    ) -> None:
+        """State that samples `start` up to `stop` are of a kind, such as "AF" or "noise".
+
+        With `replacing`, that episode is rejected in the same edit, which retypes or resizes it.
+        """
+        choose("kind of episode", kind, KINDS)
+        old = [replace(replacing, present=False)] if replacing else []
+        self._state_episodes(record, "Change to" if replacing else "Mark", *old, Episode(start, stop, kind))
+
+    def confirm_episode(self, record: str, episode: Episode) -> None:
+        """Confirm an episode that was detected, or that follows from the labels."""
+        self._state_episodes(record, "Confirm", episode)
+
+    def reject_episode(self, record: str, episode: Episode) -> None:
+        """State that an episode is not there."""
+        self._state_episodes(record, "Reject", replace(episode, present=False))
+
+    def add_note(self, record: str, sample: int, text: str) -> None:
+        """Put a note at a time, in place of any there. An empty text removes the note."""
+        note = Episode(sample, sample + 1, "note", present=bool(text.strip()), text=text.strip())
+        self._state_episodes(record, "Add" if note.present else "Remove", note)
+
+    def undo(self, progress: Progress = SILENT) -> None:
+        """Take back this reviewer's last edit. Other reviewers' edits stay."""
+        self._journal.step("undo", progress)
+
+    def redo(self, progress: Progress = SILENT) -> None:
+        """Make again the edit that this reviewer last took back."""
+        self._journal.step("redo", progress)
+
+    def log(self) -> list[tuple[str, str, str]]:
+        """The time, user and description of every edit, oldest first."""
+        with self._store.transaction():
+            return self._store.read_log()
+
+    def _state_episodes(self, record: str, verb: str, *episodes: Episode) -> None:
+        with self._journal.action() as state:
+            entry, last = state.record(record), episodes[-1]
+            if not 0 <= last.start < last.stop <= entry.length:
+                raise InputError(f"An episode must start before it ends, within the recording of {record}.")
+            stated = (
+                (entry.id, replace(each, start=int(each.start), stop=int(each.stop), origin=Origin.CONFIRMED))
+                for each in episodes
+            )
+            title = KINDS[last.kind].title
+            text = f"{verb} {title[0].lower()}{title[1:]} in {entry.place(last.start)}"
+            self._journal.edit(Change(episodes=tuple(stated)), text)
