@@ -42,7 +42,7 @@ def test_predictions_do_not_change_when_the_test_labels_are_scrambled(project, k
     (_, honest), (_, blind) = (
         learn(each, split, "boundary", kind) for each in (state, relabelled(state, held_out(state)))
     )
-    assert (honest.truth != blind.truth).any()
+    assert (honest.evaluation.truth != blind.evaluation.truth).any()
     np.testing.assert_array_equal(honest.evaluation.predicted, blind.evaluation.predicted)
 
 
