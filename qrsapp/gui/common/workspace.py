@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
@@ -47,6 +48,7 @@ class Workspace(QObject):
     learning_changed = Signal()  # sets, models, studies, or which of them is active
     record_changed = Signal()  # another record is shown, or its signal has become readable
     current_changed = Signal()
+    time_chosen = Signal(int)  # a sample of the record on show, which the ECG is to bring into view
     selection_changed = Signal()
     said = Signal(str)
 
@@ -56,6 +58,7 @@ class Workspace(QObject):
         self.sight = Sight()
         self.labels: Labels = self.state.labels_seen(*self.sight)  # as every view is to show them
         self.position = self.current = -1  # of the record shown, and the current beat's row
+        self.episode: Episode | None = None  # the current one, of the record on show
         self._keep_selection(NO_ROWS)
         self.selection_title = ""
         self.labels_selection = False  # whether a label goes to the selection, or to the current beat
@@ -126,6 +129,18 @@ class Workspace(QObject):
     def go_near(self, sample: int) -> None:
         if (row := self._nearest(sample)) >= 0:
             self.go_to(row)
+
+    def go_to_time(self, sample: int, episode: Episode | None = None) -> None:
+        """Show a time of this record, whether or not there are beats, and make an episode the current one."""
+        self.go_near(sample)
+        self.choose_episode(episode)
+        self.time_chosen.emit(sample)
+
+    def choose_episode(self, episode: Episode | None) -> None:
+        """Make an episode of this record the current one."""
+        if episode != self.episode:
+            self.episode = episode
+            self.current_changed.emit()
 
     def step(self, forward: bool, among: Mask | None = None) -> None:
         """Go to the next beat of this record, or to the next of `among` in the whole project."""
@@ -230,6 +245,7 @@ class Workspace(QObject):
         other = position != self.position
         self.position, self.current = position, row
         if other:
+            self.episode = None
             self._open_recording()
         self.current_changed.emit()
 
