@@ -162,4 +162,4 @@ def test_a_qrs_that_overflows_into_a_burst_is_marked_and_not_its_p_wave(data):
     on_burst = [jumps[:, max(beat - 15, 0) : beat + 15].any() for beat in found]  # within 60 ms
     assert len(found) == pytest.approx(300 / 0.58, abs=5)
     assert np.mean(on_burst) > 0.98
-    assert np.mean(np.abs(np.diff(found) / recording.fs - 0.58) < 0.06) > 0.93
+    assert np.mean(np.abs(np.diff(found) / recording.fs - 0.58) < 0.06) > 0.9

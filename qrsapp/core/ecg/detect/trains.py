@@ -1,0 +1,69 @@
+"""From the network's odds to beats: the train of candidates that best joins high odds with a likely rhythm.
+
+Rhythm decides in noise, and is overruled where the signal is clear.
+"""
+
+from bisect import bisect
+from math import log
+
+import numpy as np
+
+from qrsapp.core.arrays import Floats
+from qrsapp.core.ecg.detect.conditioning import RATE_HZ, running_median
+from qrsapp.core.ecg.detect.network import CELL
+from qrsapp.core.ecg.detect.outages import runs
+
+_REFRACTORY = 0.19 * RATE_HZ
+_HOPELESS, _CERTAIN = -4.0, 3.0  # log odds
+_BIAS = 0.0  # added to each candidate's log odds, since a missed beat is harder to notice than a false one
+# An interval is free while its log ratio to the usual one is within _FREE. Beyond that, each unit costs
+# _EARLY or _LATE in log odds, up to _MOST_LATE so that a true pause is not filled.
+_FREE, _EARLY, _LATE, _MOST_LATE = 0.25, 2.0, 4.0, 3.0
+_USUAL_REACH = 8  # intervals either side
+
+
+def choose_beats(odds: Floats) -> Floats:
+    """The rising positions of the beats in conditioned samples, from each cell's log odds."""
+    padded = np.pad(odds, 1, constant_values=-np.inf)
+    cells = np.flatnonzero((odds > _HOPELESS) & (odds > padded[:-2]) & (odds >= padded[2:]))
+    chances = 1 / (1 + np.exp(-padded[cells[:, None] + np.arange(3)].clip(-30, 30)))
+    at = (cells + 0.5 + (chances[:, 2] - chances[:, 0]) / chances.sum(axis=1)) * CELL
+    odds = odds[cells] + _BIAS
+    likely = at[odds > 0]
+    usual = np.full(len(at), np.nan)
+    if len(likely) > 3:
+        usual = np.interp(at, likely[1:], running_median(np.diff(likely), _USUAL_REACH))
+    crowded = np.diff(at, prepend=-np.inf, append=np.inf) < _REFRACTORY
+    chosen = (odds > _CERTAIN) & ~crowded[:-1] & ~crowded[1:]
+    times, gains, cycles = at.tolist(), np.where(chosen, 1e3, odds).tolist(), usual.tolist()
+    for first, last in runs(~chosen).tolist():
+        span = slice(max(first - 1, 0), last + 1)  # with the certain beat on either side
+        chosen[span][_best_train(times[span], gains[span], cycles[span])] = True
+    beats: Floats = at[chosen]
+    return beats
+
+
+def _best_train(times: list[float], odds: list[float], usual: list[float]) -> list[int]:
+    """The candidates whose odds, less the costs of their intervals, add up to most (dynamic programming).
+
+    Where the usual interval is NaN, intervals cost nothing.
+    """
+    trains: list[tuple[float, int]] = []  # the best total that ends at each candidate, and the one before it
+    leaders = [(0.0, -1)]  # the best total among the first so many candidates, and where it ends
+    for now, time in enumerate(times):
+        recent = eligible = bisect(times, time - _REFRACTORY)
+        best = leaders[eligible]
+        if usual[now] > 0 and eligible:
+            recent = min(bisect(times, time - 3 * usual[now]), eligible)
+            best = (leaders[recent][0] - _MOST_LATE, leaders[recent][1])
+        for before in range(recent, eligible):
+            ratio = log((time - times[before]) / usual[now])
+            cost = max(-_EARLY * (ratio + _FREE), min(_LATE * (ratio - _FREE), _MOST_LATE), 0.0)
+            best = max(best, (trains[before][0] - cost, before))
+        trains.append((best[0] + odds[now], best[1]))
+        leaders.append(max(leaders[-1], (trains[-1][0], now)))
+    chosen, last = [], leaders[-1][1]
+    while last >= 0:
+        chosen.append(last)
+        last = trains[last][1]
+    return chosen

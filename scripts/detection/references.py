@@ -1,0 +1,98 @@
+"""What each database's annotators say of beats, VF and noise, and which patients make each fold."""
+
+import csv
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import wfdb
+
+from qrsapp.core.arrays import Ints, Mask
+from qrsapp.core.records import ReadOptions, Recording, open_recording
+
+DATABASES = ("mitdb", "svdb", "nstdb", "ludb", "cudb", "vfdb", "cinc2017")
+FOLDS = 3
+UNKNOWN = -1
+_VF_NOTES = ("(VF", "(VFIB", "(VFL")
+# vfdb's VT often looks like flutter or fibrillation, and its noise can hide either, so neither counts for or
+# against VF. In these records the VT has distinct complexes (model-labelled), and counts against.
+_DISTINCT_VT = ("420", "421", "611")
+_SAME_PATIENT = {"202": "201", "118e12": "118", "119e06": "118", "119": "118"}  # or the same added noise
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A recording, and for each of its samples 1, 0 or UNKNOWN."""
+
+    database: str
+    recording: Recording
+    beats: Ints
+    ventricular: Mask  # which beats are wide: ventricular, paced or with left bundle-branch block
+    annotated: Mask  # the samples at which every beat is marked
+    vf: Ints
+    noise: Ints
+
+
+def data_folder() -> Path:
+    return Path(os.environ["QRSAPP_DATA"])
+
+
+def record_names(database: str) -> list[str]:
+    return sorted(path.stem for path in (data_folder() / database).glob("*.hea"))
+
+
+@cache
+def fold_of(database: str, name: str) -> int:
+    """The patients of each database are dealt to the folds in turn."""
+    if database in ("mitdb", "nstdb"):
+        database, name = "mitdb", _SAME_PATIENT.get(name, name)
+    return _places(database)[name] % FOLDS
+
+
+@cache
+def _places(database: str) -> dict[str, int]:
+    return {name: place for place, name in enumerate(record_names(database))}
+
+
+@cache
+def cinc_labels() -> dict[str, str]:
+    with (data_folder() / "cinc2017" / "labels.csv").open(encoding="utf-8") as file:
+        return {row["record"]: row["label"] for row in csv.DictReader(file)}
+
+
+def read_reference(database: str, name: str) -> Reference:
+    path = data_folder() / database / f"{name}.hea"
+    recording = open_recording(path, ReadOptions(annotator="none"))
+    vf, noise = np.zeros((2, recording.length), np.int8)
+    annotated = np.full(recording.length, database not in ("vfdb", "cinc2017"))
+    if database == "cinc2017":
+        noise[:] = cinc_labels()[name] == "~"
+        return Reference(database, recording, np.empty(0, int), np.empty(0, bool), annotated, vf, noise)
+
+    marks = wfdb.read_annotations(path.with_suffix(".ii" if database == "ludb" else ".atr"))
+    symbols = np.array(marks.symbol)
+    for mark in np.flatnonzero(np.isin(symbols, list("[]~+"))):
+        symbol, after = symbols[mark], slice(marks.sample[mark], None)
+        if symbol in "[]":
+            vf[after] = symbol == "["
+        elif symbol == "~":
+            noise[after] = marks.subtype[mark] == -1
+        elif database == "vfdb":
+            note = marks.aux_note[mark].strip("\0")
+            unsure = note == "(NOISE" or (note == "(VT" and name not in _DISTINCT_VT)
+            vf[after] = UNKNOWN if unsure else note in _VF_NOTES
+            noise[after] = UNKNOWN if note == "(NOISE" else 0
+    is_beat = np.isin(symbols, list("NLRBejAaJSnVErF/fQ?"))
+    beats = marks.sample[is_beat]
+    annotated &= (vf == 0) & (noise == 0)
+    noise[vf == 1] = 0
+    if database in ("ludb", "cudb"):  # ludb leaves the first and last beats unmarked, and cudb some stretches
+        margin = int(0.2 * recording.fs)
+        edges = np.r_[-margin, beats, recording.length + margin]
+        for gap in {0, len(beats), *np.flatnonzero(np.diff(edges) > 2.5 * recording.fs)}:
+            annotated[edges[gap] + margin : max(edges[gap + 1] - margin, 0)] = False
+    return Reference(
+        database, recording, beats, np.isin(symbols[is_beat], list("VE/L")), annotated, vf, noise
+    )
