@@ -18,6 +18,7 @@ def blocked(window: Floats, fs: float, beats: Ints, rng: Generator) -> tuple[Flo
     """Some beats' QRS and T wave taken out, as in heart block, and the beats that are left."""
     window = window.copy()
     runs = np.repeat(rng.random(len(beats)) < rng.uniform(0.1, 0.5), rng.choice([1, 1, 2, 3, 6, 12, 30]))
+    runs |= rng.random() < 0.08  # a ventricular standstill throughout
     dropped = np.flatnonzero(runs[: len(beats) - 2]) + 1
     p_wave_s = rng.choice([0.28, 0.28, 0.07])  # the shorter takes the next P wave too, as in sinus arrest
     for beat in dropped:
@@ -45,6 +46,27 @@ def overflowing(window: Floats, fs: float, beats: Ints, rng: Generator) -> Float
     heights = np.median(np.abs(level.take(beats[:, None] + t_wave, axis=1, mode="clip")).max(axis=2), axis=1)
     span = heights[:, None] * rng.uniform(2, 3.5) + 0.01
     return (level + span / 2) % span - span / 2
+
+
+def fibrillating(window: Floats, fs: float, beats: Ints, rng: Generator) -> tuple[Floats, Mask]:
+    """Stretches replaced by simulated VF or flutter, faster and steadier than most of the real, and where."""
+    time, window, vf = np.arange(window.shape[1]) / fs, window.copy(), np.zeros(window.shape[1], bool)
+
+    def drift(every_s: float) -> Floats:
+        knots = np.arange(0, time[-1] + every_s, every_s)
+        return gaussian_filter1d(np.interp(time, knots, rng.normal(size=len(knots))), 0.03 * fs)
+
+    for start in beats[np.searchsorted(beats, np.arange(5, time[-1] - 20, 30) * fs).clip(max=len(beats) - 1)]:
+        span = slice(start + int(0.3 * fs), start + int(rng.uniform(6, 26) * fs))
+        hz, unsteady = rng.uniform(4, 8.5), rng.uniform(0, 1.3)
+        for lead, size in zip(window, window.std(axis=1) * rng.lognormal(0.2, 0.5), strict=True):
+            turn = 2 * np.pi * hz * time + unsteady * (drift(0.25) + 2 * drift(1))
+            wave = np.sin(turn) + sum(
+                rng.uniform(0, 0.6) / n * np.sin(n * turn + rng.uniform(0, 7)) for n in (2, 3)
+            )
+            lead[span] = np.median(lead) + (size * wave * np.exp(0.35 * unsteady * drift(0.5)))[span]
+        vf[span] = True
+    return window, vf
 
 
 def retimed(window: Floats, fs: float, beats: Ints, wide: Mask, rng: Generator) -> tuple[Floats, Ints]:

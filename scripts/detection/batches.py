@@ -39,8 +39,9 @@ class Batches:
         self._has_vf = np.array([(each.truth[1] == 1).any() for each in excerpts])
         groups = [(each.database, each.name, vf) for each, vf in zip(excerpts, self._has_vf, strict=True)]
         sizes, databases = Counter(groups), np.array([each.database for each in excerpts])
-        # A patient with a long VF counts for little more than one with a short.
-        self._chances = np.array([sizes[group] ** -0.6 for group in groups]) * (1 + self._has_vf)
+        # A patient with a long VF counts for little more than one with a short, and simulated VF for less.
+        self._chances = np.array([sizes[group] ** -0.6 for group in groups])
+        self._chances[self._has_vf] *= np.where(np.isin(databases[self._has_vf], ["cudb", "vfdb"]), 2, 0.5)
         for database, share in _SHARES.items():
             self._chances[databases == database] *= share / self._chances[databases == database].sum()
         self._priorities = np.ones(len(excerpts))
@@ -107,8 +108,9 @@ class Batches:
         kind = self._kinds[rng.integers(len(self._kinds))]
         span = self._burst() if rng.random() < 0.5 else 1
         level = np.exp(rng.uniform(np.log(0.04), np.log(0.22 if kind == "oscillation" else 0.7)))
-        detached = kind != "oscillation" and rng.random() < 0.17
-        for lead in (0, 1) if rng.random() < 0.7 else (rng.integers(2),):
+        both = rng.random() < 0.7
+        detached = kind != "oscillation" and rng.random() < (0.17 if both else 0.35)
+        for lead in (0, 1) if both else (rng.integers(2),):
             if detached:
                 connected[lead] -= span
                 loudness = rng.choice([0, rng.uniform(0, 0.04), *rng.lognormal(-1, 0.8, 3)])

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.random import Generator
 
-from detection.alterations import blocked, blunted, monitored, overflowing, retimed
+from detection.alterations import blocked, blunted, fibrillating, monitored, overflowing, retimed
 from detection.references import UNKNOWN, Reference
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.detect.conditioning import (
@@ -57,6 +57,9 @@ def excerpts(reference: Reference, rng: Generator) -> Iterator[Excerpt]:
             shown = monitored(window, recording.fs, rng) if rng.random() < 0.25 else window
             yield from _cut(reference, shown, beats, truth, rng.uniform(0.82, 1.22))
         if database in ("mitdb", "svdb") and truth[0].all() and len(beats) > 20:
+            if rng.random() < 0.03:
+                shown, vf = fibrillating(window, recording.fs, beats, rng)
+                yield from _cut(reference, shown, beats, np.array([~vf, vf, truth[2]], np.int8), 1.0)
             window, beats, speed = _altered(window, recording.fs, beats, wide, rng)
             yield from _cut(reference, window, beats, truth, speed)
 

@@ -41,8 +41,9 @@ def detect(
     """`detect_beats` and the episodes, in one pass. `weights` replace the shipped ones, to cross-validate."""
     if rate := rate_beyond_range(recording):
         raise InputError(
-            f"{recording.name} has about {round(rate, -1):.0f} beats a minute, which is out of range: beats are "
-            f"detected up to {FASTEST_BPM} a minute, in human ECG. If it is a human's, check its sampling rate."
+            f"{recording.name} has about {round(rate, -1):.0f} beats a minute, which is out of range. "
+            f"Beats are detected in human ECG, up to {FASTEST_BPM} a minute. If it is a human's, check its "
+            "sampling rate."
         )
     found = scan(recording, weights or read_weights(WEIGHTS), progress, with_beats=True)
     episodes = find_episodes(found, recording.fs, recording.length) if episodes is None else tuple(episodes)

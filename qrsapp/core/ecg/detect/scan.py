@@ -83,9 +83,9 @@ def _scan_window(recording: Recording, weights: Arrays, with_beats: bool, start:
     noise = np.where(_only_interference(ranges, peaks, heights), _SURE, judged[..., NOISE])
     noise = np.where(live, noise, np.inf).min(axis=0)
     vf, noise = (np.where(live.any(axis=0), odds, 0)[kept] for odds in (vf, noise))
-    lost = np.empty((0, 2), np.int64)
+    lost: Ints = np.empty((0, 2), np.int64)
     if absent is not None:
-        lost = start * frame + runs(absent.all(axis=0)[kept.start * frame : kept.stop * frame])
+        lost = start * frame + runs(np.logical_and.reduce(absent[:, kept.start * frame : kept.stop * frame]))
     if not with_beats:
         return Scan(frame, vf, noise, lost, [])
 
@@ -100,7 +100,7 @@ def _scan_window(recording: Recording, weights: Arrays, with_beats: bool, start:
 
 
 def _bridge_outages(window: Floats, ranges: Floats, block: int) -> Mask | None:
-    """Draw lines across the missing and dead samples, in place, and say which they were. None if none were."""
+    """Draw lines across the missing and dead samples, in place, and say which they were, if any."""
     spans = [dead_spans(*each, block) for each in zip(window, ranges, strict=True)]
     if not any(spans) and np.isfinite(ranges).all():
         return None
@@ -124,5 +124,7 @@ def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:
 def _only_interference(ranges: Floats, peaks: Floats, heights: Floats) -> Mask:
     """(lead, frame): a lead that has come off picks up hum, which the filter would turn into an asystole."""
     least = np.minimum.reduceat(ranges, np.arange(0, ranges.shape[1], _BLOCKS), axis=1)
-    empty: Mask = (least > _INTERFERENCE * heights) & (peaks < _RESIDUE * least) & (peaks < heights / 2)
-    return empty
+    loud = least > _INTERFERENCE * heights
+    empty = np.pad(loud & (peaks < _RESIDUE * least) & (peaks < heights / 2), ((0, 0), (1, 1)))
+    interference: Mask = loud & (empty[:, :-2] | empty[:, 1:-1] | empty[:, 2:])  # its edges pass the filter
+    return interference
