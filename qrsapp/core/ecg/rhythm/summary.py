@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.ecg.rhythm.beats import REVIEWED, SUPRAVENTRICULAR, VENTRICULAR
 from qrsapp.core.ecg.rhythm.derived import ATRIAL, RUN_BEATS, TACHYCARDIA_BPM, Derived, ectopic_runs
@@ -46,6 +47,7 @@ class KindFigures:
     count: int
     seconds: float  # for AF, flutter and VF, without any noise within them
     unreviewed: int
+    confirmed: int  # by a reviewer; the rest are a file's
     longest: Finding
     fastest: Finding | None
 
@@ -149,6 +151,7 @@ def _figures(derived: Derived, title: str, group: Sequence[Finding]) -> KindFigu
         seconds = float(analysable_s(derived, np.array([0, derived.beats.length]), kind)[0])
     fastest = max(group, key=lambda each: each.bpm or 0)
     unreviewed = sum(each.origin not in REVIEWED for each in group)
+    confirmed = sum(each.origin == Origin.CONFIRMED for each in group)
     return KindFigures(
-        kind, title, len(group), seconds, unreviewed, group[0], fastest if fastest.bpm else None
+        kind, title, len(group), seconds, unreviewed, confirmed, group[0], fastest if fastest.bpm else None
     )
