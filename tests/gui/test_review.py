@@ -11,6 +11,7 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
 from qrsapp.core.records import open_recording
 from qrsapp.gui.common.actions import Act
+from qrsapp.gui.reports.preview import ReportDialog
 
 
 def pdf_text(path):
@@ -36,10 +37,10 @@ def test_a_real_recording_without_labels_goes_from_import_to_report(newcomer, da
     assert desk.question.text().startswith("Question 13")
     assert (user.workspace.state.labels.symbol == truth).mean() > 0.9
     user.will_pick(tmp_path / "report.pdf")
-    user.will_answer("Accept")
     user.click(desk.report) if by_mouse else user.press("Ctrl+P")
+    user.click(user.dialog(ReportDialog).ok)
     text = pdf_text(tmp_path / "report.pdf")
-    assert f"Normal {(user.workspace.state.labels.own == 'N').sum():,}" in text
+    assert f"Normal {user.workspace.state.rhythm(name).summary.classes['N'].beats:,}" in text
     assert "For research, not a medical device." in text
 
 
@@ -99,7 +100,7 @@ def test_like_beats_and_a_planted_error_are_found(user):
     assert user.workspace.current == gallery.rows[-1]
 
 
-def test_reports_from_the_command_line_keep_text_as_text_and_suggestions_out(
+def test_reports_from_the_command_line_keep_text_as_text_and_mark_suggestions(
     qapp, project, unlabelled, tmp_path
 ):
     project.remove("record", unlabelled.stem)
@@ -110,5 +111,5 @@ def test_reports_from_the_command_line_keep_text_as_text_and_suggestions_out(
         assert run(["export", str(project.path), str(tmp_path / f"{name}.pdf"), *selector]) == 0
     text = pdf_text(tmp_path / "record.pdf")
     assert "Record <i>x</i> (simulated)" in text
-    assert "Ventricular 0 " in text
+    assert "Contains unreviewed results" in text
     assert "by random, seed 0" in pdf_text(tmp_path / "model.pdf")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from weakref import ref
@@ -16,6 +16,7 @@ from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
 from qrsapp.core.ecg.features.spaces import built_in_spaces
 from qrsapp.core.ecg.rhythm.fibrillation import atrial_episodes
+from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS, Rhythm
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import Role, draw_roles
@@ -23,6 +24,7 @@ from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
 from qrsapp.core.project.columns import Measured
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
+from qrsapp.core.project.rhythm import Rhythms
 from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.cases import Cases, Parameter
 from qrsapp.core.space.disease import Template
@@ -47,6 +49,7 @@ class State:
     studies: dict[str, Study]
     undo_text: str  # what Undo and Redo would do; "" for nothing
     redo_text: str
+    rhythms: Rhythms = field(default_factory=Rhythms)
 
     @property
     def can(self) -> Abilities:
@@ -222,6 +225,27 @@ class State:
         """What a record's `statements` come to, in time order."""
         return in_force(self.statements(record))
 
+    def rhythm(self, record: str) -> Rhythm:
+        """A record's findings, Holter figures and episodes, with those that follow from its labels."""
+        if record not in self._rhythms:
+            if not (entry := self.record(record)).has_signal:
+                raise InputError(f"{record} is a table of cases, which has no rhythm.")
+            found = self.rhythms.of(entry, self.labels, self.span(record), self.statements(record))
+            self._rhythms[record] = found
+        return self._rhythms[record]
+
+    @cached_property
+    def beat_rhythms(self) -> Ints:
+        """The rhythm of each beat, as its position in `BEAT_RHYTHMS`."""
+        if not self.records or not self.can.read_rhythm:
+            return np.zeros(self.count, np.uint8)
+        return np.concatenate([self.rhythm(record.name).beat_rhythms for record in self.records])
+
+    def beat_rhythm_names(self, rows: Ints | slice = slice(None)) -> Texts:
+        """The kind of episode that each of some beats lies in, such as "AF"; "" for none."""
+        names: Texts = np.array(BEAT_RHYTHMS)[self.beat_rhythms[rows]]
+        return names
+
     def serves(self, predictor: Predictor) -> bool:
         """Whether the cases were measured by the version that a predictor expects."""
         return predictor.stamp == self.measured.stamp
@@ -291,6 +315,10 @@ class State:
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
         """Whether its records have been edited or removed since it was made."""
         return made.basis != self.basis(self.splits[made.split])
+
+    @cached_property
+    def _rhythms(self) -> dict[str, Rhythm]:
+        return {}
 
     @cached_property
     def _positions(self) -> dict[str, int]:

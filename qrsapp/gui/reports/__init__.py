@@ -7,10 +7,16 @@ from PySide6.QtWidgets import QApplication
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.project import Project
-from qrsapp.gui.reports.holter import write_record_report
+from qrsapp.gui.reports.holter import Form, write_record_report
 from qrsapp.gui.reports.study import write_model_report, write_study_report
 
-__all__ = ["write_model_report", "write_record_report", "write_report_offscreen", "write_study_report"]
+__all__ = [
+    "Form",
+    "write_model_report",
+    "write_record_report",
+    "write_report_offscreen",
+    "write_study_report",
+]
 
 
 def write_report_offscreen(

@@ -1,136 +1,209 @@
-"""The report of one record: counts, burden, heart rate, and sample strips at true scale."""
+"""The report of one record: findings, figures, trends, tables and strips."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
 
-from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.annotations.scheme import AAMI
-from qrsapp.core.annotations.symbols import ARTEFACT, CLASS_NAMES, FIVE_CLASSES
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import time_of_day
+from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.heart_rate import rhythm, run_lengths, typical_beat
-from qrsapp.core.project.state import State
-from qrsapp.core.records.envelope import thinned, usual_reach
-from qrsapp.gui.common import drawing, words
+from qrsapp.core.project.export.exports import protect_sources
 from qrsapp.gui.common.theme import LIGHT
-from qrsapp.gui.reports.page import PIXELS_PER_MM, report
-from qrsapp.gui.viewer import paper as papers
-from qrsapp.gui.viewer.overview import paint_overview, paint_time_axis
+from qrsapp.gui.reports import tables
+from qrsapp.gui.reports.page import SHEET, Pages, rule, wrapped, write
+from qrsapp.gui.reports.strips import WHOLE_RECORD_S, add_strips
+from qrsapp.gui.reports.subject import Subject
+from qrsapp.gui.reports.trends import add_trends
+from qrsapp.gui.reports.wording import NONE, duration, percent, whole
 
-_ORIGINS = {
-    Origin.FILE: "From the file",
-    Origin.CONFIRMED: "Confirmed",
-    Origin.ACCEPTED: "Accepted\nsuggestions",
-}
-_TALLEST_MM = 80
-_KEY = (
-    "A bare letter is from the file, a ringed one an accepted suggestion, a filled one confirmed. "
-    "RR in ms; ▲ marks the time."
-)
+_SHORTEST_FOR_TRENDS_S, _SHORTEST_FOR_PERIODS_S = 120, 600
+_BEATS_AND_CONCLUSION = 340  # the height that they take together
+_CAUTION_TINT = "#fdf3e0"
+
+
+@dataclass(frozen=True)
+class Form:
+    """What the reader adds to a report. It goes into the PDF and nowhere else."""
+
+    identifier: str = ""
+    date: str = ""  # of the recording, as typed
+    conclusion: str = ""
+    signed_by: str = ""
+    strips: Sequence[Finding] | None = None  # None: the usual choice
 
 
 def write_record_report(
-    project: Project, name: str, path: Path, overwrite: bool, progress: Progress = SILENT
+    project: Project,
+    name: str,
+    path: Path,
+    overwrite: bool = False,
+    progress: Progress = SILENT,
+    form: Form | None = None,
 ) -> None:
-    """A suggestion that was not accepted is reported as no label."""
-    state, recording = project.state, project.recording(name, progress)
-    labels = replace(state.labels, suggested=np.zeros_like(state.labels.suggested), scheme=AAMI)
-    state = replace(state, labels=labels)
-    position, record = state.position(name), state.record(name)
-    leads, rate = list(range(min(len(record.leads), 2))), rhythm(state, position)
-    reach = usual_reach(recording)
-    strips = [
-        (f"{title} beat", typical_beat(state, position, code))
-        for code, title in enumerate(CLASS_NAMES.values())
+    """Write the report of a record as it now stands. It needs a QApplication, but not the window's thread."""
+    save_report(project, Subject.of(project, name, progress), form or Form(), path, overwrite, progress)
+
+
+def save_report(
+    project: Project, subject: Subject, form: Form, path: Path, overwrite: bool, progress: Progress = SILENT
+) -> None:
+    """Write the report that a preview shows."""
+    protect_sources(project.state, project.path, path)
+    lay_out(subject, form).save(path, f"Record {subject.record.title}", overwrite, progress)
+
+
+def usual_strips(subject: Subject) -> tuple[Finding, ...]:
+    """The strips that are printed unless the reader chooses others. A short record needs none."""
+    return () if subject.record.seconds <= WHOLE_RECORD_S else (*subject.rhythm.examples, *subject.typical)
+
+
+def lay_out(subject: Subject, form: Form) -> Pages:
+    """The first page can stand alone: findings, main figures, trends, conclusion and signature."""
+    rhythm, summary = subject.rhythm, subject.rhythm.summary
+    names = (
+        " ".join(each.split()) for each in (f"Record {subject.record.title}", form.identifier, form.date)
+    )
+    unreviewed = summary.unreviewed_beats or summary.unreviewed_episodes
+    pages = Pages(" · ".join(filter(None, names)), "Contains unreviewed results" if unreviewed else "")
+    strips = usual_strips(subject) if form.strips is None else form.strips
+    short = summary.seconds <= WHOLE_RECORD_S
+    _add_title(pages, subject)
+    tables.add_findings(pages, rhythm)
+    _add_figures(pages, subject)
+    if short:
+        add_strips(pages, subject, strips)
+    elif summary.seconds >= _SHORTEST_FOR_TRENDS_S:
+        add_trends(pages, rhythm)
+    beats_first = pages.fits(_BEATS_AND_CONCLUSION)
+    if summary.beats and not short and beats_first:
+        tables.add_beats(pages, rhythm)
+    _add_conclusion(pages, form)
+    if summary.beats and not short and not beats_first:
+        tables.add_beats(pages, rhythm)
+    if summary.seconds >= _SHORTEST_FOR_TRENDS_S:
+        tables.add_variability(pages, rhythm)
+        if summary.seconds > _SHORTEST_FOR_PERIODS_S:
+            tables.add_hours(pages, rhythm)
+        tables.add_episodes(pages, rhythm)
+    if not short:
+        add_strips(pages, subject, strips)
+    return pages
+
+
+def _add_title(pages: Pages, subject: Subject) -> None:
+    record, summary = subject.record, subject.rhythm.summary
+    pages.heading("Holter report" if record.seconds >= 3600 else "ECG rhythm report", 20)
+    facts = [
+        duration(record.seconds) + ("" if record.start_s is None else f" from {time_of_day(record.start_s)}"),
+        f"{'leads' if len(record.leads) > 1 else 'lead'} {', '.join(record.leads)}",
+        f"{record.fs:g} Hz",
+        f"beats {'detected by qrsapp' if record.detected else 'from the file'}",
     ]
-    times = {title: state.samples[row] / record.fs for title, row in strips if row is not None}
-    with report(project, path, overwrite, f"Record {record.title}") as pages:
-        pages.paragraph(
-            f"Length {clock(record.seconds)} {'h' if record.seconds >= 3600 else 'min'}, "
-            f"{record.fs:g} Hz, leads {', '.join(record.leads)}. "
-            f"Beat times {'detected by qrsapp' if record.detected else 'from the file'}.",
-            LIGHT.muted,
-        )
-        pages.heading("Beats")
-        pages.table(_counts(state, position), first=0.22)
-        for letter in "VS":
-            if len(lengths := run_lengths(state, position, list(FIVE_CLASSES).index(letter))):
-                longest = f", the longest of {lengths.max()} beats" if lengths.max() > 2 else ""
-                pages.paragraph(
-                    f"{CLASS_NAMES[letter]}: {(lengths == 1).sum():,} single, "
-                    f"{words.counted(int((lengths == 2).sum()), 'couplets')}, "
-                    f"{words.counted(int((lengths > 2).sum()), 'runs')}{longest}."
-                )
-        pages.heading("Heart rate")
-        if rate:
-            pages.paragraph(
-                f"Mean {rate.mean_bpm:.0f} bpm; lowest {rate.bpm.min():.0f} and highest "
-                f"{rate.bpm.max():.0f} bpm over {words.counted(rate.beats, 'beats')}. "
-                f"Longest RR interval {rate.longest_rr_ms:,.0f} ms, at {clock(rate.longest_at)}."
-                + (" Check its strip: a missed beat looks like a pause." if record.detected else "")
-            )
-            times |= {
-                "Lowest rate": rate.seconds[rate.bpm.argmin()],
-                "Highest rate": rate.seconds[rate.bpm.argmax()],
-                "Longest RR interval": rate.longest_at,
-            }
-            paint_overview(pages.painter, pages.block(125), state, position, LIGHT, 11)
-            paint_time_axis(pages.painter, pages.block(14), record.seconds, LIGHT)
-        else:
-            pages.paragraph("There are too few beats for a heart rate.")
-        height = papers.HEADER + min(5 * np.ceil(2 * reach[leads].sum() + 2), _TALLEST_MM) * PIXELS_PER_MM
-        pages.heading("Sample strips", keep=height + 60)
-        gain = "10 mm/mV" if record.calibrated else "amplitude not in true mV"
-        pages.paragraph(f"25 mm/s, {gain}, when printed at 100 %. {_KEY}", LIGHT.muted)
-        for number, (title, time) in enumerate((times or {"Start": 0.0}).items()):
-            progress.report(number / max(len(times), 1))
-            pages.paragraph(f"\n{title}, at {clock(float(time))}", keep=height)
-            paper = papers.Paper(pages.block(height), PIXELS_PER_MM, 0)
-            paper = replace(
-                paper, start=max(min(float(time) - paper.seconds / 2, record.seconds - paper.seconds), 0)
-            )
-            papers.paint_grid(pages.painter, paper, LIGHT, hairline=0.45)
-            papers.paint_leads(
-                pages.painter,
-                paper,
-                record,
-                leads,
-                reach,
-                thinned(recording, *paper.window(record.fs), leads, 4_000),
-                LIGHT,
-            )
-            mark = QRectF(paper.x(float(time)) - 6, paper.grid.bottom() - 11, 12, 12)
-            drawing.text(pages.painter, mark, "▲", LIGHT.accent)
-            papers.paint_beats(pages.painter, paper, state, position, LIGHT)
+    facts += ["times are elapsed time"] * (record.start_s is None)
+    pages.paragraph(" · ".join(facts), LIGHT.muted)
+    if record.notes:
+        pages.note(" ".join(record.notes))
+    parts = [f"{summary.unreviewed_beats:,} of {summary.beats:,} beat labels"] * bool(
+        summary.unreviewed_beats
+    )
+    parts += [f"{summary.unreviewed_episodes:,} of {summary.episodes:,} episodes"] * bool(
+        summary.unreviewed_episodes
+    )
+    if parts:
+        text = f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}. The figures below include them."
+        lines = wrapped(text, 10, SHEET.width() - 20)
+        pages.block(8)
+        pages.block(12 + 13 * len(lines), partial(_paint_caution, text="\n".join(lines)))
 
 
-def _counts(state: State, position: int) -> list[list[str]]:
-    span, hours = state.span_at(position), state.records[position].seconds / 3600
-    codes, origins = state.labels.learnable[span], state.labels.own_origin[span]
-    beats = state.labels.own[span] != ARTEFACT
-    groups = {
-        f"{letter}  {CLASS_NAMES[letter]}": codes == code for code, letter in enumerate(state.labels.classes)
-    }
-    groups |= {"Not labelled": origins == Origin.NONE, "All beats": beats}
-    rows = [["Class", "Beats", "Burden", "Per hour", *_ORIGINS.values()]]
-    for title, members in groups.items():
-        count = int(members.sum())
-        by_origin = (f"{(origins[members] == origin).sum():,}" for origin in _ORIGINS)
-        rows.append(
-            [
-                title,
-                f"{count:,}",
-                f"{100 * count / max(beats.sum(), 1):.1f} %",
-                f"{count / hours:,.0f}" if hours > 0.05 else "–",
-                *by_origin,
-            ]
+def _paint_caution(painter: QPainter, box: QRectF, text: str) -> None:
+    painter.fillRect(box, QColor(_CAUTION_TINT))
+    painter.fillRect(QRectF(box.left(), box.top(), 3, box.height()), QColor(LIGHT.warning))
+    write(painter, box.adjusted(12, 0, -4, 0), text, 10, LIGHT.warning)
+
+
+def _add_figures(pages: Pages, subject: Subject) -> None:
+    rhythm, summary = subject.rhythm, subject.rhythm.summary
+    in_vf = summary.kinds.get("VF")
+
+    def rate(kind: str) -> tuple[str, str]:
+        found = summary.kinds.get(kind)
+        return (
+            (whole(found.longest.bpm, "bpm"), f"at {rhythm.time_text(found.longest.start)}")
+            if found
+            else (NONE, "")
         )
-    others = {
-        "Artefacts, not counted": (~beats).sum(),
-        "Not measurable": (~state.cases.measurable[span]).sum(),
+
+    def burden(name: str) -> tuple[str, str]:
+        each = summary.classes[name]
+        return percent(each.percent if summary.beats else None), f"{each.beats:,} of {summary.beats:,} beats"
+
+    longest = NONE, ""
+    if summary.longest_rr_s is not None and summary.longest_rr_at is not None:
+        longest = f"{summary.longest_rr_s:.2f} s", f"at {rhythm.time_text(summary.longest_rr_at)}"
+    share = f"{percent(summary.analysable_percent)} of the recording"
+    rates = {
+        "Analysable time": (duration(summary.analysable_s), share),
+        "Mean rate": (
+            whole(summary.mean_bpm, "bpm"),
+            f"outside {duration(in_vf.seconds)} of VF" if in_vf else "",
+        ),
+        "Slowest rate": rate("slowest"),
+        "Fastest rate": rate("fastest"),
+        "Longest RR": longest,
     }
-    return rows + [[title, f"{count:,}", *[""] * 5] for title, count in others.items() if count]
+    burdens = {
+        "AF or flutter": (percent(summary.af_percent), duration(summary.af_s) if summary.af_s else ""),
+        "Ventricular beats": burden("V"),
+        "Supraventricular beats": burden("S"),
+        "Paced beats": burden("P"),
+        "Normal beats": burden("N"),
+    }
+    if in_vf:
+        del burdens["Normal beats"]
+        burdens = {"VF": (percent(summary.vf_percent), duration(in_vf.seconds))} | burdens
+    pages.block(12)
+    for figures in (rates, burdens):
+        pages.block(54, partial(_paint_figures, figures=figures))
+    if summary.fastest_bpm is not None:
+        pages.note(
+            f"Rates and burdens are of analysable time. The slowest and fastest rates are over "
+            f"{rhythm.rate.intervals} consecutive RR intervals."
+        )
+
+
+def _paint_figures(painter: QPainter, box: QRectF, figures: dict[str, tuple[str, str]]) -> None:
+    width = (box.width() + 4) / len(figures)
+    for number, (title, (value, remark)) in enumerate(figures.items()):
+        tile = QRectF(box.left() + number * width, box.top(), width - 4, box.height() - 4)
+        painter.fillRect(tile, QColor(LIGHT.window))
+        left, inner = tile.left() + 7, tile.width() - 9
+        write(painter, QRectF(left, tile.top() + 4, inner, 12), title, 9, LIGHT.muted)
+        write(painter, QRectF(left, tile.top() + 16, inner, 19), value, 15, bold=True)
+        write(painter, QRectF(left, tile.top() + 35, inner, 11), remark, 8, LIGHT.muted)
+
+
+def _add_conclusion(pages: Pages, form: Form) -> None:
+    """Without a typed conclusion there are lines to write one on."""
+    pages.heading("Conclusion", keep=84)
+    if form.conclusion.strip():
+        pages.paragraph(form.conclusion.strip(), size=11)
+    else:
+        for _ in range(2):
+            pages.block(20, rule)
+    pages.block(44, partial(_paint_signature, name=" ".join(form.signed_by.split())))
+
+
+def _paint_signature(painter: QPainter, box: QRectF, name: str) -> None:
+    left = box.left()
+    for title, share, text in (("Read by", 0.42, name), ("Signature", 0.38, ""), ("Date", 0.2, "")):
+        line = QRectF(left, box.bottom() - 30, box.width() * share - 16 * (title != "Date"), 17)
+        write(painter, line, text, 11)
+        rule(painter, line, LIGHT.muted)
+        write(painter, line.translated(0, 15), title, 8, LIGHT.muted)
+        left += box.width() * share

@@ -17,7 +17,7 @@ from qrsapp.gui.common import words
 from qrsapp.gui.common.pictures import picture_of
 from qrsapp.gui.common.plots import CurvePlot
 from qrsapp.gui.common.theme import LIGHT
-from qrsapp.gui.reports.page import Pages, report
+from qrsapp.gui.reports.page import SHEET, Pages, report
 
 _PLOT_HEIGHT = 250
 
@@ -80,12 +80,13 @@ def _material(state: State, made: Model | Study) -> str:
 
 
 def _draw_curves(pages: Pages, study: Study, group: str) -> None:
-    box, plot = pages.block(_PLOT_HEIGHT), CurvePlot("", LIGHT)
+    plot = CurvePlot("", LIGHT)
     plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    plot.resize(box.size().toSize())
+    plot.resize(round(SHEET.width()), _PLOT_HEIGHT)
     plot.show_runs(study.runs, group)
     plot.show()
     plot.grab()  # the axes find their widths at the first painting
-    pages.painter.drawImage(box, picture_of(plot))
+    picture = picture_of(plot)
+    pages.block(_PLOT_HEIGHT, lambda painter, box: painter.drawImage(box, picture))
     plot.close()
     plot.deleteLater()

@@ -9,7 +9,7 @@ import numpy as np
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.project.heart_rate import usual_wave
+from qrsapp.core.project.waveforms import usual_wave
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.drawing import pen

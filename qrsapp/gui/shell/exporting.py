@@ -15,7 +15,7 @@ from qrsapp.gui.common.messages import Dialog, Target, ask, form, pick_target
 from qrsapp.gui.common.pictures import PICTURE_FILES, save_picture
 from qrsapp.gui.common.widgets import Choice, label
 from qrsapp.gui.common.workspace import Workspace
-from qrsapp.gui.reports import write_record_report
+from qrsapp.gui.reports.preview import show_report
 
 _CASE_FILES = {
     "csv": "CSV table (*.csv)",
@@ -36,7 +36,7 @@ class Exporter:
                     "selection", self._kinds(), rows=workspace.selection
                 ),
                 Act.EXPORT_LABELS: self._labels,
-                Act.REPORT: self._report,
+                Act.REPORT: lambda: show_report(parent, workspace),
             }
         )
 
@@ -92,16 +92,6 @@ class Exporter:
         target = pick_target(self._parent, "Export the labels", file_stem(record.source_name), kinds)
         if target and self._settle_suggestions():
             self._write(target, record=record.name)
-
-    def _report(self) -> None:
-        record = self._workspace.record
-        assert record
-        target = pick_target(
-            self._parent, "Save the report", f"{file_stem(record.name)} report", "PDF report (*.pdf)"
-        )
-        if target and self._settle_suggestions():
-            work = partial(write_record_report, self._workspace.project, record.name, *target)
-            self._after_edits("Writing the report", work, f"Saved {target.path}")
 
     def _settle_suggestions(self) -> bool:
         """Suggestions go out only once accepted, so offer that. False if the user cancels."""

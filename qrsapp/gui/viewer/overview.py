@@ -6,7 +6,6 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.clock import clock
-from qrsapp.core.project.heart_rate import rhythm
 from qrsapp.core.project.state import State
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
@@ -35,8 +34,8 @@ def paint_overview(
         painter.setPen(pen(colour))
         xs = plot.left() + np.flatnonzero(np.bincount(at[state.labels.shown[span] == code]))
         painter.drawLines([QLineF(x, top + 1, x, top + lane - 1) for x in xs.tolist()])
-    rate = rhythm(state, position)
-    if rate is None:
+    rate = state.rhythm(record.name).rate
+    if not len(rate.bpm):
         return
     plot.setBottom(plot.bottom() - lane * len(ectopic) - 3)
     low, high = 10 * np.floor(rate.bpm.min() / 10 - 0.1), 10 * np.ceil(rate.bpm.max() / 10 + 0.1)

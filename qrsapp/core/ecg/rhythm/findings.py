@@ -26,6 +26,7 @@ TITLES = {kind.name: kind.title for kind in KINDS.values()} | {
     "slowest": "Slowest rate",
     "V couplet": "Ventricular couplet",
     "S couplet": "Supraventricular couplet",
+    "beat": "Beat",
 }
 _WORST_FIRST = (
     *("VF", "sustained VT", "long pause", "VT", "AF", "flutter", "pause", "SVT", "IVR", "other"),
@@ -74,6 +75,12 @@ def list_findings(derived: Derived, rate: Rate) -> tuple[Finding, ...]:
             first = rate.first[[row]]
             found += _of_beats(kind, beats, first, first + rate.intervals + 1)
     return tuple(sorted(found, key=_urgency))
+
+
+def beat_finding(beats: Beats, row: int, title: str) -> Finding:
+    """One beat, to be shown as a finding is."""
+    (finding,) = _of_beats("beat", beats, np.array([row]), np.array([row + 1]))
+    return finding._replace(title=title, bpm=None)
 
 
 def _urgency(finding: Finding) -> tuple[int, float, float]:

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from qrsapp.core.annotations.episodes import Episode, in_force
+from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, in_force, inside
 from qrsapp.core.annotations.symbols import ARTEFACT
-from qrsapp.core.arrays import Ints
+from qrsapp.core.arrays import Ints, Mask
 from qrsapp.core.clock import clock, time_of_day
 from qrsapp.core.ecg.rhythm.beats import REVIEWED, Beats, bounds
 from qrsapp.core.ecg.rhythm.derived import RUNS, Derived, derive
@@ -88,6 +88,12 @@ class Rhythm:
         ):
             codes[first:stop] = BEAT_RHYTHMS.index(each.kind)
         return codes
+
+    @property
+    def counted(self) -> Mask:
+        """Which beats the figures count: all but artefacts and those in VF or unanalysable time."""
+        real: Mask = self.beats.symbol != ARTEFACT
+        return real & ~inside(self.episodes, self.beats.sample, *WITHOUT_BEATS)
 
     def periods(self, step_s: float = 3600) -> Periods:
         """The figures for each hour, or other step. With a clock, periods begin on its round steps."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from qrsapp.core.annotations.episodes import in_force
 from qrsapp.core.annotations.origin import ORIGIN_NAMES, Origin
 from qrsapp.core.arrays import Arrays, Floats, Ints, Texts
 from qrsapp.core.ecg.features.parameters import WAVE_MS
@@ -79,7 +78,7 @@ def write_labels(path: Path, state: State, record: str) -> None:
     span = state.span(record)
     symbol, notes = _annotations(state, np.arange(span.start, span.stop))
     entry = state.record(record)
-    episodes = in_force(each for each in state.statements(record) if each.origin != Origin.SUGGESTED)
+    episodes = state.rhythm(record).vouched_for
     write_annotations(path, state.samples[span], symbol, entry.fs, notes, episodes, entry.length)
 
 

@@ -15,6 +15,7 @@ from qrsapp.core.ecg.measurement import Measurement, Stamp, current_stamp, stret
 from qrsapp.core.project.columns import Joiner, Measured
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
+from qrsapp.core.project.rhythm import Rhythms
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import DamagedError, Item, Shelf, Store
@@ -72,6 +73,8 @@ class Loaded:
         records = tuple(values["record"].values()) if old is None or "record" in changed else old.records
         measured = new._join(records) if old is None or changed & {"cases", "measurement"} else old.measured
         templates = {each.name: each for each in built_in_templates()} | values["template"]
+        tops = (last_edit(shelves[stack], reviewer) for stack in ("undo", "redo"))
+        undo, redo = (top.settings["text"] if top else "" for top in tops)
         new.state = State(
             records,
             measured,
@@ -89,10 +92,9 @@ class Loaded:
                 if str(m.id) in values["calls"]
             },
             values["study"],
-            *(
-                top.settings["text"] if (top := last_edit(shelves[s], reviewer)) else ""
-                for s in ("undo", "redo")
-            ),
+            undo,
+            redo,
+            old.rhythms if old else Rhythms(),
         )
         return new
 

@@ -1,0 +1,52 @@
+"""How a record's report words its figures."""
+
+from qrsapp.core.ecg.rhythm.derived import RUNS
+from qrsapp.core.ecg.rhythm.findings import Finding
+from qrsapp.core.ecg.rhythm.record import Rhythm
+
+NONE = "–"
+_BY_BEATS = (*RUNS, "bigeminy", "trigeminy")
+
+
+def duration(seconds: float) -> str:
+    """As "2.4 s", "4 min 55 s" or "23 h 58 min"."""
+    if round(seconds, 1) < 60:
+        return f"{seconds:.1f} s"
+    if round(seconds) < 3600:
+        larger, smaller = divmod(round(seconds), 60)
+        return f"{larger} min {smaller:02} s"
+    larger, smaller = divmod(round(seconds / 60), 60)
+    return f"{larger} h {smaller:02} min"
+
+
+def percent(value: float | None) -> str:
+    """A share that is small is not rounded to nothing, nor one that is large to everything."""
+    if value is None:
+        return NONE
+    if 0 < value < 0.05:
+        return "< 0.1 %"
+    if 99.95 <= value < 100:
+        return "> 99.9 %"
+    return f"{value:.0f} %" if value in (0, 100) else f"{value:.1f} %"
+
+
+def whole(value: float | None, unit: str = "") -> str:
+    """A figure without decimals, or a dash where there is none."""
+    return NONE if value is None or value != value else f"{value:,.0f} {unit}".strip()
+
+
+def size(finding: Finding) -> str:
+    """A run's beats, or else an episode's length."""
+    return (
+        f"{finding.beats:,} beats"
+        if finding.kind in _BY_BEATS and finding.beats
+        else duration(finding.seconds)
+    )
+
+
+def details(rhythm: Rhythm, finding: Finding) -> str:
+    """A finding's time, length and rate, as far as it has them."""
+    parts = [rhythm.time_text(finding.start)]
+    if finding.episode and finding.kind != "note":
+        parts += dict.fromkeys([size(finding), duration(finding.seconds)])
+    return " · ".join(parts + [whole(finding.bpm, "bpm")] * (finding.bpm is not None))
