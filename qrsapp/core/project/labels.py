@@ -11,10 +11,10 @@ from qrsapp.core.annotations.labels import Label, Layer, history, labels_in_forc
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL, Scheme
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
+from qrsapp.core.ecg.analysis import first_guess
 from qrsapp.core.project.columns import Measured
 
 Layers = Mapping[int, tuple[Layer, ...]]  # by record id
-_UNMEASURABLE = "Q"  # the suggestion for a beat that could not be measured
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,4 @@ class Labels:
 def _first_guess(measured: Measured, span: slice) -> tuple[Texts | str, Floats | float]:
     if "guess" not in measured.arrays:
         return "", np.nan
-    guess = measured.arrays["guess"][span].astype(np.float32)
-    likeliest = guess.argmax(axis=1)
-    symbols = np.where(measured.flaw[span] == 0, CLINICAL.symbols_of(likeliest), _UNMEASURABLE)
-    return symbols, guess[np.arange(len(guess)), likeliest]
+    return first_guess(measured.arrays["guess"][span], measured.flaw[span])

@@ -12,8 +12,7 @@ import numpy as np
 
 from qrsapp.core.annotations.labels import case_keys
 from qrsapp.core.arrays import Ints
-from qrsapp.core.ecg.analysis import measure_recording
-from qrsapp.core.ecg.features.parameters import BETA_BLOCKER
+from qrsapp.core.ecg.analysis import cases_of, measure_recording
 from qrsapp.core.ecg.measurement import (
     Measurement,
     current_stamp,
@@ -33,7 +32,6 @@ from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.project.storage.store import DamagedError, Item, Store
 from qrsapp.core.project.values import Calls, Model
 from qrsapp.core.records import open_recording
-from qrsapp.core.space.cases import Cases, Parameter
 
 
 def move_beats(
@@ -149,17 +147,7 @@ class _CallKeeper:
         self._calls: dict[int, list[Calls]] = {}
 
     def note(self, record: Record, numbers: Ints, old: Measurement) -> None:
-        none = np.zeros(len(numbers), np.int32)
-        cases = Cases(
-            (*(Parameter(key, key) for key in old.columns), BETA_BLOCKER),
-            old.columns,
-            old.arrays["flaw"] == 0,
-            none,
-            none - 1,
-            (),
-            old.arrays["waves"],
-            {BETA_BLOCKER.key: np.array([record.beta_blocker], np.float32)},
-        )
+        cases = cases_of(old, record.beta_blocker)
         for number, model in self._models.items():
             if model.predictor.stamp == stamp_text(old.stamp):
                 codes, outside = model.predictor.predict(cases, np.arange(len(numbers)))
