@@ -81,3 +81,10 @@ def _sync(path: Path) -> None:
 def file_stem(name: str) -> str:
     """A user's name for something, made safe as part of a file name."""
     return re.sub(r"[^\w-]+", "_", name).strip("_")[:80] or "unnamed"
+
+
+def csv_cell(text: str) -> str:
+    """Text as a CSV cell that a spreadsheet will not run as a formula."""
+    if re.match(r"\s*[=+\-@].|[\t\r]", text, re.DOTALL) and not re.fullmatch(r"[+-][\d.]+", text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text

@@ -1,6 +1,5 @@
 """The formats that cases and models are written in. A suggestion is written only once it is accepted."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from qrsapp.core.project.sources import reopen
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import Model
 from qrsapp.core.space.space import FittedSpace
-from qrsapp.core.writing import file_stem
+from qrsapp.core.writing import csv_cell, file_stem
 
 _CSV_CHUNK = 1_000
 _MARGIN_S, _LONGEST_EXCERPT_S = 2.5, 1_800
@@ -40,7 +39,7 @@ def write_csv(
                 columns["role"] = np.array(list(parts))[role[start : start + _CSV_CHUNK]]
             if start == 0:
                 named = [f"{key} (parameter)" if key in head or key in columns else key for key in keys]
-                file.write(",".join(map(_cell, [*head, *named, *placed, *columns])) + "\r\n")
+                file.write(",".join(map(csv_cell, [*head, *named, *placed, *columns])) + "\r\n")
             values = np.array([state.cases.column(key, chunk) for key in keys]).T
             if fitted:
                 values = np.hstack([values, _coordinates(state, fitted, chunk)])
@@ -147,7 +146,7 @@ def _cells(column: np.ndarray) -> list[str]:
     if column.dtype.kind != "U":
         return _numbers(column[:, None], "%.4f" if column.dtype.kind == "f" else "%d")
     distinct, position = np.unique(column, return_inverse=True)
-    cells: list[str] = np.array([_cell(text) for text in distinct.tolist()], object)[position].tolist()
+    cells: list[str] = np.array([csv_cell(text) for text in distinct.tolist()], object)[position].tolist()
     return cells
 
 
@@ -155,10 +154,3 @@ def _numbers(values: np.ndarray, form: str) -> list[str]:
     """Each row as cells. One format a row is several times faster than a CSV writer."""
     line = ",".join([form] * values.shape[1])
     return [(line % tuple(row)).replace("nan", "") for row in values.tolist()]
-
-
-def _cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    if re.match(r"\s*[=+\-@].|[\t\r]", text, re.DOTALL) and not re.fullmatch(r"[+-][\d.]+", text):
-        text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
