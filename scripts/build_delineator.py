@@ -1,9 +1,11 @@
 """Fit the QRS delineator to ludb and write resources/delineator.json.
 
-Usage: QRSAPP_DATA=FOLDER python scripts/build_delineator.py
+Usage: pip install ".[fit]", then QRSAPP_DATA=FOLDER python scripts/build_delineator.py
 
 ludb's beats are mostly narrow and clean, so each is also shown stretched, off centre, in other leads, with
 noise, and with the discordant T wave of a ventricular beat.
+
+Fits differ by a few ms on single shapes, so run tests/ecg/test_delineate.py before shipping a new one.
 """
 
 import os
@@ -11,12 +13,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
 import wfdb
+from fitting import minimise
 from provenance import with_checksums
 
-from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.ecg.features.delineate import ENCLOSED, FEATURES, GRID_MS, Network, beat_windows, describe
+from qrsapp.core.arrays import Arrays, Floats, Ints
+from qrsapp.core.ecg.features.delineate import (
+    FEATURE_NAMES,
+    FEATURES,
+    GRID_MS,
+    Network,
+    beat_windows,
+    describe,
+)
 from qrsapp.core.weights import write_weights
 
 FS = 500.0
@@ -88,24 +101,17 @@ def noise(time_ms: Floats, rng: np.random.Generator) -> Floats:
     return muscle + drift + hum
 
 
-def gradient(network: Network, features: Floats, centre_ms: Floats, truth: Floats) -> list[Floats]:
-    """Of the smoothed absolute errors in onset, end and length, plus the cross-entropy of the chances."""
-    activity = network.activity(features)
-    chances = network.chances(activity, centre_ms)
-    bounds = GRID_MS @ chances
-    error = bounds - truth
-    length_error = error - error[::-1]
-    pull = 0.5 * error / np.hypot(error, 4) + length_error / np.hypot(length_error, 4)
-    target = np.exp(-np.minimum(np.square((GRID_MS[:, None] - truth[:, None]) / 6), 30))
-    target /= target.sum(axis=1, keepdims=True)
-    odds = pull[:, None] * chances * (GRID_MS[:, None] - bounds[:, None]) + chances - target
-    scores = np.concatenate([odds, ENCLOSED.mT @ odds]).reshape(4, -1) / len(centre_ms)
-    units = (network.output.T @ scores) * (activity > 0)
-    return [units @ features.reshape(FEATURES, -1).T, scores @ activity.T]
+def loss(weights: Arrays, features: Floats, centre_ms: Floats, truth: Floats) -> jax.Array:
+    """The smoothed absolute errors in onset, end and length, plus the cross-entropy of their times."""
+    probabilities = Network(**weights).probabilities(features, centre_ms)
+    error = GRID_MS @ probabilities - truth
+    target = jax.nn.softmax(-jnp.square((GRID_MS[:, None] - truth[:, None]) / 6), axis=1)
+    entropy = -(target * jnp.log(probabilities)).sum(axis=(0, 1))
+    return (0.5 * jnp.hypot(error, 4).sum(axis=0) + jnp.hypot(error[1] - error[0], 4) + entropy).mean()
 
 
 def fit_network(records: Sequence[Marked]) -> Network:
-    """Adam (Kingma and Ba, 2015), with a step that warms up and then falls to nothing."""
+    """Fit the network to the marked beats of some records, and to their variants."""
     rng = np.random.default_rng(0)
     made = [v for record in records for beat in range(len(record.peaks)) for v in variants(record, beat, rng)]
     windows, truth = (np.array(part, np.float32) for part in zip(*made, strict=True))
@@ -113,32 +119,40 @@ def fit_network(records: Sequence[Marked]) -> Network:
         (*describe(windows[rows].swapaxes(0, 1), FS), truth[rows].T)
         for rows in np.array_split(rng.permutation(len(made)), len(made) // BATCH)
     ]
-    weights = [rng.normal(0, 0.3, shape).astype(np.float32) for shape in ((UNITS, FEATURES), (4, UNITS))]
-    weights[0][:, -1] -= weights[0] @ batches[0][0].mean(axis=(1, 2))  # every unit starts half active
-    network = Network(*weights)
-    moments = [np.zeros((2, *layer.shape), np.float32) for layer in weights]
-    for step in range(STEPS):
-        slopes = gradient(network, *batches[rng.integers(len(batches))])
-        rate = 0.02 * min(step / 30, 1 - step / STEPS)
-        for layer, slope, (mean, square) in zip(weights, slopes, moments, strict=True):
-            slope += DECAY * layer
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            layer -= rate * mean / (np.sqrt(square) + 1e-8)
-    return network
+    weights = {"hidden": rng.normal(0, 0.3, (UNITS, FEATURES)), "output": rng.normal(0, 0.3, (4, UNITS))}
+    weights["hidden"][:, -1] -= weights["hidden"] @ batches[0][0].mean(axis=(1, 2))  # units start half active
+    rate = optax.warmup_cosine_decay_schedule(0, 0.02, 30, STEPS)
+    optimiser = optax.chain(optax.add_decayed_weights(DECAY), optax.adam(rate, b2=0.99))
+    drawn = (batches[number] for number in rng.integers(len(batches), size=STEPS))
+    return Network(**minimise(loss, weights, optimiser, drawn))
+
+
+def length_errors(network: Network, record: Marked) -> Floats:
+    """Measured less marked QRS length in ms, on leads ii and v1."""
+    windows = beat_windows(record.signal[[LEAD_II, LEAD_V1]].astype(np.float32), FS)[:, record.peaks]
+    onset, end = GRID_MS @ network.probabilities(*describe(windows, FS))
+    return end - onset - np.ptp(record.bounds_ms, axis=1)
+
+
+def cross_validated_errors(records: Sequence[Marked]) -> list[Floats]:
+    """`length_errors` of each record, by a network fitted to the other half of the records."""
+    networks = fit_network(records[1::2]), fit_network(records[::2])
+    return [length_errors(networks[number % 2], record) for number, record in enumerate(records)]
 
 
 def main() -> None:
     records = read_ludb(Path(os.environ["QRSAPP_DATA"]) / "ludb")
     odd = [record for record in records if int(record.path.stem) % 2]
-    target = Path(__file__).parents[1] / "resources" / "delineator.json"
+    error = np.abs(np.concatenate(cross_validated_errors(odd))).mean()
     write_weights(
-        target,
+        Path(__file__).parents[1] / "resources" / "delineator.json",
         vars(fit_network(odd)),
         purpose="QRS onset and end",
-        inputs=["slope", "bend", "distance from the baseline"],
+        inputs=FEATURE_NAMES,
         records=with_checksums({"ludb": [record.path.stem for record in odd]}),
-        scores={},
+        scores={
+            "mean absolute error of QRS length in ms, ludb, fits of this kind to two folds of patients": error
+        },
     )
 
 

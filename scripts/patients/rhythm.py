@@ -9,10 +9,11 @@ from itertools import count
 from math import exp, log, sin, tau
 from random import Random
 
-N, S, V = range(3)
+N, S, V, FUSION, PACED, UNDETERMINED = range(6)  # the codes of the clinical classes
 SINUS, FIRST_ATRIAL_FOCUS = 0, 1  # shapes of the P wave
 USUAL, BLOCKED_BRANCH, FIRST_VENTRICULAR_FOCUS = 0, 1, 2  # shapes of the QRS
 FOCI = 3
+PACED_SHAPE = FIRST_VENTRICULAR_FOCUS + FOCI
 
 
 class Chance(Random):
@@ -39,13 +40,21 @@ class Focus:
     pr: float  # s, from the P wave's peak to the R wave's
 
 
-class Heart:
-    """One patient's history. Times are in seconds."""
+class History:
+    """What one patient's heart did. Times are in seconds."""
 
-    def __init__(self, chance: Chance, beats: int) -> None:
+    def __init__(self) -> None:
         self.beats: list[tuple[float, int, int, float]] = []  # time, class, shape, that shape's share
         self.p_waves: list[tuple[float, int]] = []  # time, shape
         self.f_waves: list[tuple[float, float, float]] = []  # start, end, flutter cycle or 0 in fibrillation
+        self.atrial_spikes: list[float] = []
+
+
+class Heart(History):
+    """The history of a random patient without a pacemaker."""
+
+    def __init__(self, chance: Chance, beats: int) -> None:
+        super().__init__()
         self._chance = c = chance
         self._now = self._last = 1.0  # the sinus node's clock, as timed at the ventricles; the last beat
         self._sick = c.happens(0.12)

@@ -8,8 +8,9 @@ from scipy.special import softmax
 from sklearn.metrics import f1_score
 
 from qrsapp.core.annotations.symbols import class_codes
-from qrsapp.core.ecg.features.ectopy import REACHES, ectopy_score
+from qrsapp.core.ecg.features.ectopy import ectopy_score
 from qrsapp.core.ecg.features.measure import measure_beats
+from qrsapp.core.ecg.features.network import REACHES
 from qrsapp.core.records import open_recording
 from qrsapp.core.weights import read_weights
 
@@ -32,7 +33,7 @@ def test_the_score_is_the_mean_of_the_networks_convolutions(beats):
     networks, inputs, _ = weights["input"].shape
     evidence = np.random.default_rng(0).normal(0, 0.3, (beats, inputs)).astype(np.float32)
     normal = [plain_network({key: weights[key][n] for key in weights}, evidence) for n in range(networks)]
-    assert ectopy_score(evidence) == pytest.approx(1 - np.mean(normal, axis=0), abs=1e-4)
+    assert ectopy_score(dict(enumerate(evidence.T))) == pytest.approx(1 - np.mean(normal, axis=0), abs=1e-4)
 
 
 def test_the_shipped_weights_fit_the_evidence_of_unseen_simulated_patients(monkeypatch):

@@ -12,6 +12,7 @@ from qrsapp.core.annotations.symbols import class_codes
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
+from qrsapp.core.ecg.features.spikes import SPIKE_KEYS
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.records import open_recording
 from qrsapp.core.records.recording import Recording
@@ -119,7 +120,7 @@ def test_parameters_do_not_depend_on_the_sampling_rate(data, fs):
         signal, samples = source.read(0, 360 * 200), source.annotations.sample[2:180]
         other = resample_poly(signal, fs, 360, axis=1), np.rint(samples * fs / 360).astype(int), fs
         pairs.append((measure(signal, samples, 360).columns, measure(*other).columns))
-    for key in (parameter.key for parameter in PARAMETERS):
+    for key in (parameter.key for parameter in PARAMETERS if parameter.key not in SPIKE_KEYS):
         ours, theirs = np.concatenate([[first[key], second[key]] for first, second in pairs], axis=1)
         error = np.abs(theirs - ours)
         assert np.quantile(error, 0.9) <= absolute.get(key, np.inf), key
@@ -136,6 +137,13 @@ def test_the_usual_beat_is_the_conducted_one_even_in_a_minority(kinds, leads):
     assert found["novelty_ratio"][normal].max() < 2 < 5 < found["novelty_ratio"][~normal].min()
     assert found["qrs_length_ratio"][~normal].min() > 1.2
     assert found["family_share_pct"][normal] == pytest.approx(100 * normal.mean(), abs=2)
+
+
+@pytest.mark.parametrize(("rr_s", "beats"), [(0.35, 6000), (0.5, 900), (1.3, 900)])
+def test_a_sustained_ventricular_rhythm_is_not_the_usual_beat(rr_s, beats):
+    kinds = "N" * 8 + "V" * beats
+    found = measure(*draw(kinds, [0.9] * 8 + [rr_s] * beats, fs=128), fs=128).columns
+    assert found["qrs_mismatch_1"][:8].max() < 0.05 < 1 < found["qrs_mismatch_1"][8:].min()
 
 
 def test_the_usual_beat_follows_a_slow_turn_of_the_axis_and_signal_is_read_by_window():

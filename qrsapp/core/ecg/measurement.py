@@ -21,7 +21,7 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.weights import weights_digest
 
-_SIGNAL_REVISION, _CONTEXT_REVISION = 1, 2
+_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 3
 _STRETCH_S = 40 * 60
 
 
@@ -49,7 +49,7 @@ def current_stamp() -> Stamp:
     keys = hashlib.sha256(" ".join(each.key for each in PARAMETERS).encode()).hexdigest()[:8]
     return Stamp(
         f"{_SIGNAL_REVISION}-{weights_digest('delineator')}",
-        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'starter')}",
+        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'pacing', 'starter')}",
     )
 
 

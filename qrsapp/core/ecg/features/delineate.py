@@ -10,6 +10,7 @@ The weights are fitted to the Lobachevsky University Database by scripts/build_d
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +19,13 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.weights import read_weights
 
 GRID_MS = np.arange(-189, 218, 7, dtype=np.float32)
-FEATURES = 20
+_TRACES = ("slope", "bend", "coarse slope", "coarse bend", "level")
+FEATURE_NAMES = (
+    *(f"{trace} of {leads}" for leads in ("the main lead", "both leads") for trace in _TRACES),
+    *("slope × bend", "coarse slope × coarse bend", "slope × coarse slope", "coarse slope × level"),
+    *("time from the centre", "sharpness", "mean bend", "mean slope", "mean slope of both leads", "constant"),
+)
+FEATURES = len(FEATURE_NAMES)
 _TIME = GRID_MS[:, None]
 _CORE = slice(9, 47)  # of the grid: where the QRS is taken to have its steepest part
 _NEAR = np.exp(-((GRID_MS / 130) ** 4))
@@ -26,30 +33,26 @@ _FINE_MS, _COARSE_MS = 5.0, 11.0  # standard deviations of the two smoothings
 _KNEES = np.array([0.15, 0.15, 0.15, 0.15, 0.3], np.float32)[:, None, None]  # shares that count as half
 _TINY = 1e-15
 _BLOCK = 192  # beats whose features stay in the cache
+_SIDES = np.array([-1, 1], np.float32)[:, None, None]  # of the centre, for the onset and the end
 # Sums the inside scores after each onset and before each end, up to a constant.
-ENCLOSED = 0.3 * np.array([-1, 1], np.float32)[:, None, None] * np.tri(len(GRID_MS), dtype=np.float32)
+_ENCLOSED = 0.3 * _SIDES * np.tri(len(GRID_MS), dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class Network:
+    """The weights, as NumPy's arrays or, while they are fitted, JAX's."""
+
     hidden: Floats  # (unit, feature)
     output: Floats  # (score, unit): onset, end, inside as seen from the onset, inside as seen from the end
 
-    def activity(self, features: Floats) -> Floats:
-        units = self.hidden @ features.reshape(FEATURES, -1)
-        return np.maximum(units, 0, out=units)
-
-    def chances(self, activity: Floats, centre_ms: Floats) -> Floats:
+    def probabilities(self, features: Any, centre_ms: Any) -> Any:
         """(boundary, instant, beat): how likely the onset, and the end, is to lie at each instant."""
+        xp = features.__array_namespace__()
+        activity = xp.maximum(self.hidden @ features.reshape(FEATURES, -1), 0)
         scores = (self.output @ activity).reshape(4, len(GRID_MS), -1)
-        odds = scores[:2] + ENCLOSED @ scores[2:]
-        after_centre = _TIME - centre_ms
-        odds[0] -= np.maximum(10 + after_centre, 0)
-        odds[1] -= np.maximum(10 - after_centre, 0)
-        odds -= odds.max(axis=1, keepdims=True)
-        chances: Floats = np.exp(np.maximum(odds, -30, out=odds), out=odds)  # clear of subnormal numbers
-        chances /= chances.sum(axis=1, keepdims=True)
-        return chances
+        odds = scores[:2] + _ENCLOSED @ scores[2:] - xp.maximum(10 - _SIDES * (_TIME - centre_ms), 0)
+        odds = xp.exp(xp.maximum(odds - odds.max(axis=1, keepdims=True), -30))  # subnormal numbers are slow
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 def delineate(signal: Floats, fs: float, peaks: Ints) -> tuple[Floats, Floats]:
@@ -64,7 +67,7 @@ def delineate(signal: Floats, fs: float, peaks: Ints) -> tuple[Floats, Floats]:
     for start in range(0, len(peaks), _BLOCK):
         block = slice(start, start + _BLOCK)
         features, centre_ms = describe(windows[:, peaks[block]], fs)
-        bounds[:, block] = GRID_MS @ network.chances(network.activity(features), centre_ms)
+        bounds[:, block] = GRID_MS @ network.probabilities(features, centre_ms)
     return bounds[0], bounds[1]
 
 

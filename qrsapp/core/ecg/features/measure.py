@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Mask
-from qrsapp.core.ecg.features.context import FLAT_MV, OWN_KEYS, context_parameters
+from qrsapp.core.ecg.features.context import FLAT_MV, OWN_KEYS, Context, read_context
 from qrsapp.core.ecg.features.delineate import delineate
+from qrsapp.core.ecg.features.ectopy import ectopy_inputs, ectopy_score
+from qrsapp.core.ecg.features.pacing import pacing_inputs, pacing_score
 from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
 from qrsapp.core.ecg.features.running import running_quantile
+from qrsapp.core.ecg.features.spikes import spike_parameters
 from qrsapp.core.ecg.sampling import MARGIN_S, Sampler, bridge
 from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import SILENT, Progress
@@ -18,7 +22,8 @@ from qrsapp.core.records.recording import Recording
 
 _WINDOW_SAMPLES = 330_000
 _WINDOW_BEATS = 2_000
-_STRETCH_BEATS = 4_000  # share one usual shape and one sinus P
+_PART_MS = 45 * 60_000  # beats within it share one usual shape and one sinus P
+_LONGEST_RR_MS = 3000  # that counts toward the length of a part
 _HIDES_A_BEAT_S = 0.05
 _LEAST_SIGNAL_MS = 40.0  # on either side of a beat
 _CLEARANCE_MS = 10.0  # of signal beyond the QRS, without which its boundary may be the signal's own
@@ -27,6 +32,8 @@ _LIMIT_UV = 32_000
 
 @dataclass(frozen=True)
 class Measurements:
+    """What is known of some beats of one recording, a row a beat."""
+
     columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
     waves: Ints  # int16 (beat, 2, WAVE_MS) in µV; the second lead is 0 where it is missing
     flaw: Ints  # uint8, a key of FLAWS or 0
@@ -34,15 +41,22 @@ class Measurements:
 
 def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILENT) -> Measurements:
     """Measure the beats at `samples`, which rise, on the recording's first two leads."""
+    found = measure_signal(recording, samples, progress.part(0, 0.6))
+    measure_context(found, progress.part(0.6, 1))
+    return found
+
+
+def measure_signal(recording: Recording, samples: Ints, progress: Progress = SILENT) -> Measurements:
+    """The first step: each beat's waveform, flaw and own parameters. The other parameters are NaN."""
     samples = np.asarray(samples, np.int64)
     count = len(samples)
-    columns: dict[str, Floats] = {p.key: np.empty(count, np.float32) for p in PARAMETERS}
+    columns: dict[str, Floats] = {p.key: np.full(count, np.nan, np.float32) for p in PARAMETERS}
     found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
     after_gap = np.zeros(count, np.bool_)
     windows = list(_windows(samples))
     with in_pieces(_measure_window, [(recording, samples, beats, found) for beats in windows]) as results:
         for beats, gaps in zip(windows, results, strict=True):
-            progress.report(0.6 * beats.stop / count)
+            progress.report(beats.stop / count)
             after_gap[beats] = gaps
     if count > 1:
         columns["rr_before_ms"][:], columns["rr_after_ms"][:] = _intervals(
@@ -50,7 +64,6 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
         )
     else:
         found.flaw[found.flaw == 0] = ALONE
-    measure_context(found, progress.part(0.6, 1))
     flawed = np.flatnonzero(found.flaw)
     for column in columns.values():
         column[flawed] = np.nan
@@ -58,17 +71,33 @@ def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILE
 
 
 def measure_context(found: Measurements, progress: Progress = SILENT) -> None:
-    """Fill in what the sound beats owe to their neighbours, from their waveforms and OWN_KEYS."""
-    sound = np.flatnonzero(found.flaw == 0)
-    stretches = np.array_split(sound, -(-len(sound) // _STRETCH_BEATS)) if len(sound) else []
-    with in_pieces(_measure_stretch, [(rows, found) for rows in stretches]) as finished:
+    """The second step: compute what depends on neighbouring beats, from the waveforms and OWN_KEYS alone."""
+    parts = context_parts(found)
+    with in_pieces(_measure_part, [(found, rows) for rows in parts]) as finished:
         for done, _ in enumerate(finished, 1):
-            progress.report(done / len(stretches))
+            progress.report(done / len(parts))
 
 
-def _measure_stretch(rows: Ints, found: Measurements) -> None:
+def context_parts(found: Measurements) -> list[Ints]:
+    """The rows of the measurable beats, in the parts that the second step takes one at a time."""
+    sound = np.flatnonzero(found.flaw == 0)
+    duration_ms = np.minimum(found.columns["rr_before_ms"][sound], _LONGEST_RR_MS).sum(dtype=float)
+    return np.array_split(sound, ceil(duration_ms / _PART_MS)) if len(sound) else []
+
+
+def context_of(found: Measurements, rows: Ints) -> Context:
+    """One of the `context_parts`, before any network has read it."""
     own = {key: found.columns[key][rows] for key in OWN_KEYS}
-    for key, values in context_parameters(own, found.waves[rows] / np.float32(1000)).items():
+    return read_context(own, found.waves[rows] / np.float32(1000))
+
+
+def _measure_part(found: Measurements, rows: Ints) -> None:
+    context = context_of(found, rows)
+    scores = {
+        "ectopy_score": ectopy_score(ectopy_inputs(context)),
+        "pacing_score": pacing_score(pacing_inputs(context)),
+    }
+    for key, values in (context.columns | scores).items():
         found.columns[key][rows] = values
 
 
@@ -81,7 +110,7 @@ def _windows(samples: Ints) -> Iterator[slice]:
 
 
 def _measure_window(recording: Recording, samples: Ints, beats: slice, found: Measurements) -> Mask:
-    """Fill in what some beats' own signal gives, and say which of them follow a gap or a flat stretch."""
+    """Compute some beats' waveforms and own parameters. Returns which follow a gap or a flat stretch."""
     fs, margin = recording.fs, round(MARGIN_S * recording.fs)
     earlier = samples.take(np.arange(beats.start, beats.stop) - 1, mode="clip")
     start = int(max(earlier[0], samples[beats.start] - _WINDOW_SAMPLES)) - margin
@@ -90,7 +119,8 @@ def _measure_window(recording: Recording, samples: Ints, beats: slice, found: Me
     missing = [bridge(lead) for lead in signal]
     onset_ms, end_ms = delineate(signal, fs, peaks)
     sampler = Sampler.of(signal, fs)
-    for key, values in qrs_parameters(sampler.at(0, peaks, FINE_MS), onset_ms, end_ms).items():
+    own = qrs_parameters(sampler.at(0, peaks, FINE_MS), onset_ms, end_ms)
+    for key, values in (own | spike_parameters(signal, fs, peaks)).items():
         found.columns[key][beats] = values
 
     first = peaks + np.minimum(onset_ms - _CLEARANCE_MS, -_LEAST_SIGNAL_MS) * fs / 1000

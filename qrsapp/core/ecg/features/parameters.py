@@ -63,6 +63,13 @@ _P_WAVE = _group(
     ("p_steadiness", "Steadiness of neighbouring P waves", ""),
     ("p_clarity", "Clarity of the sinus P", ""),
 )
+_PACING = _group(
+    "Pacing",
+    ("pacing_score", "Paced", "score"),
+    ("spike_mv", "Height of the sharpest deflection", "mV"),
+    ("spike_ratio", "Sharpest deflection / what follows it", "×"),
+    ("spike_ms", "Time of the sharpest deflection", "ms"),
+)
 _RELATIVE = _group(
     "Against the usual beat",
     ("novelty_ratio", "Novelty of QRS and T", "×"),
@@ -82,10 +89,10 @@ _RELATIVE = _group(
 )
 _ALIKE = _group(
     "Beats that look alike",
-    ("alike_novelty_ratio", "Novelty of the likest beats", "×"),
-    ("alike_qrs_difference", "QRS difference of the likest beats", ""),
-    ("alike_pause_score", "Pause after the likest beats", "score"),
-    ("alike_early_score", "Earliness of the likest beats", "score"),
+    ("alike_novelty_ratio", "Novelty of the most similar beats", "×"),
+    ("alike_qrs_difference", "QRS difference of the most similar beats", ""),
+    ("alike_pause_score", "Pause after the most similar beats", "score"),
+    ("alike_early_score", "Earliness of the most similar beats", "score"),
     ("family_share_pct", "Share of beats with this shape", "%"),
     ("family_novelty_ratio", "Novelty of this shape", "×"),
     ("family_slowness_ms", "QRS slowness of this shape", "ms"),
@@ -93,6 +100,6 @@ _ALIKE = _group(
     ("family_early_score", "Earliness of this shape", "score"),
 )
 
-PARAMETERS = _QRS + _RHYTHM + _P_WAVE + _RELATIVE + _ALIKE
+PARAMETERS = _QRS + _RHYTHM + _P_WAVE + _RELATIVE + _ALIKE + _PACING
 PAPER_KEYS = tuple(parameter.key for parameter in _QRS[:3])
 BETA_BLOCKER = Parameter("beta_blocker", "Takes a beta-blocker", "", "Patient")

@@ -8,6 +8,7 @@ import numpy as np
 from qrsapp.core.arrays import Floats, Mask
 from qrsapp.core.ecg.features.atrial import Atrial
 from qrsapp.core.ecg.features.compare import mean_over
+from qrsapp.core.ecg.features.network import logistic
 from qrsapp.core.ecg.features.running import or_else, running_mean, running_quantile, shifted, spread_over
 
 _ABRUPT = 0.12  # a larger change from one beat to the next is taken for ectopy or a pause
@@ -31,7 +32,9 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
 
     # Bigeminy repeats every second beat; fibrillation never does.
     disorder = np.minimum(*(running_mean(np.log(_change(intervals, lag) + 0.015), 30) for lag in (1, 2)))
-    fibrillation = _step(12 * (0.36 - atrial.steadiness)) * _step(5 * (spread_over(clean, disorder) + 2.4))
+    fibrillation = logistic(12 * (0.36 - atrial.steadiness)) * logistic(
+        5 * (spread_over(clean, disorder) + 2.4)
+    )
     jitter = running_quantile(
         np.minimum(_change(before, 1), _change(before, 2)), 40, 0.5, clean & shifted(clean, -1)
     )
@@ -44,7 +47,7 @@ def rhythm_parameters(before: Floats, after: Floats, conducted: Mask, atrial: At
     pause = mean_over(atrial.peers, np.clip(after - before, -0.5, 0.5))
     lone = (early(np.minimum(previous, after) - before) + early(pause)) / 2
     # A sudden faster rate with the same P wave is a block lifting, not a run. Tachycardia hides its P waves.
-    not_sinus = np.maximum(atrial.foreign, _step(20 * (np.log(_TACHYCARDIA_MS) - before)))
+    not_sinus = np.maximum(atrial.foreign, logistic(20 * (np.log(_TACHYCARDIA_MS) - before)))
     ahead = np.minimum(sinus - before, mean_over(atrial.peers, sinus - before))
     run = early(ahead - _BREAK) * (0.25 + 0.75 * not_sinus)
     return {
@@ -95,9 +98,3 @@ def _settled(intervals: Floats) -> Floats:
 def _change(values: Floats, lag: int) -> Floats:
     change: Floats = np.abs(values - shifted(values, -lag))
     return change
-
-
-def _step(values: Floats) -> Floats:
-    """The logistic function."""
-    step: Floats = (1 + np.tanh(values / 2)) / 2
-    return step

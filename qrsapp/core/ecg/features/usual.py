@@ -13,6 +13,10 @@ from qrsapp.core.space.cases import thin
 
 _SAME_SHAPE = 0.9  # correlation over the QRS
 _CANDIDATES = 96
+_OTHER_SHAPE = 0.75
+_WIDE_MS = 110
+_TACHYCARDIA_MS = 600
+_FEWEST_PAIRS = 3  # of successive beats, for a shape to be a rhythm
 _BLOCK_BEATS = 32
 _SHIFTS_MS = np.arange(-24, 25, 2)
 
@@ -33,6 +37,7 @@ def find_usual(waves: Floats, qrs_ms: Floats, before: Floats, after: Floats) -> 
     waves = waves / np.sqrt(heights * heights.max())[:, None]  # a small lead counts more, but not fully
     shapes = unit(joined(section(waves, QRS_MS)))
     family = _usual_family(shapes, qrs_ms, before, after)
+    family = _instead_of_ventricular(family, shapes, qrs_ms, before)
     typical = np.median(waves[thin(np.flatnonzero(family), 200)], axis=0)
     match = shapes @ unit(joined(section(typical @ _shifters()[::-1], QRS_MS))).T
     shift = match.argmax(axis=1)
@@ -55,6 +60,28 @@ def _usual_family(shapes: Floats, qrs_ms: Floats, before: Floats, after: Floats)
     faults = members.astype(np.float32) @ (3 * earliness + 1.5 * np.log(qrs_ms)) / count
     family: Mask = members[np.argmax(0.25 * np.log(count) - faults)]
     return family
+
+
+def _instead_of_ventricular(family: Mask, shapes: Floats, qrs_ms: Floats, before: Floats) -> Mask:
+    """A rhythm of another shape, however brief, if it shows a wide `family` to be ventricular; else `family`.
+
+    The beats of a sustained ventricular rhythm are common and on time. What gives them away is a narrower
+    rhythm in the same patient or, beside a tachycardia, a slower one that is no wider.
+    """
+    width, rr = np.mean(qrs_ms[family]), np.exp(np.mean(before[family]))
+    others = shapes @ unit(shapes[family].mean(axis=0)) < _OTHER_SHAPE
+    candidates = thin(np.flatnonzero(others[1:] & others[:-1]), _CANDIDATES)
+    if width < _WIDE_MS or not len(candidates):
+        return family
+    members = (shapes[candidates] @ shapes.T > _SAME_SHAPE) & others
+    count = np.maximum(np.count_nonzero(members, axis=1), 1)
+    pairs = np.count_nonzero(members[:, 1:] & members[:, :-1], axis=1)
+    widths, rrs = members @ qrs_ms / count, np.exp(members @ before / count)
+    narrower = (widths < min(0.85 * width, _WIDE_MS)) & (rrs > min(0.9 * rr, _TACHYCARDIA_MS))
+    slower = (rr < _TACHYCARDIA_MS) & (rrs > 1.3 * rr) & (widths < 1.05 * width)
+    rhythms = (pairs >= np.maximum(_FEWEST_PAIRS, 0.4 * count)) & (narrower | slower)
+    chosen: Mask = members[np.argmax(pairs * rhythms)] if rhythms.any() else family
+    return chosen
 
 
 def _following_median(waves: Floats, among: Mask) -> Floats:
