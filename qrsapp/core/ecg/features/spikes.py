@@ -24,10 +24,10 @@ def spike_parameters(signal: Floats, fs: float, peaks: Ints) -> dict[str, Floats
     # The fourth difference, scaled so that a lone impulse keeps its height. It cancels any cubic.
     a, b, c, d, e = (x[..., tap * step : tap * step + width] for tap in range(5))
     sharpness = np.abs(c - (2 / 3) * (b + d) + (1 / 6) * (a + e))
-    leads, beats = np.indices(x.shape[:2], sparse=True)
+    leads, beats = np.arange(len(signal))[:, None], np.arange(len(peaks))
     at = sharpness[..., : last - first + 1].argmax(axis=2)
     height = sharpness[leads, beats, at]
     after = sliding_window_view(sharpness, far - near + 1, axis=2)[leads, beats, at + near].max(axis=2)
     ratio = height / (after + _FLOOR_MV)
-    best = ratio.argmax(axis=0), beats[0]
+    best = ratio.argmax(axis=0), beats
     return {"spike_mv": height[best], "spike_ratio": ratio[best], "spike_ms": (at[best] + first) * 1000 / fs}
