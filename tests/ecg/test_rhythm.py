@@ -172,7 +172,7 @@ def test_hours_follow_the_clock_past_midnight():
     assert hours.beats.tolist() == [2249, 4500, 2251]
     assert hours.mean_bpm == pytest.approx([75] * 3)
     assert record.time_text(1_900_000) == "00:01:40 day 2"
-    assert rhythm(CALM).time_text(3_700_000) == "1:01:40"
+    assert rhythm(CALM).time_text(3_700_000) == "1h 01m 40s"
 
 
 @given(

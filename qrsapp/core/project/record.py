@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import time_text
 from qrsapp.core.records import ReadOptions
 
 
@@ -58,7 +58,7 @@ class Record:
     def place(self, sample: int) -> str:
         """Where a case is, in words."""
         if self.has_signal:
-            return f"{self.name} at {clock(sample / self.fs, 2)}"
+            return f"{self.name} at {time_text(sample / self.fs, self.start_s, 2)}"
         return f"{self.name}, row {sample}"
 
     def pack(self) -> dict[str, Any]:

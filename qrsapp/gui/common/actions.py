@@ -21,6 +21,7 @@ class Need(Enum):
     SHOWN = "Go to a page that shows the beats first."
     BEAT = "Choose a beat first."
     SIGNAL = "The recording is not available."
+    EPISODE = "Choose an episode first."
     SELECTION = "Select some beats first."
     SET = "Recruit a learning set first."
     MODEL = "Train a model first."
@@ -45,6 +46,7 @@ _ECG = (*_CASES, Need.ECG)
 _STEP = (*_CASES, Need.SHOWN, Need.BEAT)
 _BEAT = (*_ECG, Need.SHOWN, Need.BEAT)
 _STRIP = (*_ECG, Need.SHOWN, Need.SIGNAL)
+_EPISODE = (*_ECG, Need.SHOWN, Need.EPISODE)
 
 
 class Act(Enum):
@@ -65,6 +67,7 @@ class Act(Enum):
     REPORT = Entry(
         "&File", "Re&port for this record…", "Ctrl+P", (*_ECG, Need.SIGNAL), "file-document-outline"
     )
+    PRINT_ECG = Entry("&File", "Pri&nt the ECG as shown…", "Ctrl+Alt+P", _STRIP, "printer-outline")
     PICTURE = Entry("&File", "Save a plot as a pict&ure…", "Ctrl+Shift+P", _CASES)
     COPY_PROJECT = Entry("-&File", "&Save a copy of the project…", "Ctrl+Shift+S", _PROJECT)
     CLOSE = Entry("&File", "&Close project", "Ctrl+W", _PROJECT)
@@ -77,6 +80,10 @@ class Act(Enum):
     LATER = Entry("&Edit", "Move the beat later", "Alt+Right", (*_STRIP, Need.BEAT))
     DELETE = Entry("&Edit", "Dele&te beats", "Del", (*_STRIP, Need.BEAT), "delete-outline")
     DELETE_ARTEFACTS = Entry("&Edit", "Delete this record’s artefacts", "", (*_STRIP, Need.ARTEFACTS))
+    MARK_EPISODE = Entry("-&Edit", "Mark an episode by mouse", "I", _STRIP, "marker", checkable=True)
+    CONFIRM_EPISODE = Entry("&Edit", "Confirm the episode", "Return; Enter", _EPISODE, "check")
+    REJECT_EPISODE = Entry("&Edit", "Reject the episode", "Backspace", _EPISODE, "close")
+    NOTE = Entry("&Edit", "Add a &note here…", "Ctrl+M", _STRIP, "note-text-outline")
     SELECT_RECORD = Entry("-&Edit", "Select this record’s beats", "Ctrl+A", _STEP)
     TOGGLE_SELECTED = Entry("&Edit", "Select or deselect this beat", "T", _STEP)
     SELECT_NONE = Entry("&Edit", "Select nothing", "Esc", (*_CASES, Need.SELECTION), "close")
@@ -98,6 +105,11 @@ class Act(Enum):
     CALIPERS = Entry("&View", "Cali&pers", "C", _STRIP, "ruler", checkable=True)
     MARCH = Entry("&View", "&March out", "M", _STRIP, "arrow-left-right", checkable=True)
     EDIT_BEATS = Entry("&View", "Add and move beats by mouse", "E", _STRIP, "pencil-outline", checkable=True)
+    TWELVE_LEADS = Entry("&View", "Twelve leads, 3 × 4", "Ctrl+L", _STRIP, checkable=True)
+    BASELINE_FILTER = Entry("&View/Display &filters", "&Baseline wander, 0.5 Hz", "", _STRIP, checkable=True)
+    MAINS_50 = Entry("&View/Display &filters", "Mains, &50 Hz", "", _STRIP, checkable=True)
+    MAINS_60 = Entry("&View/Display &filters", "Mains, &60 Hz", "", _STRIP, checkable=True)
+    MUSCLE_FILTER = Entry("&View/Display &filters", "&Muscle noise, 35 Hz", "", _STRIP, checkable=True)
     ENLARGE = Entry(
         "&View", "Give the ECG the whole &height", "H", _STRIP, "arrow-expand-vertical", checkable=True
     )
@@ -109,6 +121,7 @@ class Act(Enum):
     PREVIOUS_PAGE = Entry("&Go", "Previous page", "PgUp", _STRIP)
     START = Entry("&Go", "Start of the record", "Home", _STEP)
     END = Entry("&Go", "End of the record", "End", _STEP)
+    GO_TO_TIME = Entry("&Go", "Go to &time…", "Ctrl+G", _STRIP, "clock-outline")
     NEXT_SELECTED = Entry("-&Go", "Next selected beat", "]", (*_STEP, Need.SELECTION))
     PREVIOUS_SELECTED = Entry("&Go", "Previous selected beat", "[", (*_STEP, Need.SELECTION))
     NEXT_RECORD = Entry("-&Go", "Next record", "Ctrl+PgDown", _CASES)

@@ -4,7 +4,7 @@ import numpy as np
 
 from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT, SYMBOL_NAMES
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import time_text
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import SPLITS
@@ -66,7 +66,8 @@ def case_place(state: State, row: int, brief: bool = False) -> str:
     record = state.record_of(row)
     if not record.has_signal:
         return f"{'' if brief else f'{record.name} · case '}{state.case_id(row)}"
-    return record.name if brief else f"{record.title} · {clock(state.samples[row] / record.fs, 1)}"
+    time = time_text(state.samples[row] / record.fs, record.start_s, 1)
+    return record.name if brief else f"{record.title} · {time}"
 
 
 def space_title(name: str) -> str:

@@ -3,7 +3,7 @@
 from qrsapp.core.annotations.episodes import UNANALYSABLE
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL
-from qrsapp.core.clock import clock, time_of_day
+from qrsapp.core.clock import elapsed, time_of_day
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.ecg.rhythm.summary import UNLABELLED
@@ -136,7 +136,7 @@ def add_hours(pages: Pages, rhythm: Rhythm) -> None:
     hours = rhythm.periods(3600 if hourly else 600)
     edges = hours.edges_s[:-1].tolist()
     if start is None:
-        names = [f"{edge / 3600:.0f} h" if hourly else clock(edge) for edge in edges]
+        names = [f"{edge / 3600:.0f} h" if hourly else elapsed(edge) for edge in edges]
     else:
         names = [time_of_day(start + edge + 1e-6) for edge in edges]
         names = [name[:5] + name[8:] * name.startswith("00:") for name in names]

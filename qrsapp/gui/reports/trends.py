@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.clock import clock, time_of_day
+from qrsapp.core.clock import elapsed, time_of_day
 from qrsapp.core.ecg.rhythm.beats import spans_of
 from qrsapp.core.ecg.rhythm.periods import Periods
 from qrsapp.core.ecg.rhythm.record import Rhythm
@@ -79,7 +79,7 @@ def _paint_axis(painter: QPainter, plot: QRectF, rhythm: Rhythm) -> None:
         painter.setPen(pen(LIGHT.line, 0.5))
         painter.drawLine(QLineF(x, plot.top(), x, plot.bottom() + 3))
         if start is None:
-            text = f"{time / 3600:.0f} h" if step >= 3600 else clock(time)
+            text = f"{time / 3600:.0f} h" if step >= 3600 else elapsed(time)
         elif (now := round(start + time)) % 86_400 == 0:
             text = f"day {now // 86_400 + 1}"
         else:

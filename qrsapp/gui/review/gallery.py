@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStackedWidget
 
 from qrsapp.core.arrays import Ints
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import time_text
 from qrsapp.core.project.review import finding
 from qrsapp.core.project.state import State
 from qrsapp.core.space.cases import thin
@@ -194,7 +194,11 @@ class Gallery(Panel):
         )
         record = state.record_of(at)
         own = self.source.key == "record" and record.has_signal
-        caption = clock(state.samples[at] / record.fs, 1) if own else words.case_place(state, at, brief=True)
+        caption = (
+            time_text(state.samples[at] / record.fs, record.start_s, 1)
+            if own
+            else words.case_place(state, at, brief=True)
+        )
         drawing.thumbnail(
             painter,
             box,

@@ -211,6 +211,7 @@ class ProjectView(Panel):
             Need.SHOWN: _PAGES[self.shown].with_beats,
             Need.BEAT: workspace.current >= 0,
             Need.SIGNAL: workspace.recording,
+            Need.EPISODE: workspace.episode,
             Need.SELECTION: len(workspace.selection),
             Need.SET: state.sets,
             Need.MODEL: state.models,

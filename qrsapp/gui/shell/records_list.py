@@ -4,7 +4,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import elapsed
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 from qrsapp.core.project.summary import shown_counts
@@ -58,7 +58,7 @@ class _Counts(QAbstractTableModel):
         if role == _Role.ToolTipRole.value and record.has_signal:
             beats = "detected by qrsapp" if record.detected else "from the file"
             leads = ", ".join(record.leads)
-            return tip(f"{record.title}: {clock(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}")
+            return tip(f"{record.title}: {elapsed(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}")
         return None
 
     def headerData(self, at: int, orientation: Qt.Orientation, role: int = 0) -> object:

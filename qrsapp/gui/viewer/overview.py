@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import elapsed
 from qrsapp.core.project.state import State
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
@@ -58,7 +58,7 @@ def paint_overview(
 def paint_time_axis(painter: QPainter, box: QRectF, seconds: float, colours: Colours) -> None:
     """The first and last time, to go under an overview."""
     for time, align in ((0, LEFT), (seconds, RIGHT)):
-        drawing.text(painter, box.adjusted(_MARGIN, 0, 0, 0), clock(time), colours.muted, align, 9)
+        drawing.text(painter, box.adjusted(_MARGIN, 0, 0, 0), elapsed(time), colours.muted, align, 9)
 
 
 class Overview(QWidget):

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.clock import clock
+from qrsapp.core.clock import elapsed
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.state import State
 from qrsapp.gui.common import drawing
@@ -90,7 +90,7 @@ def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: floa
     ).tolist():
         box = QRectF(paper.x(time) + 3, grid.bottom() - 15, 70, 14)
         if box.left() + 40 < grid.right():
-            drawing.text(painter, box, clock(time, int(step < 1)), colours.muted, LEFT, 10)
+            drawing.text(painter, box, elapsed(time, int(step < 1)), colours.muted, LEFT, 10)
 
 
 def paint_leads(

@@ -8,7 +8,7 @@ import numpy as np
 from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, in_force, inside
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints, Mask
-from qrsapp.core.clock import clock, time_of_day
+from qrsapp.core.clock import time_text
 from qrsapp.core.ecg.rhythm.beats import REVIEWED, Beats, bounds
 from qrsapp.core.ecg.rhythm.derived import RUNS, Derived, derive
 from qrsapp.core.ecg.rhythm.findings import Finding, list_findings
@@ -104,7 +104,7 @@ class Rhythm:
     def time_text(self, sample: float) -> str:
         """The time of day at a sample, as "02:10:00 day 2"; without a clock, the time elapsed."""
         seconds = sample / self.beats.fs
-        return clock(int(seconds)) if self.start_s is None else time_of_day(self.start_s + seconds)
+        return time_text(seconds, self.start_s)
 
     @cached_property
     def _derived(self) -> Derived:
