@@ -5,41 +5,45 @@ import numpy as np
 import pytest
 
 from qrsapp.core.about import shipped
-from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
+from qrsapp.core.annotations.scheme import CLINICAL, WFDB, CaseClass, Scheme
 from qrsapp.core.ecg.detect.detector import detect_beats
-from qrsapp.core.ecg.features.measure import measure_beats
-from qrsapp.core.ecg.features.starter import starter_probabilities
-from qrsapp.core.ecg.review.reviewer import REVIEW_SYMBOLS, Reviewer
+from qrsapp.core.ecg.measurement import measure_stretch
+from qrsapp.core.ecg.mitdb import DS2
+from qrsapp.core.ecg.review.answer_spaces import Beats
+from qrsapp.core.ecg.review.task import beat_task
+from qrsapp.core.ecg.review.tree import class_tree
 from qrsapp.core.ecg.simulation.cohort import write_cohort
-from qrsapp.core.learn.splits import DS2
+from qrsapp.core.learn.active import ActiveLearner
 from qrsapp.core.records import open_recording
 
-N, S, V, Q, F, ARTEFACT = range(6)
-SCHEME = {symbol: FIVE_CLASSES[symbol] for symbol in REVIEW_SYMBOLS[:5]}
+N, S, V, F, P, Q, ARTEFACT = range(7)
+BLOCKS = Scheme("blocks", tuple(CaseClass(each, each, "", 0, (each,)) for each in "LR/"))
 
 
-def beats_of(recording, samples=None):
-    """The columns, waves and true classes of the measurable beats: the marked ones, or those at `samples`."""
-    marked = recording.annotations
-    samples = marked.sample if samples is None else samples
-    measured = measure_beats(recording, samples)
-    sound = measured.flaw == 0
-    symbols = marked.symbol[np.searchsorted((marked.sample[1:] + marked.sample[:-1]) / 2, samples[sound])]
-    columns = {key: column[sound] for key, column in measured.columns.items()}
-    return columns, measured.waves[sound], class_codes(symbols, SCHEME)
+def cohort_of(recordings, detect=False):
+    """The measurable beats of some recordings, and the symbol of the mark nearest to each."""
+    parts, symbols = [], []
+    for recording in recordings:
+        marked = recording.annotations
+        samples = detect_beats(recording) if detect else marked.sample
+        parts.append(measure_stretch(recording, samples, slice(0, len(samples))))
+        symbols.append(marked.symbol[np.searchsorted((marked.sample[1:] + marked.sample[:-1]) / 2, samples)])
+    columns = {key: np.concatenate([part.columns[key] for part in parts]) for key in parts[0].columns}
+    waves, guess, flaw = (
+        np.concatenate([part.arrays[key] for part in parts]) for key in ("waves", "guess", "flaw")
+    )
+    sizes = np.array([np.sum(part.arrays["flaw"] == 0) for part in parts])
+    return Beats(columns, waves, guess, np.flatnonzero(flaw == 0), sizes), np.concatenate(symbols)[flaw == 0]
 
 
-def start(beats, prior=None):
-    columns, waves, _ = beats
-    return Reviewer(columns, waves, starter_probabilities(columns) if prior is None else prior)
-
-
-def reviewed(beats, prior=None, answers=12):
-    reviewer = start(beats, prior)
+def reviewed(beats, symbols, answers, scheme=CLINICAL):
+    """The true classes, and those suggested after some answers."""
+    tree = class_tree(scheme)
+    learner, truth = ActiveLearner(beat_task(beats, tree)), tree.answers.codes(symbols)
     for _ in range(answers):
-        position = reviewer.ask()
-        reviewer.answer(position, beats[2][position])
-    return reviewer
+        case = np.array([learner.ask()])
+        learner.answer(case, truth[case])
+    return truth, learner.suggest(np.arange(len(truth))).classes
 
 
 def f1(truth, found, code):
@@ -47,107 +51,55 @@ def f1(truth, found, code):
 
 
 @pytest.fixture(scope="module")
-def recordings(tmp_path_factory):
-    return [open_recording(path) for path in write_cohort(tmp_path_factory.mktemp("cohort"))]
+def cohort(tmp_path_factory):
+    return cohort_of(open_recording(path) for path in write_cohort(tmp_path_factory.mktemp("cohort")))
 
 
-@pytest.fixture(scope="module")
-def cohort(recordings):
-    return [beats_of(recording) for recording in recordings]
-
-
-@pytest.fixture(scope="module")
-def mixed(cohort):
-    """The record with most beats of each of N, S and V."""
-    return max(cohort, key=lambda beats: np.bincount(beats[2], minlength=3)[:3].min())
-
-
-def test_the_starter_gives_probabilities_that_are_mostly_right(mixed):
-    probabilities = starter_probabilities(mixed[0])
-    assert probabilities.shape == (len(mixed[2]), 4)
-    assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
-    assert np.mean(probabilities.argmax(axis=1) == mixed[2]) > 0.9
-
-
-def test_the_starter_credits_its_data_and_never_saw_ds2():
-    stored = json.loads((shipped("resources") / "starter.json").read_text(encoding="utf-8"))
+def test_the_weights_credit_their_data_and_never_saw_ds2():
+    stored = json.loads((shipped("resources") / "review.json").read_text(encoding="utf-8"))
     assert "MIT-BIH Arrhythmia Database" in stored["credit"]
     assert not set(stored["records"]["mitdb"]) & set(DS2)
 
 
-def test_a_dozen_answers_label_the_simulated_cohort(cohort):
-    truth = np.concatenate([beats[2] for beats in cohort])
-    found = np.concatenate([reviewed(beats).classes() for beats in cohort])
-    assert min(f1(truth, found, code) for code in (N, S, V, Q)) > 0.9
+def test_a_dozen_answers_a_record_label_the_simulated_cohort(cohort):
+    truth, found = reviewed(*cohort, 12 * len(cohort[0].sizes))
+    assert min(f1(truth, found, code) for code in (N, S, V, P)) > 0.9
 
 
-@pytest.mark.parametrize("guess", [N, S, V, Q])
-def test_answers_overturn_a_first_guess_that_is_sure_and_wrong(mixed, guess):
-    prior = np.eye(4)[np.full(len(mixed[2]), guess)]
-    assert np.mean(reviewed(mixed, prior, 20).classes() == mixed[2]) > 0.93
+@pytest.mark.parametrize("guess", [N, V])
+def test_answers_overturn_a_first_guess_that_is_sure_and_wrong(cohort, guess):
+    beats, symbols = cohort
+    sure = replace(beats, guess=np.eye(6)[np.full(len(beats.guess), guess)])
+    truth, found = reviewed(sure, symbols, 15 * len(beats.sizes))
+    assert np.mean(found == truth) > 0.9
 
 
-def test_answers_shrink_the_doubt(mixed):
-    prior = np.full((len(mixed[2]), 4), 0.25)
-    assert start(mixed, prior).in_doubt().all()
-    assert reviewed(mixed, prior, 30).in_doubt().mean() < 0.2
+@pytest.mark.parametrize("scheme", [CLINICAL, WFDB, BLOCKS])
+def test_every_beat_symbol_has_a_class_and_the_first_guess_is_shared_out_whole(scheme):
+    tree = class_tree(scheme)
+    assert (tree.answers.codes(np.array([*"NLRBejSAaJnVErF/fQ?|"])) >= 0).all()
+    assert tree.answers.names[: len(scheme.classes)] == scheme.names
+    assert tree.shares.sum(axis=0) == pytest.approx(1)
 
 
-def test_an_answer_stands_and_can_be_replaced(mixed):
-    position = int(np.flatnonzero(mixed[2] == V)[0])
-    changed, direct = start(mixed), start(mixed)
-    for code in (ARTEFACT, S, F, N):
-        changed.answer(position, code)
-        assert changed.classes()[position] == code
-        assert not changed.in_doubt()[position]
-    direct.answer(position, N)
-    assert (changed.classes() == direct.classes()).all()
-    assert changed.ask() == direct.ask()
+def test_a_class_that_joins_unlike_beats_is_learned(cohort):
+    normal, *others = CLINICAL.classes
+    rest = CaseClass("other", "Other", "", 1, tuple(symbol for each in others for symbol in each.symbols))
+    truth, found = reviewed(*cohort, 10 * len(cohort[0].sizes), Scheme("two", (normal, rest)))
+    assert f1(truth, found, 1) > 0.93
 
 
-def test_a_resumed_review_goes_on_where_it_was_left(mixed):
-    first, asked = start(mixed), []
-    for _ in range(8):
-        asked.append(first.ask())
-        first.answer(asked[-1], mixed[2][asked[-1]])
-    resumed = start(mixed)
-    resumed.answer_all(np.array(asked), mixed[2][asked])
-    assert (resumed.classes() == first.classes()).all()
-    assert resumed.ask() == first.ask() == first.ask()
-
-
-def test_a_skipped_beat_is_not_asked_again_and_teaches_nothing(mixed):
-    reviewer = start(mixed)
-    before, position = reviewer.classes(), reviewer.ask()
-    reviewer.skip(position)
-    assert reviewer.ask() != position
-    assert (reviewer.classes() == before).all()
-
-
-def test_thousands_of_answers_at_once_teach_the_rest(mixed):
-    columns, waves, truth = mixed
-    copies = np.arange(8_000) % len(truth)
-    reviewer = start(({key: column[copies] for key, column in columns.items()}, waves[copies], None))
-    renamed = np.where(truth == V, Q, truth)[copies]
-    reviewer.answer_all(np.arange(5_000), renamed[:5_000])
-    assert np.mean(reviewer.classes() == renamed) > 0.995
-    assert reviewer.ask() >= 5_000
-
-
-@pytest.mark.parametrize("count", [1, 3])
-def test_a_record_of_a_few_beats_is_asked_through(recordings, count):
-    columns, waves, _ = beats_of(recordings[0], recordings[0].annotations.sample[5:8])
-    reviewer = start(({key: column[:count] for key, column in columns.items()}, waves[:count], None))
-    for _ in range(count):
-        reviewer.answer(reviewer.ask(), V)
-    assert reviewer.ask() is None
-    assert reviewer.classes().tolist() == [V] * count
+def test_left_against_right_bundle_branch_block_against_paced(data):
+    recordings = (
+        open_recording(data / "mitdb" / f"{name}.hea") for name in ("107", "109", "111", "118", "124")
+    )
+    truth, found = reviewed(*cohort_of(recordings), 25, BLOCKS)
+    assert min(f1(truth, found, code) for code in range(3)) > 0.97
 
 
 @pytest.mark.parametrize("leads", [1, 2])
-@pytest.mark.parametrize(("name", "code", "floor"), [("208", V, 0.92), ("209", S, 0.9), ("217", Q, 0.95)])
-def test_real_records_from_detected_beats(data, name, code, floor, leads):
+@pytest.mark.parametrize(("name", "code", "least"), [("208", V, 0.92), ("209", S, 0.9), ("217", P, 0.95)])
+def test_real_records_from_detected_beats(data, name, code, least, leads):
     recording = open_recording(data / "mitdb" / f"{name}.hea")
-    recording = replace(recording, leads=recording.leads[:leads])
-    beats = beats_of(recording, detect_beats(recording))
-    assert f1(beats[2], reviewed(beats).classes(), code) > floor
+    beats = cohort_of([replace(recording, leads=recording.leads[:leads])], detect=True)
+    assert f1(*reviewed(*beats, 12), code) > least

@@ -12,7 +12,6 @@ from qrsapp.core.project.base import KINDS, Place, clean_name
 from qrsapp.core.project.export.actions import ExportActions
 from qrsapp.core.project.importing.actions import RecordActions
 from qrsapp.core.project.learning.actions import LearningActions
-from qrsapp.core.project.review.actions import EditActions
 from qrsapp.core.project.review.labelling import LabellingActions
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage.migrations import settle
@@ -21,7 +20,7 @@ from qrsapp.core.project.storage.store import Store, replacing
 from qrsapp.core.space.disease import built_in_templates
 
 
-class Project(RecordActions, EditActions, LabellingActions, LearningActions, ExportActions):
+class Project(RecordActions, LabellingActions, LearningActions, ExportActions):
     """A `.qrsproj` file. `state` is what it holds; rows passed to its methods are rows of that state."""
 
     @classmethod

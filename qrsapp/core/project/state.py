@@ -21,10 +21,12 @@ from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import Role, draw_roles
 from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
+from qrsapp.core.project.audits import StoredAudit, predictor_digest
 from qrsapp.core.project.columns import Measured
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.rhythm import Rhythms
+from qrsapp.core.project.sittings import Sitting
 from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.cases import Cases, Parameter
 from qrsapp.core.space.disease import Template
@@ -47,6 +49,8 @@ class State:
     models: dict[str, Model]
     calls: dict[str, Calls]  # of the models whose measurements have been replaced
     studies: dict[str, Study]
+    sittings: dict[str, Sitting]  # each reviewer's latest queue
+    audits: dict[str, StoredAudit]
     undo_text: str  # what Undo and Redo would do; "" for nothing
     redo_text: str
     rhythms: Rhythms = field(default_factory=Rhythms)
@@ -262,6 +266,14 @@ class State:
         """The model of this name, or else the latest one trained on the learning set of this name."""
         by_set = {model.learning_set: model for model in self.models.values()}
         return by_set[name] if name in by_set.keys() - self.models else choose("model", name, self.models)
+
+    def audits_of(self, record_ids: Sequence[int] | None = None, model: str = "") -> list[StoredAudit]:
+        """The finished audits of the labels, or of a model as it is now, that cover any of some records."""
+        digest = predictor_digest(self.model(model).predictor) if model else ""
+        audits = (
+            each for each in self.audits.values() if each.finished and each.answered and each.digest == digest
+        )
+        return [each for each in audits if record_ids is None or not {*record_ids}.isdisjoint(each.records)]
 
     def split(self, preset: str = "patients", seed: int = 0, records: Sequence[str] | None = None) -> Split:
         """The project's split with these settings, drawn now unless one is kept already."""

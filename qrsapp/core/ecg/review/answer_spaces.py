@@ -1,95 +1,110 @@
-"""The two spaces in which an answer spreads from its beat to others of the record."""
+"""The spaces in which an answer spreads from its beat to others.
 
-from collections.abc import Mapping
+Every beat has the same inputs: some parameters, the first guess for it and its neighbours, and smooth parts
+of its waveform. Each space scales them by weights that scripts/build_review.py fits.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.compare import QRS_MS, joined, section, size
-from qrsapp.core.ecg.features.running import shifted
-from qrsapp.core.ecg.features.starter import evened
+from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.kernel import chunks
-from qrsapp.core.space.cases import thin
-from qrsapp.core.space.shape import fit_components
 
-# For each parameter, the difference in its `evened` value over which an answer's influence falls to 1/e.
-_ORIGIN_REACH = {
-    "qrs_ms": 4.3,
-    "qrs_curvature_ratio": 4.2,
-    "qrs_amplitude_ratio": 3.9,
-    "qrs_slope_mismatch": 14.0,
-    "novelty_ratio": 7.0,
-    "p_mismatch_1": 33.0,
-    "noise_level": 10.0,
-    "rr_before_sinus_ratio": 2.8,
-    "rr_after_expected_ratio": 3.2,
-    "ectopic_timing_score": 2.9,
-    "alike_novelty_ratio": 3.9,
-    "alike_pause_score": 3.4,
-    "alike_early_score": 2.8,
-    "family_early_score": 5.0,
-}
-_TIMING_REACH = {
-    "rr_before_ms": 1.7,
-    "rr_before_sinus_ratio": 1.0,
-    "rr_before_expected_ratio": 0.7,
-    "rr_after_before_ratio": 1.9,
-    "rr_before_previous_ratio": 2.0,
-    "fibrillation_score": 3.8,
-    "early_run_score": 3.5,
-    "ectopic_timing_score": 2.6,
-    "ectopy_score": 2.6,
-    "p_sinus_correlation": 4.8,
-    "p_mismatch_1": 17.0,
-    "p_mismatch_2": 24.0,
-    "novelty_ratio": 9.0,
-    "qrs_length_ratio": 3.1,
-}
-_P_MS, _T_MS, _WIDE_QRS_MS = (-250, -60), (104, 380), (-88, 220)
-_SAMPLE = 3_000
+# Each part of the waveform: its span in ms, and how many cosines describe it in each lead.
+_OUTLINE, _QRS, _T, _P = ((-88, 220), 12), (QRS_MS, 8), ((104, 380), 4), ((-250, -60), 5)
+_PARTS = {"outline": _OUTLINE, "qrs": _QRS, "t": _T, "p": _P, "p_around": _P}
+_GUESSES = ("ventricular", "early", "early_before", "early_after", "ventricular_before", "ventricular_after")
+_SIGNED = ("_score", "_pct", "_correlation", "_onset_ms", "_end_ms", "st_mv", "_deviation_mv")
+_USUAL_BEATS = 48  # of each record, to find the size of its usual waves
 
 
-def review_points(
-    columns: Mapping[str, Floats], waves: Ints, ventricular: Floats, early: Floats
-) -> tuple[Floats, Floats]:
-    """Each beat's place in the space for its origin, and in that for its timing.
+@dataclass(frozen=True)
+class Beats:
+    """The beats of some records, as arrays over all of a project's beats and the rows of those that count."""
 
-    `ventricular` and `early` are the first guesses that it is V, and that it is S rather than N.
-    """
-    sample = waves[thin(np.arange(len(waves)), _SAMPLE)].astype(np.float32)
-    heights = np.median(size(section(sample, QRS_MS)), axis=0)[:, None] + 20
-    gains = 1 / np.sqrt(heights * heights.sum())  # the usual QRS is of size 1, and a small lead counts more
-    p_size = 1.5 * np.median(size(joined(section(gains * sample, _P_MS, degree=1)))) + 0.01
+    columns: Mapping[str, Floats]
+    waves: Ints
+    guess: Floats  # (beat, clinical class)
+    rows: Ints  # the measurable beats, in order of record and time. A *case* is a position here
+    sizes: Ints  # how many of them each record has; none has 0
 
-    def components(span_ms: tuple[int, int], count: int, unit: float, squeeze: float) -> Floats:
-        """Of a span of the waveform. Sizes above `unit` are squeezed, so that no beat is far from all."""
+    def inputs(self, cases: Ints, keys: Sequence[str]) -> Floats:
+        """(case, input), in the order of `input_names`."""
+        record = np.searchsorted(self._bounds, cases, "right") - 1
+        first, last = self._bounds[record], self._bounds[record + 1] - 1
+        around = self.rows[np.clip(cases + np.arange(-1, 2)[:, None], first, last)]  # before, itself, after
+        columns = [_unskewed(key, self.columns[key][around[1]]) for key in keys]
+        normal, early, ventricular = np.moveaxis(self.guess[around, :3].astype(np.float32), 2, 0)
+        early = early / (normal + early + 1e-4)
+        guesses = ventricular[1], early[1], early[0], early[2], ventricular[0], ventricular[2]
+        return np.column_stack([*columns, *guesses, *self._shapes(around, record)])
 
-        def view(part: Floats | Ints) -> Floats:
-            points = joined(section(gains / unit * part, span_ms, degree=int(span_ms == _P_MS)))
-            squeezed: Floats = points / np.maximum(size(points), 1)[:, None] ** squeeze
-            return squeezed
+    def _shapes(self, around: Ints, record: Ints) -> list[Floats]:
+        """The parts of the waveform.
 
-        fitted = fit_components(view(sample), count)
-        return np.vstack([fitted.project(view(waves[part])) for part in chunks(len(waves), waves[0].size)])
+        Those above the usual size are shrunk, so that no beat is far from all.
+        """
+        gains, p_size = (each[record] for each in self._scales)
+        waves = self.waves[around].astype(np.float32)
+        p = [_shrunk(_cosines(each, _P, gains) / p_size) for each in waves]
+        outline, qrs, t = (_cosines(waves[1], part, gains) for part in (_OUTLINE, _QRS, _T))
+        return [outline / size(outline)[:, None], _shrunk(qrs), _shrunk(t), p[1], np.mean(p, axis=0)]
 
-    qrs, outline = components(QRS_MS, 8, 1, 0.5), components(_WIDE_QRS_MS, 8, 0.01, 1)
-    p, t = components(_P_MS, 6, float(p_size), 0.5), components(_T_MS, 4, 1, 0.5)
-    p_around = np.mean([shifted(p, by) for by in range(-2, 3)], axis=0)  # clear of noise, in a run of beats
-    beside = np.column_stack([shifted(early, -1), shifted(early, 1), shifted(ventricular, -1)])
-    origin = (0.4 * outline, 0.33 * qrs, 0.37 * t, 0.12 * p, 0.32 * ventricular)
-    timing = (0.17 * outline, 0.27 * p, 0.18 * p_around, 0.24 * early, 0.2 * beside)
-    return _space(columns, _ORIGIN_REACH, origin, 0.4), _space(columns, _TIMING_REACH, timing, 0.35)
+    @cached_property
+    def _bounds(self) -> Ints:
+        return np.append(0, np.cumsum(self.sizes))
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats]:
+        """For each record, gains that give its usual QRS a size of 1, and then the size of its P waves."""
+        count = min(_USUAL_BEATS, int(self.sizes.max()))
+        spread = self._bounds[:-1, None] + self.sizes[:, None] * np.arange(count) // count
+        gains, p_sizes = [], []
+        for part in chunks(len(spread), count * self.waves[0].size):
+            waves = self.waves[self.rows[spread[part]]].astype(np.float32)
+            heights = np.median(size(section(waves, QRS_MS)), axis=1) + 20  # µV, so a flat lead stays flat
+            gains.append(
+                1 / np.sqrt(heights * heights.sum(axis=1, keepdims=True))
+            )  # a small lead counts more
+            p = _cosines(waves.reshape(-1, *waves.shape[2:]), _P, gains[-1].repeat(count, axis=0))
+            p_sizes.append(1.5 * np.median(size(p).reshape(-1, count), axis=1, keepdims=True) + 0.01)
+        return np.vstack(gains), np.vstack(p_sizes)
 
 
-def _space(
-    columns: Mapping[str, Floats], reach: Mapping[str, float], others: tuple[Floats, ...], variance: float
-) -> Floats:
-    """The coordinates side by side, scaled part of the way toward a total `variance`.
+def input_names(keys: Sequence[str]) -> list[str]:
+    """The name of each input. The two leads share their names, and so their weights."""
+    shapes = [f"{name}_{n}" for name, (_, count) in _PARTS.items() for _ in range(2) for n in range(count)]
+    return [*keys, *_GUESSES, *shapes]
 
-    So a record of much variety is not all strangers, and fine differences count in a uniform one.
-    """
-    points = np.column_stack([evened(columns, reach) / np.array([*reach.values()], np.float32), *others])
-    points -= points.mean(axis=0)
-    np.clip(points, -1.2, 1.2, out=points)
-    points *= (variance / (np.vdot(points, points) / len(points) + 0.02)) ** 0.25
-    return points
+
+def _unskewed(key: str, values: Floats) -> Floats:
+    """A parameter, or its logarithm where it is a size or a ratio."""
+    return values if key.endswith(_SIGNED) else np.log(np.maximum(values, 1e-3))
+
+
+def _cosines(waves: Floats, part: tuple[tuple[int, int], int], gains: Floats) -> Floats:
+    basis = _basis(part)
+    return joined((waves.reshape(-1, len(basis)) @ basis).reshape(len(waves), 2, -1) * gains[:, :, None])
+
+
+@cache
+def _basis(part: tuple[tuple[int, int], int]) -> Floats:
+    """(time, cosine): orthonormal over a span and blind to its level, and for the P wave to its slope too."""
+    span, count = part
+    points, skipped = slice(*np.searchsorted(WAVE_MS, span)), 1 + (part == _P)
+    steps = points.stop - points.start
+    cosines = np.cos(np.pi * np.outer((np.arange(steps) + 0.5) / steps, np.arange(skipped, skipped + count)))
+    basis = np.zeros((len(WAVE_MS), count), np.float32)
+    orthonormal, triangle = np.linalg.qr(np.hstack([np.vander(WAVE_MS[points], skipped), cosines]))
+    basis[points] = (orthonormal * np.sign(triangle.diagonal()))[:, skipped:]
+    return basis
+
+
+def _shrunk(points: Floats) -> Floats:
+    shrunk: Floats = points / np.sqrt(np.maximum(size(points), 1))[:, None]
+    return shrunk

@@ -12,10 +12,12 @@ from qrsapp.core.annotations.scheme import PAPER, Scheme
 from qrsapp.core.arrays import Arrays, Ints
 from qrsapp.core.ecg.features.parameters import PARAMETERS
 from qrsapp.core.ecg.measurement import Measurement, Stamp, current_stamp, stretches, unmeasured
+from qrsapp.core.project.audits import StoredAudit
 from qrsapp.core.project.columns import Joiner, Measured
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.rhythm import Rhythms
+from qrsapp.core.project.sittings import Sitting
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import DamagedError, Item, Shelf, Store
@@ -48,6 +50,8 @@ _READERS: dict[str, Callable[[Store, Item], Any]] = {
     "model": _packed(Model.unpack),
     "calls": lambda store, item: Calls(**store.arrays(item)),
     "study": _packed(Study.unpack),
+    "queue": lambda _, item: Sitting.unpack(item.settings),
+    "audit": _packed(StoredAudit.unpack),
 }
 
 
@@ -92,6 +96,8 @@ class Loaded:
                 if str(m.id) in values["calls"]
             },
             values["study"],
+            values["queue"],
+            values["audit"],
             undo,
             redo,
             old.rhythms if old else Rhythms(),

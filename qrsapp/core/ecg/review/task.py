@@ -1,0 +1,70 @@
+"""The labelling of beats as a task for the active learner."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from qrsapp.core.arrays import Arrays, Floats, Ints
+from qrsapp.core.ecg.review.answer_spaces import Beats, input_names
+from qrsapp.core.ecg.review.tree import ClassTree, Node
+from qrsapp.core.learn.active import Decision, Evidence, Task
+from qrsapp.core.learn.propagation import Tuning
+from qrsapp.core.weights import read_weights
+
+_SCALARS = ("trust", "floor", "gap", "caution", "adaptation")  # the fitted numbers of a Tuning
+_SHARED = {"origin": 0.2, "timing": 0.2, "conduction": 1.0}  # the variance that all records share
+
+
+def beat_task(
+    beats: Beats,
+    tree: ClassTree,
+    class_guess: Callable[[Ints], Floats] | None = None,
+    weights: Arrays | None = None,
+) -> Task:
+    """`class_guess` gives a model's (leaf, case) probabilities to start from, in place of the first guess."""
+    weights = weights or read_weights("review")
+    keys = parameter_keys(weights)
+    names = input_names(keys)
+    low, high = np.array([weights[f"range.{name}"] for name in names]).T
+    scales = [
+        np.array([weights.get(f"{node.name}.{name}", 0) for name in names], np.float32) for node in tree.nodes
+    ]
+
+    def place(cases: Ints) -> list[Floats]:
+        inputs = np.clip(beats.inputs(cases, keys), low, high)
+        return [inputs[:, scale > 0] * scale[scale > 0] for scale in scales]
+
+    def guess(cases: Ints) -> Floats:
+        return tree.shares @ beats.guess[beats.rows[cases]].astype(np.float32).T
+
+    def calibrate(evidence: Evidence) -> Floats:
+        odds = weights["calibration"][:-1] @ calibration_inputs(evidence) + weights["calibration"][-1]
+        chance: Floats = 1 / (1 + np.exp(-odds))
+        return chance
+
+    decisions = [Decision(node.branch_of, _tuning(node, weights)) for node in tree.nodes]
+    return Task(beats.sizes, tree.class_of, decisions, class_guess or guess, place, calibrate)
+
+
+def parameter_keys(weights: Arrays) -> list[str]:
+    """The parameters that some weights read."""
+    ranged = (key.removeprefix("range.") for key in weights if key.startswith("range."))
+    others = set(input_names([]))
+    return [key for key in ranged if key not in others]
+
+
+def calibration_inputs(evidence: Evidence) -> Floats:
+    """(input, case) of the logistic regression that gives the chance of an error."""
+    doubt, first = (np.log((each + 1e-4) / (1.001 - each)) for each in (evidence.doubt, evidence.first_doubt))
+    answered = evidence.group_answers / (evidence.group_answers + 4)
+    group = np.log(evidence.group_doubt + 1e-3)
+    return np.array(
+        [doubt, first, evidence.variance, group, answered, evidence.group_surprise, doubt * answered]
+    )
+
+
+def _tuning(node: Node, weights: Arrays) -> Tuning:
+    fitted = "timing" if node.name == "timing" else "origin"
+    trust, floor, gap, caution, adaptation = (float(weights[f"{fitted}.{name}"]) for name in _SCALARS)
+    amplitudes, noise = weights[f"{fitted}.amplitudes"], weights[f"{fitted}.noise"][node.kinds]
+    return Tuning(amplitudes, noise, trust, floor, gap, caution, adaptation, _SHARED[node.name])

@@ -1,0 +1,111 @@
+"""Which episodes a queue asks about, and in what order."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from qrsapp.core.annotations.episodes import KINDS, Episode
+from qrsapp.core.annotations.labels import case_keys, key_records
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.arrays import Ints, Texts
+from qrsapp.core.ecg.rhythm.beats import Beats
+from qrsapp.core.ecg.rhythm.record import Rhythm
+from qrsapp.core.project.sittings import Subject
+from qrsapp.core.project.state import State
+
+DANGEROUS = ("VF", "pause", "VT")
+# The most questions about one kind in one record. The first that is confirmed ends them, but for VF.
+_MOST = {"VF": 10, "pause": 3, "VT": 3, "AF": 2, "flutter": 2, "SVT": 1}
+_URGENCY = {kind: rank for rank, kind in enumerate(KINDS)}
+
+
+def record_id(subject: Subject) -> int:
+    """The id of the record that a question is about."""
+    return int(key_records(np.array(subject.key)))
+
+
+def subject_of(record: int, episode: Episode) -> Subject:
+    """An episode in the record with an id, as the subject of a question."""
+    return Subject(int(case_keys(record, np.array(0))), episode.kind, int(episode.start), int(episode.stop))
+
+
+def verdict(state: State, reviewer: str, subject: Subject) -> bool | None:
+    """Whether a reviewer last confirmed or rejected an episode, or None for neither."""
+    said = (
+        (each.time, each.present)
+        for each in state.stated.get(str(record_id(subject)), ())
+        if each.author == reviewer and (each.kind, each.start, each.stop) == subject[1:]
+    )
+    return max(said, default=(0, None))[1]
+
+
+class EpisodeQuestions:
+    """Reads what the detectors found and this reviewer said, and nothing of files or other reviewers.
+
+    `symbols` gives the likeliest symbols of the beats of the record at a position.
+    """
+
+    def __init__(self, reviewer: str, positions: Ints, symbols: Callable[[int], Texts]) -> None:
+        self._reviewer, self._symbols = reviewer, symbols
+        self._stale = set(positions.tolist())
+        self._open: dict[
+            int, list[tuple[tuple[int, int, float], Subject]]
+        ] = {}  # by position, with their ranks
+        self._stated: dict[str, tuple[Episode, ...]] = {}
+        self._covered = frozenset(self._stale)
+
+    def reconsider(self, position: int) -> None:
+        """Note that a record's suggestions have changed."""
+        self._stale |= {position} & self._covered
+
+    def waiting(self, state: State, skipped: Collection[Subject]) -> list[Subject]:
+        """The dangerous episodes, then the rest.
+
+        Each record's longest of a kind comes before any second one.
+        """
+        if state.stated is not self._stated:
+            changed = [
+                int(key)
+                for key in {*state.stated, *self._stated}
+                if state.stated.get(key) is not self._stated.get(key)
+            ]
+            self._stale |= {
+                *np.flatnonzero(np.isin(state.measured.record_ids, changed)).tolist()
+            } & self._covered
+            self._stated = state.stated
+        for position in sorted(self._stale):
+            self._open.pop(position, None)
+            if found := self._questions(state, position):
+                self._open[position] = found
+        self._stale = set()
+        ranked = sorted(each for found in self._open.values() for each in found)
+        subjects = (subject for _, subject in ranked if subject not in skipped)
+        return sorted(subjects, key=lambda subject: subject.kind not in DANGEROUS)
+
+    def _questions(self, state: State, position: int) -> list[tuple[tuple[int, int, float], Subject]]:
+        record, samples = state.records[position], state.samples[state.span_at(position)]
+        own = tuple(each for each in state.stated.get(str(record.id), ()) if each.author == self._reviewer)
+        statements = (
+            *(each for each in state.statements(record.name) if each.origin == Origin.SUGGESTED),
+            *own,
+        )
+        origins = np.full(len(samples), Origin.SUGGESTED, np.uint8)
+        episodes = Rhythm(
+            Beats(samples, self._symbols(position), origins, record.fs, record.length), statements
+        ).episodes
+        questions = []
+        for kind in _MOST.keys() & {each.kind for each in episodes}:
+            said = [each.present for each in own if each.kind == kind]
+            if kind == "VF" or not any(said):
+                found = (each for each in episodes if each.kind == kind and each.origin == Origin.SUGGESTED)
+                longest = sorted(found, key=lambda each: each.start - each.stop)[
+                    : max(_MOST[kind] - len(said), 0)
+                ]
+                questions += [
+                    (
+                        (turn * (kind != "VF"), _URGENCY[kind], (each.start - each.stop) / record.fs),
+                        subject_of(record.id, each),
+                    )
+                    for turn, each in enumerate(longest, len(said))
+                ]
+        return questions
