@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from qrsapp.core.analysis import analyse
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.project import Project
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.recruit import recruit
 
-__all__ = ["InputError", "Plan", "Project", "ReadOptions", "recruit"]
+__all__ = ["InputError", "Plan", "Project", "ReadOptions", "analyse", "recruit"]
 
 
 def __getattr__(name: str) -> Any:
