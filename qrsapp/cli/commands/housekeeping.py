@@ -1,5 +1,10 @@
 """Commands that describe and tidy a project."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
 from qrsapp.cli import output
 from qrsapp.cli.common import Json, Kind, ProjectPath, app
 from qrsapp.cli.output import emit
@@ -28,3 +33,19 @@ def remove(path: ProjectPath, kind: Kind, name: str, as_json: Json = False) -> N
     with Project.open(path) as project:
         project.remove(kind, name)
     emit(as_json, {"removed": name}, f"Removed {name}.")
+
+
+@app.command("rescue")
+def rescue(
+    path: ProjectPath,
+    new: Annotated[Path, Argument(metavar="NEW", help="The project to make.")],
+    as_json: Json = False,
+) -> None:
+    """Copy what is sound in a damaged project into a new one."""
+    with output.shown_progress() as progress:
+        lost = Project.rescue(path, new, progress)
+    emit(
+        as_json,
+        {"lost": lost},
+        f"Rescued into {new}. " + (f"Lost: {'; '.join(lost)}." if lost else "Nothing was lost."),
+    )

@@ -94,6 +94,10 @@ class Layer:
         both = self._with({n: np.concatenate([a, more.columns[n]]) for n, a in self.columns.items()})
         return both.only(np.argsort(both.time, kind="stable"))
 
+    def holds(self, other: "Layer") -> Mask:
+        """Which labels of another layer this one has too. A label is known by its case and its time."""
+        return np.isin(other.time + 1j * other.number, self.time + 1j * self.number)  # exact below 2**53
+
     def positions(self, numbers: Ints) -> Ints:
         """Where each label's case is among `numbers`, or -1 for a case that has been deleted."""
         table = np.full(max(self.number.max(initial=0), numbers.max(initial=0)) + 1, -1)

@@ -7,12 +7,13 @@ from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.annotations.symbols import ARTEFACT, BEAT_SYMBOLS
-from qrsapp.core.arrays import Ints, Texts
+from qrsapp.core.arrays import Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.state import State
 
 MIN_RR_MS = 80
+SAME_BEAT_S = 0.15  # marks this close are of one beat, as in ANSI/AAMI EC57
 
 
 def parse_label(state: State, label: str) -> str:
@@ -32,6 +33,11 @@ def parse_label(state: State, label: str) -> str:
     raise InputError(
         f"“{label}” is not a label. Use {', '.join(scheme.names)}, artefact or a WFDB beat symbol."
     )
+
+
+def label_name(state: State, symbol: str) -> str:
+    """A symbol as the log names it."""
+    return {ARTEFACT: "artefact", "/": "paced"}.get(symbol, symbol) if state.can.use_beat_classes else symbol
 
 
 def labelling(state: State, rows: Ints, symbols: Texts, origin: Origin, deciding: bool = False) -> Change:
@@ -62,6 +68,15 @@ def relabelling(
     return labelling(state, rows, symbols, Origin.CONFIRMED, deciding)
 
 
+def told_by_timing(labels: Labels, rows: Ints, symbol: str) -> Mask:
+    """Those of some beats of one shape that stay supraventricular when the shape is called normal."""
+    normal, early = CLINICAL.codes(np.array(["N", "S"]))
+    spared: Mask = (CLINICAL.codes(labels.symbol[rows]) == early) & (
+        CLINICAL.codes(np.array([symbol])) == normal
+    )
+    return spared
+
+
 def acceptance(state: State, rows: Ints) -> Change:
     """Take over the suggestions for those of the cases that have no label."""
     rows = rows[state.labels.origin[rows] == Origin.SUGGESTED]
@@ -86,6 +101,13 @@ def placement(state: State, record: str, key: int, sample: int) -> Change:
     return Change(
         moves=Moves(np.array([key]), samples[own] if own.any() else np.array([GONE]), np.array([sample]))
     )
+
+
+def has_room(state: State, record: str, samples: Ints) -> Mask:
+    """Which of some detected beats are not one that the record has already."""
+    beats, reach = state.samples[state.span(record)], SAME_BEAT_S * state.record(record).fs
+    free: Mask = np.searchsorted(beats, samples - reach) == np.searchsorted(beats, samples + reach)
+    return free
 
 
 def describe(state: State, rows: Ints) -> str:

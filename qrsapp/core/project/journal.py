@@ -2,7 +2,7 @@
 
 import getpass
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -83,14 +83,20 @@ class Journal:
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         self.store.write_log(now, author or self.reviewer, text)
 
-    def edit(self, change: Change, text: str, progress: Progress = SILENT, author: str = "") -> None:
-        """Make a new edit, inside an action. `author` is the project's reviewer unless it is given."""
+    def edit(
+        self, change: Change, text: str, progress: Progress = SILENT, author: str = "", as_given: bool = False
+    ) -> None:
+        """Make a new edit, inside an action. `author` is the project's reviewer unless it is given.
+
+        Its labels and episodes become that author's, of this moment, unless they are to stay `as_given`.
+        """
         if not change.records:
             return
-        author, now = author or self.reviewer, self._now(change)
-        labels = (replace(x, author=author, time=np.full(len(x), now)) for x in change.labels if len(x))
-        episodes = ((record, replace(each, author=author, time=now)) for record, each in change.episodes)
-        change = Change(tuple(labels), tuple(episodes), change.moves)
+        author, now = author or self.reviewer, self.now(change.records)
+        if not as_given:
+            labels = (replace(x, author=author, time=np.full(len(x), now)) for x in change.labels if len(x))
+            episodes = ((at, replace(each, author=author, time=now)) for at, each in change.episodes)
+            change = Change(tuple(labels), tuple(episodes), change.moves)
         self._apply(change, True, progress)
         settings, arrays = items.pack_change(change)
         self.store.add("undo", f"{now}/{author}", settings | {"text": text}, arrays)
@@ -130,6 +136,15 @@ class Journal:
             if item.settings["records"] == [record.id]:
                 self.store.remove(item, with_children=False)
 
+    def now(self, records: Collection[int] = ()) -> int:
+        """The time for an edit: later than all that it overrides, whatever another clock said."""
+        state = self.state
+        labels = (x.time[-1] for record in records for x in state.labels.layers.get(record, ()))
+        episodes = (each.time for record in records for each in state.stated.get(str(record), ()))
+        top = last_edit(self.store.shelf("undo"), self.reviewer)
+        earlier = max([0, *labels, *episodes, int(top.name.partition("/")[0]) if top else 0])
+        return max(time.time_ns() // 1000, int(earlier) + 1)
+
     def _open(self, progress: Progress, untouched: bool, private: bool = False) -> None:
         store = self.store
         with store.transaction():
@@ -151,15 +166,6 @@ class Journal:
         except StaleError:
             measuring.renew(self.store, progress)
             return self._loaded.reloaded(self.reviewer)
-
-    def _now(self, change: Change) -> int:
-        """The time for an edit: later than all that it overrides, whatever another clock said."""
-        state, records = self.state, change.records
-        labels = (x.time[-1] for record in records for x in state.labels.layers.get(record, ()))
-        episodes = (each.time for record in records for each in state.stated.get(str(record), ()))
-        top = last_edit(self.store.shelf("undo"), self.reviewer)
-        earlier = max([0, *labels, *episodes, int(top.name.partition("/")[0]) if top else 0])
-        return max(time.time_ns() // 1000, int(earlier) + 1)
 
     def _apply(self, change: Change, forward: bool, progress: Progress) -> None:
         store, state = self.store, self.state

@@ -76,6 +76,11 @@ class State:
         return self.measured.record
 
     @property
+    def authors(self) -> tuple[str, ...]:
+        """The annotators of files and the reviewers who have labelled a case."""
+        return self.labels.authors
+
+    @property
     def scheme(self) -> Scheme:
         """The classes that are learned, scored and exported."""
         return self.labels.scheme

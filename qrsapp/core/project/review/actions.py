@@ -2,16 +2,18 @@
 
 from dataclasses import asdict, replace
 
-from qrsapp.core.annotations.changes import Change
-from qrsapp.core.annotations.episodes import KINDS, Episode
+import numpy as np
+
+from qrsapp.core.annotations.changes import GONE, Change, Moves
+from qrsapp.core.annotations.episodes import KINDS, Episode, inside
 from qrsapp.core.annotations.labels import case_keys
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import AAMI, PAPER, SCHEMES, Scheme, check_beat_scheme
-from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import edits
 from qrsapp.core.project.base import ProjectBase, RowList
+from qrsapp.core.project.sources import reopen
 from qrsapp.core.project.storage import items
 
 
@@ -32,12 +34,18 @@ class EditActions(ProjectBase):
         """Use AAMI's five classes, with fusion beats as F, or the paper's four."""
         self.set_scheme(AAMI if apart else PAPER)
 
-    def relabel(self, rows: RowList, label: str) -> None:
-        """Confirm cases as a class, a WFDB symbol or "artefact". Their earlier labels are kept beneath it."""
+    def relabel(self, rows: RowList, label: str, by_shape: bool = False) -> None:
+        """Confirm cases as a class, a WFDB symbol or "artefact". Their earlier labels are kept beneath it.
+
+        Shape says nothing of timing. So with `by_shape`, as for a family of beats, calling them normal leaves
+        the supraventricular ones as they are.
+        """
         keys = self._keys(rows)
         with self._journal.action() as state:
             found, symbol = state.rows_of(keys), edits.parse_label(state, label)
-            text = f"Label {edits.describe(state, found)} as {'artefact' if symbol == ARTEFACT else symbol}"
+            if by_shape:
+                found = found[~edits.told_by_timing(state.labels, found, symbol)]
+            text = f"Label {edits.describe(state, found)} as {edits.label_name(state, symbol)}"
             self._journal.edit(edits.relabelling(state, found, symbol), text)
 
     def accept(self, record: str) -> None:
@@ -69,6 +77,25 @@ class EditActions(ProjectBase):
             self._journal.edit(
                 edits.deletion(state, found), f"Delete {edits.describe(state, found)}", progress
             )
+
+    def detect_beats(self, record: str, progress: Progress = SILENT) -> int:
+        """Find the beats in the stretches that a record's file left without annotations. Returns how many."""
+        from qrsapp.core.ecg.detect.detector import detect_beats
+
+        found = detect_beats(
+            reopen(self.refresh().record(record), self.path.parent, progress.quiet()), progress
+        )
+        with self._journal.action() as state:
+            entry = state.record(record)
+            gaps = [each for each in state.episodes(record) if each.kind == "unannotated"]
+            if not gaps:
+                raise InputError(f"All of {record} is annotated.")
+            found = found[inside(gaps, found, "unannotated") & edits.has_room(state, record, found)]
+            keys = case_keys(entry.id, items.take_numbers(self._store, entry.id, len(found)))
+            closed = tuple((entry.id, replace(each, origin=Origin.CONFIRMED, present=False)) for each in gaps)
+            change = Change(episodes=closed, moves=Moves(keys, np.full(len(found), GONE), found))
+            self._journal.edit(change, f"Detect {len(found):,} more beats in {record}", progress.quiet())
+        return len(found)
 
     def mark_episode(
         self, record: str, start: int, stop: int, kind: str, replacing: Episode | None = None

@@ -134,7 +134,7 @@ def withdraw_labels(store: Store, given: Layer) -> None:
     """Take the labels of one edit out of their author's layer."""
     if item := store.find("labels", layer_name(given.record, given.origin, given.author)):
         old = read_layer(store, item)
-        put_layer(store, old.only(~(np.isin(old.time, given.time[:1]) & np.isin(old.number, given.number))))
+        put_layer(store, old.only(~given.holds(old)))
 
 
 def pack_change(change: Change) -> Packed:
