@@ -20,7 +20,7 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.limits import MAX_CLASSES, MAX_WHOLE_FILE_BYTES
-from qrsapp.core.space.cases import Cases, Parameter
+from qrsapp.core.space.cases import CATEGORY, Cases, Parameter, source_column
 from qrsapp.core.space.space import SHAPE_KEYS, FittedSpace
 
 MODEL_SUFFIX = ".qrsmodel"
@@ -44,7 +44,7 @@ class ModelFile:
     trained: dict[str, Any]
 
     def check_serves(self, stamp: str, parameters: Collection[str]) -> None:
-        """Refuse, with the cause, cases that have another stamp or lack a parameter. A table's stamp is ""."""
+        """Refuse, with the cause, cases that have another stamp or lack a parameter. Tables have none."""
         expected = self.predictor.stamp
         if bool(expected) != bool(stamp):
             kinds = ("ECG beats", "a table of cases") if expected else ("a table of cases", "ECG beats")
@@ -52,11 +52,18 @@ class ModelFile:
         if expected != stamp:
             raise InputError(
                 f"{self.name} expects beats as qrsapp {self.trained.get('version', '')} measured them, and "
-                "these were measured differently. Open its project in this version, train it and export it again."
+                "these were measured differently. Train it again in this version, and export it again."
             )
-        if missing := [key for key in input_keys(self.predictor.fitted) if key not in parameters]:
+        had = {_kind_of(key) for key in parameters}
+        lacking = (key for key in input_keys(self.predictor.fitted) if _kind_of(key) not in had)
+        if missing := list(dict.fromkeys(map(source_column, lacking))):
             more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
             raise InputError(f"{self.name} needs the column “{missing[0]}”{more}, which these cases lack.")
+
+
+def _kind_of(key: str) -> tuple[str, ...]:
+    """The same for every category of a column, since cases that have one have them all."""
+    return key.partition(CATEGORY)[:2]
 
 
 def input_keys(fitted: FittedSpace) -> list[str]:

@@ -27,9 +27,9 @@ class Predictor:
     def predict(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> tuple[Ints, Mask]:
         """Each case's class code, and whether it is unlike all that was learned.
 
-        A case that cannot be measured has the code -1, and counts as unlike.
+        A case that the space cannot place has the code -1, and counts as unlike.
         """
-        measurable = cases.measurable[rows]
+        measurable = self.fitted.can_place(cases, rows)
         X = self.fitted.coordinates(cases, rows[measurable], progress.part(0, 0.2))
         codes, outside = np.full(len(rows), -1, np.int16), np.ones(len(rows), bool)
         codes[measurable] = self.classifier.predict(X, progress.part(0.2, 0.5))
@@ -37,8 +37,8 @@ class Predictor:
         return codes, outside
 
     def probabilities(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
-        """(case, class of the scheme). They are all 0 for a case that cannot be measured."""
-        measurable = np.flatnonzero(cases.measurable[rows])
+        """(case, class of the scheme). They are all 0 for a case that the space cannot place."""
+        measurable = np.flatnonzero(self.fitted.can_place(cases, rows))
         X = self.fitted.coordinates(cases, rows[measurable], progress.part(0, 0.3))
         chances = np.zeros((len(rows), len(self.scheme.classes)), np.float32)
         learned = self.classifier.probabilities(X, progress.part(0.3, 1))

@@ -22,6 +22,7 @@ KINDS = {
     "study": "study",
     "space": "saved space",
     "template": "edited template",
+    "features": "set of features",
 }
 
 

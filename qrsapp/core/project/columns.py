@@ -61,7 +61,7 @@ class Measured:
     def profile(self, row: int) -> Floats:
         """A table's case as each parameter's place in its range, 0..1."""
         low, width = self._ranges
-        levels: Floats = (self.values[:, row] - low) / width
+        levels: Floats = np.nan_to_num((self.values[:, row] - low) / width, nan=0.5)
         return levels
 
     def find(self, keys: Ints) -> Ints:
@@ -78,7 +78,8 @@ class Measured:
 
     @cached_property
     def _ranges(self) -> Floats:
-        return np.array([(column.min(), np.ptp(column) or 1) for column in self.values]).T
+        low, high = np.fmin.reduce(self.values, axis=1), np.fmax.reduce(self.values, axis=1)
+        return np.array([low, np.where(high > low, high - low, 1)])
 
     @cached_property
     def _order(self) -> Ints:

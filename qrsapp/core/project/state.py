@@ -23,14 +23,16 @@ from qrsapp.core.learn.splits import Role, draw_roles
 from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
 from qrsapp.core.project.audits import StoredAudit, predictor_digest
 from qrsapp.core.project.columns import Measured
+from qrsapp.core.project.features import Features
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.rhythm import Rhythms
 from qrsapp.core.project.sittings import Sitting
+from qrsapp.core.project.tables import in_order_of_appearance, table_parameters, table_space
 from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
-from qrsapp.core.space.cases import Cases, Parameter
+from qrsapp.core.space.cases import FILLED, Cases, Parameter
 from qrsapp.core.space.disease import Template
-from qrsapp.core.space.space import Dimension, FittedSpace, Space, available_dimensions, fit_space
+from qrsapp.core.space.space import FittedSpace, Space, available_dimensions, fit_space
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,7 @@ class State:
     models: dict[str, Model]
     calls: dict[str, Calls]  # of the models whose measurements have been replaced
     studies: dict[str, Study]
+    features: dict[str, Features]  # the user's own
     sittings: dict[str, Sitting]  # each reviewer's latest queue
     audits: dict[str, StoredAudit]
     undo_text: str  # what Undo and Redo would do; "" for nothing
@@ -100,19 +103,22 @@ class State:
         """The cases as spaces take them, with the labels that may be learned from."""
         columns, per_record = self.measured.columns, {}
         if not self.can.show_signal:
-            parameters = tuple(Parameter(key, key, group="Parameters") for key in columns)
+            parameters = table_parameters(columns)
         else:
             parameters = (*(each for each in PARAMETERS if each.key in columns), BETA_BLOCKER)
             per_record[BETA_BLOCKER.key] = np.array([r.beta_blocker for r in self.records], np.float32)
+        own = {k: v for each in self.features.values() for k, v in each.columns(self.measured).items()}
+        filled = (key.removesuffix(FILLED) for key in columns if key.endswith(FILLED))
         return Cases(
-            parameters,
-            columns,
+            (*parameters, *(parameter for each in self.features.values() for parameter in each.parameters)),
+            columns | own,
             self.measured.flaw == 0,
             self.measured.record,
             self.labels.learnable,
             self.labels.classes,
             self.measured.arrays.get("waves"),
             per_record,
+            frozenset([*own, *filled]),
         )
 
     @cached_property
@@ -124,15 +130,14 @@ class State:
     def spaces(self) -> dict[str, Space]:
         """The built-in spaces, then the user's."""
         if not self.can.show_signal:
-            every = tuple(Dimension(key, preset="standard") for key in self.measured.columns)
-            return {"full": Space("full", every)} | self.saved_spaces
+            return {"full": table_space(self.measured.keys)} | self.saved_spaces
         return built_in_spaces(self.templates) | self.saved_spaces
 
     @cached_property
     def patients(self) -> tuple[Texts, Ints]:
         """The patients' names, and each case's position among them."""
         if not self.can.show_signal:
-            return np.unique(self.measured.arrays["patient"], return_inverse=True)
+            return in_order_of_appearance(self.measured.arrays["patient"])
         names, position = np.unique(np.array([r.patient for r in self.records], str), return_inverse=True)
         return names, position[self.measured.record]
 
@@ -181,7 +186,7 @@ class State:
 
     def case_id(self, row: int) -> str:
         """What a table calls one of its cases."""
-        return str(self.measured.arrays["id"][row])
+        return str(self.measured.arrays["id"][row] or self.samples[row])
 
     def profile(self, row: int) -> Floats:
         """A table's case as each parameter's place in its range, 0..1."""
@@ -269,7 +274,7 @@ class State:
 
     def model(self, name: str) -> Model:
         """The model of this name, or else the latest one trained on the learning set of this name."""
-        by_set = {model.learning_set: model for model in self.models.values()}
+        by_set = {model.learning_set: model for model in self.models.values() if not model.imported}
         return by_set[name] if name in by_set.keys() - self.models else choose("model", name, self.models)
 
     def audits_of(self, record_ids: Sequence[int] | None = None, model: str = "") -> list[StoredAudit]:
@@ -331,7 +336,7 @@ class State:
 
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
         """Whether its records have been edited or removed since it was made."""
-        return made.basis != self.basis(self.splits[made.split])
+        return bool(made.split) and made.basis != self.basis(self.splits[made.split])
 
     @cached_property
     def _rhythms(self) -> dict[str, Rhythm]:

@@ -46,13 +46,15 @@ def describe_set(state: State, chosen: LearningSet) -> dict[str, Any]:
 
 def caveat(state: State, model: Model) -> str:
     """Why a model's scores should be read with care, if there is a reason."""
+    if model.imported:
+        return "It was trained elsewhere, and has no test results in this project. An audit can score it."
     if not len(model.evaluation.test_keys):
         return (
             f"Its split has no labelled test {state.noun}. Label some of every patient’s, then recruit again."
         )
     if len(model.evaluation.test_keys) < _FEW_TESTS:
         return f"It was tested on only {len(model.evaluation.test_keys)} {state.noun}, too few to say much."
-    if any(other.split != model.split for other in state.models.values()):
+    if any(other.split not in (model.split, "") for other in state.models.values()):
         return "The project’s models were not all tested on the same split, so compare them with care."
     gap = model.scores("known").macro_f1 - model.scores("new").macro_f1
     if model.method == "boundary" and gap > _WIDE_GAP and state.can.show_signal:

@@ -4,7 +4,7 @@ Cases are named by key, not by row, so that these values outlive edits and impor
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ class LearningSet:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A predictor that was trained in this project, with its evaluation on its learning set's split."""
+    """A predictor with its evaluation on its learning set's split. An imported one has no set, split or cases."""
 
     name: str
     learning_set: str
@@ -75,6 +75,19 @@ class Model:
     keys: Ints  # the cases it learned from
     predictor: Predictor
     evaluation: Evaluation
+    trained: dict[str, Any] = field(default_factory=dict)  # what an imported model's file says of it
+
+    @classmethod
+    def from_file(cls, name: str, predictor: Predictor, trained: dict[str, Any]) -> "Model":
+        """A model that was trained elsewhere."""
+        none = np.empty(0, np.int64)
+        untested = Evaluation(predictor.scheme.names, none, none, none, none)
+        return cls(name, "", "", 0, "", "", none, predictor, untested, trained)
+
+    @property
+    def imported(self) -> bool:
+        """Whether it was trained elsewhere."""
+        return not self.split
 
     @property
     def classes(self) -> tuple[str, ...]:

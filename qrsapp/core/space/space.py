@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.space.cases import Cases, Parameter, thin
@@ -28,6 +28,7 @@ class Dimension:
     preset: str = "range"
     knots: Knots | None = None  # the user's own where the preset is "custom"; otherwise set by fitting
     general: float = 0.0  # its weight in the part of the kernel that carries over to new patients
+    fill: float | None = None  # stands for a missing value; set by fitting, where filling was asked for
 
     def __post_init__(self) -> None:
         if not 0 < self.weight < np.inf:
@@ -86,6 +87,10 @@ class FittedSpace:
         """The linearisation of each dimension."""
         return [dimension.knots for dimension in self.space.dimensions if dimension.knots]
 
+    def can_place(self, cases: Cases, rows: Ints) -> Mask:
+        """Which cases are measurable, and lack no value that the space needs and cannot fill in."""
+        return cases.having((each.key for each in self.space.dimensions if each.fill is None), rows)
+
     def values(self, cases: Cases, rows: Ints, keys: Sequence[str]) -> list[Floats]:
         """Some dimensions of some cases, before linearisation."""
         templates = {template.key: template for template in self.templates}
@@ -96,10 +101,17 @@ class FittedSpace:
         derived |= {key: templates[key].score(cases, rows) for key in keys if key in templates}
         for key in cases.per_record.keys() & keys:
             derived[key] = np.nan_to_num(cases.column(key, rows), nan=UNKNOWN_MATCH)
+        for each in self.space.dimensions:
+            if each.fill is not None and each.key in keys:
+                derived[each.key] = np.nan_to_num(cases.column(each.key, rows), nan=each.fill)
         return [derived[key] if key in derived else cases.column(key, rows) for key in keys]
 
     def coordinates(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
-        """float32 (row, dimension), each centred on 0 and weighted. The rows must be measurable cases."""
+        """float32 (row, dimension), each centred on 0 and weighted. The rows must pass `can_place`."""
+        if cases.gaps and (lacking := np.sum(cases.measurable[rows] & ~self.can_place(cases, rows))):
+            raise InputError(
+                f"{lacking:,} of the cases lack a value that the space “{self.space.name}” uses."
+            )
         placed = np.empty((len(rows), len(self.space.dimensions)), np.float32)
         weights = np.array([dimension.weight for dimension in self.space.dimensions], np.float32)
         for start in range(0, len(rows), _CHUNK):
@@ -123,13 +135,20 @@ def available_dimensions(cases: Cases, templates: Sequence[Template]) -> dict[st
 
 
 def _check_dimensions(space: Space, cases: Cases, templates: Sequence[Template]) -> None:
-    if missing := sorted(set(space.keys) - available_dimensions(cases, templates).keys()):
+    absent = set(space.keys) - available_dimensions(cases, templates).keys()
+    if missing := sorted(key for key in absent if not cases.has(key)):
         raise InputError(f"The space “{space.name}” uses “{missing[0]}”, which these cases do not have.")
 
 
 def fit_space(space: Space, cases: Cases, pool: Ints, templates: Sequence[Template] = ()) -> FittedSpace:
-    """Fix the waveform components and each preset's knots from the cases in `pool`, and from no others."""
+    """Fix the waveform components and each preset's knots from the cases in `pool`, and from no others.
+
+    A missing value that is to be filled in takes the pool's median. Other cases that lack one are left out.
+    """
     _check_dimensions(space, cases, templates)
+    space = Space(space.name, tuple(replace(d, fill=_median(cases, d.key, pool)) for d in space.dimensions))
+    if cases.gaps:
+        pool = pool[FittedSpace(space, (), None).can_place(cases, pool)]
     if not len(pool):
         raise InputError("No measurable case is left outside the test set.")
     rows = thin(pool, _FIT_CASES)
@@ -147,7 +166,16 @@ def fit_space(space: Space, cases: Cases, pool: Ints, templates: Sequence[Templa
         if dimension.preset == "shared":
             return replace(dimension, knots=straight(column.mean() - shared, column.mean() + shared))
         if dimension.preset == "range" and dimension.key in cases.columns:
-            column = cases.column(dimension.key, pool)  # a sample would miss the extremes
+            [column] = unfitted.values(cases, pool, [dimension.key])  # a sample would miss the extremes
         return replace(dimension, knots=fit_knots(dimension.preset, column, cases.label[rows]))
 
     return replace(unfitted, space=Space(space.name, tuple(map(fit, space.dimensions))))
+
+
+def _median(cases: Cases, key: str, pool: Ints) -> float | None:
+    if not cases.may_fill(key):
+        return None
+    values = cases.column(key, pool)
+    if np.isnan(values).all():
+        raise InputError(f"No case outside the test set has a value of “{key}” to fill the others in from.")
+    return float(np.nanmedian(values))

@@ -14,6 +14,7 @@ from qrsapp.core.ecg.features.parameters import PARAMETERS
 from qrsapp.core.ecg.measurement import Measurement, Stamp, current_stamp, stretches, unmeasured
 from qrsapp.core.project.audits import StoredAudit
 from qrsapp.core.project.columns import Joiner, Measured
+from qrsapp.core.project.features import Features
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.rhythm import Rhythms
@@ -50,6 +51,7 @@ _READERS: dict[str, Callable[[Store, Item], Any]] = {
     "model": _packed(Model.unpack),
     "calls": lambda store, item: Calls(**store.arrays(item)),
     "study": _packed(Study.unpack),
+    "features": _packed(Features.unpack),
     "queue": lambda _, item: Sitting.unpack(item.settings),
     "audit": _packed(StoredAudit.unpack),
 }
@@ -96,6 +98,7 @@ class Loaded:
                 if str(m.id) in values["calls"]
             },
             values["study"],
+            values["features"],
             values["queue"],
             values["audit"],
             undo,
@@ -147,11 +150,13 @@ class Loaded:
         return Measured(ids, starts, joined.arrays | identity, joined.keys, joined.values, stamp)
 
     def _join_tables(self, records: tuple[Record, ...], starts: Ints) -> Joiner:
+        """A table that lacks a category, or the marks of filled values, has 0 for it."""
         tables = [self.shelves["cases"][str(record.id)] for record in records]
-        joined = Joiner(int(starts[-1]), tables[0].settings["keys"])
+        joined = Joiner(int(starts[-1]), list({k: 0 for item in tables for k in item.settings["keys"]}))
         for position, item in enumerate(tables):
             arrays, keys = dict(self.values["cases"][item.name]), item.settings["keys"]
-            values = arrays.pop("values")[[keys.index(key) for key in joined.keys]]
+            values = np.zeros((len(joined.keys), len(arrays["number"])), np.float32)
+            values[[joined.keys.index(key) for key in keys]] = arrays.pop("values")
             joined.place(item, slice(*starts[position : position + 2]), values, arrays)
         return joined
 
