@@ -13,6 +13,7 @@ from qrsapp.core.project.export.actions import ExportActions
 from qrsapp.core.project.importing.actions import RecordActions
 from qrsapp.core.project.learning.actions import LearningActions
 from qrsapp.core.project.review.labelling import LabellingActions
+from qrsapp.core.project.review.merging import ReviewerActions
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage.migrations import settle
 from qrsapp.core.project.storage.rescue import copy_sound
@@ -20,7 +21,7 @@ from qrsapp.core.project.storage.store import Store, replacing
 from qrsapp.core.space.disease import built_in_templates
 
 
-class Project(RecordActions, LabellingActions, LearningActions, ExportActions):
+class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions, ExportActions):
     """A `.qrsproj` file. `state` is what it holds; rows passed to its methods are rows of that state."""
 
     @classmethod
