@@ -156,6 +156,13 @@ def test_a_files_beats_outweigh_detected_noise():
     assert (record.summary.beats, record.episodes) == (36, ())
 
 
+def test_a_persons_edges_leave_no_scrap_of_a_detected_episode():
+    detected = [Episode(0, 60_000, "AF"), Episode(70_000, 90_000, "VF"), Episode(95_000, 99_000, "noise")]
+    stated = [Episode(500, 40_000, "AF", Origin.CONFIRMED), Episode(70_400, 100_000, "VF", Origin.FILE)]
+    episodes = rhythm("N" * 130, detected + stated).episodes
+    assert [(e.kind, e.start) for e in episodes] == [("AF", 500), ("AF", 40_000), ("VF", 70_400)]
+
+
 def test_variability_is_of_normal_beats_outside_fibrillation():
     text, rr = "N" * 2000 + "V" + "N" * 199, dict.fromkeys(range(1, 2000, 2), 900) | {2001: 1300}
     hrv = rhythm(text, [Episode(1_701_000, 2_000_000, "AF")], rr).summary.variability

@@ -108,14 +108,14 @@ def _add_title(pages: Pages, subject: Subject) -> None:
     pages.paragraph(" · ".join(facts), LIGHT.muted)
     if record.notes:
         pages.note(" ".join(record.notes))
-    parts = [f"{summary.unreviewed_beats:,} of {summary.beats:,} beat labels"] * bool(
-        summary.unreviewed_beats
+    counts = (
+        (summary.unreviewed_beats, summary.beats, "beat labels"),
+        (summary.unreviewed_episodes, summary.episodes, "episodes"),
     )
-    parts += [f"{summary.unreviewed_episodes:,} of {summary.episodes:,} episodes"] * bool(
-        summary.unreviewed_episodes
-    )
+    parts = [f"{f'{n:,} of' if n < total else 'all'} {total:,} {what}" for n, total, what in counts if n and total > 1]
+    parts += [f"the one {what[:-1]}" for n, total, what in counts if n and total == 1]
     if parts:
-        text = f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}. The figures below include them."
+        text = f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}. The figures include them."
         lines = wrapped(text, 10, SHEET.width() - 20)
         pages.block(8)
         pages.block(12 + 13 * len(lines), partial(_paint_caution, text="\n".join(lines)))
@@ -162,18 +162,18 @@ def _add_figures(pages: Pages, subject: Subject) -> None:
         "Ventricular beats": burden("V"),
         "Supraventricular beats": burden("S"),
         "Paced beats": burden("P"),
-        "Normal beats": burden("N"),
     }
     if in_vf:
-        del burdens["Normal beats"]
         burdens = {"VF": (percent(summary.vf_percent), duration(in_vf.seconds))} | burdens
+    else:
+        burdens = {"Beats": (whole(summary.beats), "")} | burdens
     pages.block(12)
     for figures in (rates, burdens):
         pages.block(54, partial(_paint_figures, figures=figures))
     if summary.fastest_bpm is not None:
         pages.note(
             f"Rates and burdens are of analysable time. The slowest and fastest rates are over "
-            f"{rhythm.rate.intervals} consecutive RR intervals."
+            f"{rhythm.rate.intervals} consecutive RR intervals, and an episode’s rate is its mean."
         )
 
 

@@ -42,6 +42,7 @@ def font(size: int, bold: bool = False) -> QFont:
     """A font whose text is equally wide at every scale."""
     made = theme.font(size, bold)
     made.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    made.setFeature(QFont.Tag("liga"), 0)  # with “fi” as one letter, a search misses “fibrillation”
     return made
 
 
@@ -141,7 +142,7 @@ class Pages:
         count = len(rows[0])
         widths = widths or [first, *[(1 - first) / (count - 1)] * (count - 1)]
         row = partial(_paint_row, widths=widths, sides=sides or "<" + ">" * (count - 1))
-        head = [Cell(str(text), LIGHT.muted) for text in rows[0]]
+        head = [cell if isinstance(cell, Cell) else Cell(cell, LIGHT.muted) for cell in rows[0]]
         for number, cells in enumerate(rows[1:]):
             cells = [cell if isinstance(cell, Cell) else Cell(cell) for cell in cells]
             tall = height + 13 * max(cell.text.count("\n") for cell in cells)

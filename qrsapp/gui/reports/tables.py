@@ -4,7 +4,6 @@ from qrsapp.core.annotations.episodes import UNANALYSABLE
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.clock import elapsed, time_of_day
-from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.ecg.rhythm.summary import UNLABELLED
 from qrsapp.gui.common.theme import LIGHT
@@ -69,6 +68,7 @@ def _review(count: int, unreviewed: int, confirmed: int) -> Cell:
 def add_beats(pages: Pages, rhythm: Rhythm) -> None:
     """The beats by class, and how the ectopic ones are grouped."""
     summary, titles = rhythm.summary, {each.name: each.title for each in CLINICAL.classes}
+    titles["N"] += " or in AF" * bool(summary.af_s)
     head = ["", "Beats", "Burden", "Per hour", "Single", "Couplets", "Runs", "Longest\nrun", "Unreviewed"]
     rows: list[list[str | Cell]] = [[*head]]
     for name, each in summary.classes.items():
@@ -81,7 +81,7 @@ def add_beats(pages: Pages, rhythm: Rhythm) -> None:
                 [
                     "Not labelled" if name == UNLABELLED else titles[name],
                     whole(each.beats),
-                    percent(each.percent),
+                    "" if name == "N" else percent(each.percent),
                     whole(each.per_hour if summary.analysable_s >= _SHORTEST_FOR_HOURLY_RATE_S else None),
                     *groups,
                     Cell(whole(each.unreviewed), LIGHT.warning if each.unreviewed else LIGHT.text),
@@ -164,28 +164,24 @@ def add_hours(pages: Pages, rhythm: Rhythm) -> None:
 
 
 def add_episodes(pages: Pages, rhythm: Rhythm) -> None:
-    """The worst episodes of each grave kind, one by one."""
-    listed: list[Finding] = []
-    for kind in (kind for kind in rhythm.summary.kinds if kind in _LISTED):
-        listed += sorted(rhythm.of_kind(kind)[:_MOST_LISTED], key=lambda each: each.start)
-    if not listed:
-        return
-    rows: list[list[str | Cell]] = [["", "Start", "Length", "Beats", "Rate", "Review"]]
-    for before, each in zip([None, *listed], listed, strict=False):
-        title, count = each.title, rhythm.summary.kinds[each.kind].count
-        if before and before.title == title:
-            title = ""
-        elif count > _MOST_LISTED and not (before and before.kind == each.kind):
-            title += f": the {_MOST_LISTED} longest of {count:,}"
-        rows.append(
+    """The longest episodes of each grave kind, in time order."""
+    groups = [group for group in rhythm.summary.groups if group.kind in _LISTED]
+    if groups:
+        pages.heading("Episodes", keep=15 * min(groups[0].count, _MOST_LISTED) + 20)
+    for group in groups:
+        listed = sorted(rhythm.of_kind(group.kind)[:_MOST_LISTED], key=lambda each: each.start)
+        title = group.title + f": the {len(listed)} longest of {group.count:,}" * (group.count > len(listed))
+        figures = ("Beats", "Mean rate") if group.fastest else ("", "")
+        rows: list[list[str | Cell]] = [[Cell(title, bold=True), "Length", *figures, "Review"]]
+        rows += (
             [
-                title,
-                rhythm.time_text(each.start),
+                rhythm.time_text(each.start) + ", sustained" * (each.title != group.title),
                 duration(each.seconds),
                 whole(each.beats) if each.beats else "",
                 whole(each.bpm, "bpm") if each.bpm else "",
                 _review(1, not each.reviewed, each.origin == Origin.CONFIRMED),
             ]
+            for each in listed
         )
-    pages.heading("Episodes")
-    pages.table(rows, widths=(300, 90, 85, 55, 65, 85), height=15)
+        pages.block(6 * (group is not groups[0]), keep=15 * len(rows) + 2)
+        pages.table(rows, widths=(340, 85, 70, 85, 100), height=15)

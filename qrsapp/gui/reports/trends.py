@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.clock import elapsed, time_of_day
+from qrsapp.core.clock import ROUND_STEPS_S, ticks
 from qrsapp.core.ecg.rhythm.beats import spans_of
 from qrsapp.core.ecg.rhythm.periods import Periods
 from qrsapp.core.ecg.rhythm.record import Rhythm
@@ -15,8 +15,8 @@ from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.common.widgets import CENTRE, RIGHT
 from qrsapp.gui.reports.page import Pages, rule, write
 
-_STEPS_S = (2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400, 172_800)
 _MOST_PERIODS, _MOST_TICKS = 300, 13
+_SHORTEST_PERIOD_S = 5
 _NAMES = 92  # pixels left of the plots
 _RATE, _BARS, _BAND, _AXIS = 104, 26, 12, 18  # heights
 _VENTRICULAR, _SUPRAVENTRICULAR, _PACED = LIGHT.series[1], LIGHT.series[2], LIGHT.series[6]
@@ -34,7 +34,7 @@ _BANDS = (
 def add_trends(pages: Pages, rhythm: Rhythm) -> None:
     """A row is left out if the record has nothing to show in it."""
     seconds = rhythm.summary.seconds
-    step = next((each for each in _STEPS_S if seconds / each <= _MOST_PERIODS), _STEPS_S[-1])
+    step = next(each for each in ROUND_STEPS_S if each >= max(seconds / _MOST_PERIODS, _SHORTEST_PERIOD_S))
     periods = rhythm.periods(step)
     bars = [("V", periods.ventricular, _VENTRICULAR), ("S", periods.supraventricular, _SUPRAVENTRICULAR)]
     bars = [each for each in bars if each[1].any()]
@@ -58,7 +58,7 @@ def add_trends(pages: Pages, rhythm: Rhythm) -> None:
 
     pages.heading("Trends", keep=height + 20)
     pages.block(height, paint)
-    each = f"{step} s" if step < 60 else f"{step // 60} min"
+    each = f"{step:.0f} s" if step < 60 else f"{step / 60:.0f} min"
     axis = "Time is elapsed time." if rhythm.start_s is None else "Time is the time of day."
     pages.note(f"For each {each}: the mean rate, its range, and the number of ectopic beats. {axis}")
 
@@ -72,18 +72,11 @@ def _scale(painter: QPainter, row: QRectF, y: float, value: float) -> None:
 
 
 def _paint_axis(painter: QPainter, plot: QRectF, rhythm: Rhythm) -> None:
-    seconds, start = rhythm.summary.seconds, rhythm.start_s
-    step = next((each for each in _STEPS_S if seconds / each < _MOST_TICKS), _STEPS_S[-1])
-    for time in np.arange(-(start or 0) % step, seconds, step).tolist():
+    seconds = rhythm.summary.seconds
+    for time, text in ticks(0, seconds, rhythm.start_s, seconds / _MOST_TICKS):
         x = plot.left() + plot.width() * time / seconds
         painter.setPen(pen(LIGHT.line, 0.5))
         painter.drawLine(QLineF(x, plot.top(), x, plot.bottom() + 3))
-        if start is None:
-            text = f"{time / 3600:.0f} h" if step >= 3600 else elapsed(time)
-        elif (now := round(start + time)) % 86_400 == 0:
-            text = f"day {now // 86_400 + 1}"
-        else:
-            text = time_of_day(now, with_day=False)[: 5 if step >= 60 else 8]
         label = QRectF(min(x - 25, plot.right() - 38), plot.bottom() + 3, 50, 13)
         write(painter, label, text, 8, LIGHT.muted, CENTRE)
 

@@ -46,7 +46,7 @@ def size(finding: Finding) -> str:
 
 def details(rhythm: Rhythm, finding: Finding) -> str:
     """A finding's time, length and rate, as far as it has them."""
-    parts = [rhythm.time_text(finding.start)]
+    parts = [f"at {rhythm.time_text(finding.start)}"]
     if finding.episode and finding.kind != "note":
         parts += dict.fromkeys([size(finding), duration(finding.seconds)])
     return " · ".join(parts + [whole(finding.bpm, "bpm")] * (finding.bpm is not None))

@@ -33,6 +33,7 @@ _FROM_LABELS = (*RUNS, *PATTERNS, "paced", "pause")
 _OPEN_PAUSE_S = 3.0  # beside noise or an end of the recording, where one beat is easily missed
 _OWN_BEATS_WHILE_PACED = 2  # in a row; more end the paced rhythm
 _MARGIN_S = 0.1  # of an episode round its first and last beats, so that it holds their whole QRS
+_SLIVER_S = {"AF": 8.0, "VF": 2.0, "noise": 1.0}
 _LATE = 1.5  # times the local RR interval: a beat is missing
 _NEIGHBOURS = np.arange(-8, 9)
 
@@ -59,6 +60,7 @@ def derive(marks: Beats, statements: Sequence[Episode]) -> Derived:
     obscured = _obscured(beats, marks.only(artefact))
     noise = _readable(beats, others) + [e for e in obscured if e.stop - e.start > PAUSE_S * marks.fs]
     base = [each for each in in_force([*others, *noise, *stated]) if each.kind not in _FROM_LABELS]
+    base = _without_slivers(base, [*others, *noise], marks.fs)
 
     beats = beats.only(~inside(base, beats.sample, *WITHOUT_BEATS))
     consecutive = covered(spans_of([*base, *obscured], *WITHOUT_BEATS), beats.sample) == 0
@@ -166,14 +168,27 @@ def _obscured(beats: Beats, artefacts: Beats) -> list[Episode]:
 
 
 def _readable(beats: Beats, statements: Sequence[Episode]) -> list[Episode]:
-    """Statements that withdraw detected noise wherever a file's annotator could mark the beats."""
-    noise = bounds(each for each in statements if each.kind == "noise" and each.origin == Origin.SUGGESTED)
-    if not len(noise) or not (beats.origin == Origin.FILE.value).any():
+    """Statements that withdraw detected noise where a person could read the signal: VF, or a file's beats."""
+    if not any(each.kind == "noise" and each.origin == Origin.SUGGESTED for each in statements):
         return []
-    annotated = beats.only(np.isin(beats.origin, (Origin.FILE, Origin.CONFIRMED)))
-    first, last = runs_of(annotated.rr <= PAUSE_S)
-    spans = beat_bounds(annotated, first, last + 1).tolist()
+    spans = spans_of(in_force(each for each in statements if each.origin in REVIEWED), "VF").tolist()
+    if (beats.origin == Origin.FILE.value).any():
+        annotated = beats.only(np.isin(beats.origin, REVIEWED))
+        first, last = runs_of(annotated.rr <= PAUSE_S)
+        spans += beat_bounds(annotated, first, last + 1).tolist()
     return [Episode(start, stop, "noise", Origin.SUGGESTED, present=False) for start, stop in spans]
+
+
+def _without_slivers(episodes: Sequence[Episode], statements: Sequence[Episode], fs: float) -> list[Episode]:
+    """Leave out the scraps of detected episodes that remain where a person drew other edges."""
+    whole = {(each.start, each.stop) for each in statements}
+    return [
+        each
+        for each in episodes
+        if each.origin in REVIEWED
+        or (each.start, each.stop) in whole
+        or each.stop - each.start > _SLIVER_S.get(each.kind, 0) * fs
+    ]
 
 
 def _still_standing(beats: Beats, stated: Sequence[Episode], found: Sequence[Episode]) -> list[Episode]:
