@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
 
 from qrsapp import Project
 from qrsapp.core.records import open_recording
@@ -29,9 +30,10 @@ def test_the_reader_completes_the_preview_and_the_project_keeps_none_of_it(user,
     user.qtbot.keyClicks(dialog.date, "31 Feb 1999")
     user.qtbot.keyClicks(dialog.signed_by, "The Reader")
     dialog.conclusion.setPlainText("A <i>plain</i> conclusion.")
-    for at in range(dialog.strips.count()):
-        slowest = dialog.strips.item(at).text().startswith("Slowest rate")
-        dialog.strips.item(at).setCheckState(Qt.CheckState.Checked if slowest else Qt.CheckState.Unchecked)
+    user.click(next(each for each in dialog.findChildren(QPushButton) if each.text() == "None"))
+    (slowest,) = dialog.strips.findItems("Slowest rate", Qt.MatchFlag.MatchExactly)
+    slowest.child(0).setCheckState(0, Qt.CheckState.Checked)
+    user.until(lambda: slowest.text(1) == "1 chosen")
     user.will_pick(tmp_path / "report.pdf")
     user.click(dialog.ok)
     printed = pages(tmp_path / "report.pdf")

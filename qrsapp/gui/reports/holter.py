@@ -108,17 +108,20 @@ def _add_title(pages: Pages, subject: Subject) -> None:
     pages.paragraph(" · ".join(facts), LIGHT.muted)
     if record.notes:
         pages.note(" ".join(record.notes))
-    counts = (
-        (summary.unreviewed_beats, summary.beats, "beat labels"),
-        (summary.unreviewed_episodes, summary.episodes, "episodes"),
-    )
-    parts = [f"{f'{n:,} of' if n < total else 'all'} {total:,} {what}" for n, total, what in counts if n and total > 1]
-    parts += [f"the one {what[:-1]}" for n, total, what in counts if n and total == 1]
+    parts = [_part(summary.unreviewed_beats, summary.beats, "beat label")] * bool(summary.unreviewed_beats)
+    if summary.unreviewed_episodes:
+        parts.append(_part(summary.unreviewed_episodes, summary.episodes, "episode"))
     if parts:
         text = f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}. The figures include them."
         lines = wrapped(text, 10, SHEET.width() - 20)
         pages.block(8)
         pages.block(12 + 13 * len(lines), partial(_paint_caution, text="\n".join(lines)))
+
+
+def _part(count: int, total: int, noun: str) -> str:
+    if count < total:
+        return f"{count:,} of {total:,} {noun}s"
+    return f"all {total:,} {noun}s" if total > 1 else f"the one {noun}"
 
 
 def _paint_caution(painter: QPainter, box: QRectF, text: str) -> None:

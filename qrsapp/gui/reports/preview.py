@@ -1,22 +1,25 @@
 """The dialog in which a reader sees a record's report, completes it and saves it."""
 
+from collections import Counter, defaultdict
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import (
+    QHeaderView,
     QLabel,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QPlainTextEdit,
     QScrollArea,
+    QTreeWidget,
+    QTreeWidgetItem,
     QWidget,
 )
 
+from qrsapp.core.ecg.rhythm.findings import TITLES, Finding
 from qrsapp.core.progress import Progress
 from qrsapp.core.writing import file_stem
-from qrsapp.gui.common.messages import Dialog, form, pick_target
+from qrsapp.gui.common.messages import Dialog, ask, form, pick_target
 from qrsapp.gui.common.widgets import button, column, holder, label, row, tip
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.reports.holter import Form, lay_out, save_report, usual_strips
@@ -24,7 +27,7 @@ from qrsapp.gui.reports.page import A4
 from qrsapp.gui.reports.subject import Subject
 from qrsapp.gui.reports.wording import details
 
-_MOST_OFFERED = 30  # strips of each kind
+_MOST_OFFERED = 50  # strips of each kind
 _TYPING_MS = 300
 
 
@@ -55,8 +58,11 @@ class ReportDialog(Dialog):
         self.signed_by = QLineEdit(maxLength=60, placeholderText="For the signature line")
         self.conclusion = QPlainTextEdit(tabChangesFocus=True)
         self.conclusion.setFixedHeight(110)
-        self.strips = QListWidget()
+        self.strips = QTreeWidget(columnCount=2)
+        self.strips.setHeaderHidden(True)
+        self.strips.setIndentation(14)
         self.strips.setAccessibleName("Strips to print")
+        self._offered: dict[Finding, QTreeWidgetItem] = {}
         self._list_strips()
         self._count = label("", "muted")
         self._sheets: list[QLabel] = []
@@ -91,10 +97,7 @@ class ReportDialog(Dialog):
     @property
     def form(self) -> Form:
         """What the reader has typed and chosen so far."""
-        ticked = (
-            self.strips.item(at).checkState() == Qt.CheckState.Checked for at in range(self.strips.count())
-        )
-        chosen = [each for each, tick in zip(self._offered, ticked, strict=True) if tick]
+        chosen = [each for each, item in self._offered.items() if item.checkState(0) == Qt.CheckState.Checked]
         texts = self.identifier.text(), self.date.text(), self.conclusion.toPlainText(), self.signed_by.text()
         return Form(*texts, chosen)
 
@@ -107,33 +110,49 @@ class ReportDialog(Dialog):
                 self, "Writing the report", work, lambda _: self._saved(str(target.path))
             )
 
+    def reject(self) -> None:
+        """Close, but not over a typed conclusion without asking."""
+        typed = self.conclusion.toPlainText().strip()
+        if not typed or ask(self, "Discard the conclusion?", "It has not been saved in a PDF.", "Discard"):
+            super().reject()
+
     def _saved(self, place: str) -> None:
         self._workspace.said.emit(f"Saved {place}")
         super().accept()
 
     def _list_strips(self) -> None:
         rhythm, usual = self._subject.rhythm, set(usual_strips(self._subject))
-        worst = {each for kind in rhythm.summary.kinds for each in rhythm.of_kind(kind)[:_MOST_OFFERED]}
-        self._offered = [each for each in rhythm.findings if each in worst or each in usual]
-        self._offered += self._subject.typical
-        for each in self._offered:
-            text = f"{each.title} · {details(rhythm, each)}" + " · unreviewed" * (not each.reviewed)
-            QListWidgetItem(text, self.strips).setToolTip(tip(text))
-        self.strips.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        groups: dict[str, list[Finding]] = defaultdict(list)
+        for each in (*rhythm.findings, *self._subject.typical):
+            group = groups[each.title if each.kind == "other" else TITLES[each.kind]]
+            if len(group) < _MOST_OFFERED or each in usual:
+                group.append(each)
+        for title, group in groups.items():
+            parent = QTreeWidgetItem(self.strips, [title])
+            for each in group:
+                text = details(rhythm, each) + " · unreviewed" * (not each.reviewed)
+                text = f"{each.title} · {text}" if each.kind == "beat" else text
+                item = self._offered[each] = QTreeWidgetItem(parent, [text])
+                item.setFirstColumnSpanned(True)
+                item.setToolTip(0, tip(text))
+        self.strips.header().setStretchLastSection(False)
+        self.strips.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._choose_usual()
 
     def _choose_usual(self) -> None:
         self._choose(set(usual_strips(self._subject)))
 
-    def _choose(self, chosen: set[object]) -> None:
-        for at, each in enumerate(self._offered):
-            self.strips.item(at).setCheckState(
-                Qt.CheckState.Checked if each in chosen else Qt.CheckState.Unchecked
-            )
+    def _choose(self, chosen: set[Finding]) -> None:
+        for each, item in self._offered.items():
+            item.setCheckState(0, Qt.CheckState.Checked if each in chosen else Qt.CheckState.Unchecked)
 
     def _refresh(self) -> None:
         subject, filled, scale = self._subject, self.form, self.devicePixelRatioF()
-        self._count.setText(f"{len(filled.strips or ())} of {len(self._offered)} chosen")
+        self._count.setText(f"{len(filled.strips or ())} chosen")
+        counts = Counter(self._offered[each].parent() for each in filled.strips or ())
+        with QSignalBlocker(self.strips):
+            for parent in filter(None, {item.parent() for item in self._offered.values()}):
+                parent.setText(1, f"{counts[parent]} chosen" if counts[parent] else "")
 
         def work(progress: Progress) -> list[QImage]:
             pages, pictures = lay_out(subject, filled), []

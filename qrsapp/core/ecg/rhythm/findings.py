@@ -26,7 +26,7 @@ TITLES = {kind.name: kind.title for kind in KINDS.values()} | {
     "slowest": "Slowest rate",
     "V couplet": "Ventricular couplet",
     "S couplet": "Supraventricular couplet",
-    "beat": "Beat",
+    "beat": "Typical beats",
 }
 _WORST_FIRST = (
     *("VF", "sustained VT", "long pause", "VT", "AF", "flutter", "pause", "SVT", "IVR", "other"),
