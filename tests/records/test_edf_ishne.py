@@ -61,18 +61,21 @@ def test_stray_event_letters_are_not_beats(tmp_path):
     assert open_recording(write_edf(tmp_path, notes=[(1, "A"), (8, "B")])).annotations is None
 
 
-def test_edf_marked_discontinuous_opens_only_if_it_has_no_gap(tmp_path):
+def test_edf_marked_discontinuous_keeps_its_gaps(tmp_path):
     path = write_edf(tmp_path)
     path.write_bytes(path.read_bytes().replace(b"EDF+C", b"EDF+D"))
     assert open_recording(path).length == 2000
-    path.write_bytes(path.read_bytes().replace(b"+9\x14\x14", b"+1\x14\x14"))
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"+9\x14\x14\0+9.5", b"+12\x14\x14\0+13"))
+    for options in (ReadOptions(), ReadOptions("none")):
+        signal = open_recording(path, options).read(0, 2600, [0])[0]
+        np.testing.assert_allclose(signal, np.r_[MV[:1800], [np.nan] * 600, MV[1800:]], atol=1e-4)
+    path.write_bytes(whole.replace(b"+9\x14\x14", b"+1\x14\x14"))
     with pytest.raises(InputError, match="interrupted"):
         open_recording(path)
 
 
-@pytest.mark.parametrize(
-    ("count", "cause"), [(b"11", "truncated"), (b"99999999", "limit"), (b"x", "damaged")]
-)
+@pytest.mark.parametrize(("count", "cause"), [(b"99999999", "limit"), (b"x", "damaged")])
 def test_edf_record_count(tmp_path, count, cause):
     path = write_edf(tmp_path)
     data = path.read_bytes()
@@ -110,10 +113,11 @@ def test_ishne_signal_and_beats(tmp_path, samples):
     assert b"Roe" not in pickle.dumps(recording)
 
 
-@pytest.mark.parametrize(("samples", "cause"), [(1001, "truncated"), (2**31 - 1, "limit")])
-def test_ishne_that_claims_too_much(tmp_path, samples, cause):
-    with pytest.raises(InputError, match=cause):
-        open_recording(write_ishne(tmp_path, samples))
+def test_ishne_that_claims_too_much(tmp_path):
+    short = open_recording(write_ishne(tmp_path, 3000))
+    assert short.length == 1000 and "holds 5 s of the 15 s" in short.notes[0]
+    with pytest.raises(InputError, match="limit"):
+        open_recording(write_ishne(tmp_path, 2**31 - 1))
 
 
 @pytest.mark.parametrize("write", [write_edf, write_ishne])

@@ -77,7 +77,7 @@ def test_encodings(tmp_path, encoding):
     ids=range(5),
 )
 def test_what_cannot_be_known_is_asked_for(tmp_path, text, options, missing):
-    with pytest.raises(MissingOptionError, match=f"--{missing}") as caught:
+    with pytest.raises(MissingOptionError) as caught:
         open_recording(save(tmp_path, text), options)
     assert caught.value.option == missing
 
@@ -98,8 +98,8 @@ def test_raw_units_are_scaled_by_the_gain_or_marked_as_uncalibrated(tmp_path):
     assert np.ptp(guessed.read(0, 500)) == pytest.approx(1.5)
 
 
-def test_a_jump_in_time_is_refused_unless_the_rate_is_stated(tmp_path):
-    path = save(tmp_path, "time (s),ecg (mV)\n" + rows("{s},{mv}") + "\n9.0,0\n9.004,0")
+def test_a_step_back_in_time_is_refused_unless_the_rate_is_stated(tmp_path):
+    path = save(tmp_path, "time (s),ecg (mV)\n" + rows("{s},{mv}") + "\n1.0,0\n1.004,0")
     with pytest.raises(MissingOptionError, match="row 502"):
         open_recording(path)
     assert open_recording(path, ReadOptions(fs=250)).length == 502

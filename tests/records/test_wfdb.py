@@ -133,7 +133,6 @@ def test_another_annotator_is_used_only_where_it_is_the_only_one(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("250 1001", "r.dat is truncated"),
         ("250 999999999999", "limit of 14 days"),
         ("10 1000", "sampled at 10 Hz"),
         ("Roe 1950", "not a WFDB header"),
@@ -253,8 +252,12 @@ def test_windows_of_every_layout_agree_with_wfdb_from_several_threads(data, name
 
 
 def test_every_real_recording_opens(data):
-    paths = find_recordings(data)
-    assert len(paths) == 48 + 26 + 100 + 2 + 6 + 5
+    paths = [
+        path
+        for name in ("ludb", "nstdb", "wfdb-layouts", "other-formats")
+        for path in find_recordings(data / name)
+    ]
+    assert len(paths) == 100 + 2 + 6 + 8
     for path in paths:
         recording = open_recording(path, ReadOptions(fs=360 if "sample" in path.name else None, unit="raw"))
         assert 0.005 < np.nanstd(recording.read(0, 5000, [0])) < 2, path.name

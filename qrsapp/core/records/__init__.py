@@ -1,5 +1,6 @@
 """Files in, recordings out. Each format's module is imported when a file of that format is opened."""
 
+from qrsapp.core.records.labelling import with_events
 from qrsapp.core.records.readers import (
     FORMATS,
     checksum,
@@ -20,4 +21,5 @@ __all__ = [
     "find_recordings",
     "open_recording",
     "read_annotations",
+    "with_events",
 ]

@@ -3,26 +3,21 @@
 import os
 import time
 from bisect import bisect_left
-from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
 from qrsapp.core.records.refusals import reading
 
-# A folder's time of change is as coarse as two seconds on FAT, so a newer listing may miss a file.
-_SETTLED_NS = 2_500_000_000
-_SMALL = 200  # names that are quicker to list than to reason about
+_LARGE = 300  # names; a smaller folder is listed afresh each time
+# A large folder's listing is reused for this long a name, so listing takes a fixed, small share of the time.
+# The folder's time of change would not do: a project file in it changes that with every record saved.
+_REUSE_S = 0.001
+_listings: dict[Path, tuple[float, list[tuple[str, str]]]] = {}
 
 
 def names_starting(folder: Path, start: str) -> list[str]:
     """The names in a folder that begin with `start`, in any letter case. Exact matches come last."""
-    with reading(folder):
-        changed = folder.stat().st_mtime_ns
-        settled = abs(time.time_ns() - changed) > _SETTLED_NS
-        names = _listing(folder, changed, settled)
-        if not settled and len(names) < _SMALL:
-            names = _listing.__wrapped__(folder, changed, settled)
-    key = start.casefold()
+    names, key = _listing(folder), start.casefold()
     rows = range(bisect_left(names, (key, "")), len(names))
     found = [names[row][1] for row in takewhile(lambda row: names[row][0].startswith(key), rows)]
     return sorted(found, key=lambda name: name.startswith(start))
@@ -36,7 +31,15 @@ def in_any_case(path: Path) -> Path:
     return next((path.with_name(name) for name in names if name.casefold() == path.name.casefold()), path)
 
 
-@lru_cache(maxsize=16)
-def _listing(folder: Path, changed: int, settled: bool) -> list[tuple[str, str]]:
-    """A folder's names, sorted without regard to case. The last two arguments only key the cache."""
-    return sorted((name.casefold(), name) for name in os.listdir(folder))  # noqa: PTH208
+def _listing(folder: Path) -> list[tuple[str, str]]:
+    """A folder's names, each after its lower-case form, sorted."""
+    expires, names = _listings.get(folder, (0.0, []))
+    if (now := time.monotonic()) >= expires:
+        with reading(folder):
+            names = sorted((name.casefold(), name) for name in os.listdir(folder))  # noqa: PTH208
+        if len(names) >= _LARGE:
+            for other, (until, _) in list(_listings.items()):
+                if until < now:
+                    _listings.pop(other, None)
+            _listings[folder] = now + _REUSE_S * len(names), names
+    return names

@@ -12,14 +12,16 @@ from pathlib import Path
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.records.assembly import assemble
+from qrsapp.core.records.contents import Contents
+from qrsapp.core.records.folders import in_any_case
 from qrsapp.core.records.formats.annotation_files import annotate, read_marks
 from qrsapp.core.records.labelling import labelled
-from qrsapp.core.records.marks import Marks
 from qrsapp.core.records.recording import ReadOptions, Recording
-from qrsapp.core.records.refusals import reading
+from qrsapp.core.records.refusals import reading, starts_with
 from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
 
-_Reader = Callable[[Path, ReadOptions], tuple[Recording, Marks | None]]
+_Reader = Callable[[Path, ReadOptions], Contents]
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,14 @@ class Format:
     reader: str  # "module.function" in this package, imported when such a file is first opened
     labels: str = "an annotation file beside it"  # where its beat labels come from
 
-    def open(self, path: Path, options: ReadOptions) -> tuple[Recording, Marks | None]:
-        """The file's signal, not yet checked, and the marks that the file itself holds."""
+    def open(self, path: Path, options: ReadOptions) -> Contents:
+        """What a file of this format holds."""
         module, _, function = self.reader.rpartition(".")
         read: _Reader = getattr(import_module(f"{__package__}.{module}"), function)
         return read(path, options)
 
 
+_HOSPITAL = "formats.hospital.open_hospital"
 FORMATS = (
     Format(
         "WFDB",
@@ -49,6 +52,10 @@ FORMATS = (
         "EDF and BDF", (".edf", ".bdf"), "formats.edf.open_edf", "its own annotations, or a file beside it"
     ),
     Format("ISHNE Holter", (".ecg",), "formats.ishne.open_ishne", "the `.ann` file beside it"),
+    Format("DICOM waveform", (".dcm", ".dicom"), _HOSPITAL),
+    Format("SCP-ECG", (".scp",), _HOSPITAL),
+    Format("HL7 aECG, GE MUSE and Philips XML", (".xml",), _HOSPITAL),
+    Format("Biopac AcqKnowledge", (".acq",), "formats.biopac.open_biopac"),
     Format("Text and Excel", TEXT_SUFFIXES, "text.signal.open_text"),
 )
 _FORMAT_OF = {suffix: each for each in FORMATS for suffix in each.suffixes}
@@ -62,11 +69,12 @@ def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED) -> Record
     path = _main_file(path)
     if (suffix := path.suffix.casefold()) in (".dat", ".mat", ".atr"):
         raise InputError(f"{path.name} cannot be read without its header {path.stem}.hea, which is missing.")
-    if suffix not in _FORMAT_OF:
+    if suffix not in _FORMAT_OF and _kind(path) != "signal":
         raise InputError(f"{path.name} is not in a format that can be read: {describe_formats()}.")
-    recording, marks = _FORMAT_OF[suffix].open(path, options)
+    contents = _FORMAT_OF.get(suffix, _FORMAT_OF[".dcm"]).open(path, options)
+    recording = assemble(path, contents, contents.lead or options.lead)
     annotator = (options.annotator or "").strip().lstrip(".")
-    return recording if annotator.casefold() == "none" else annotate(recording, annotator, marks)
+    return recording if annotator.casefold() == "none" else annotate(recording, annotator, contents.marks)
 
 
 def read_annotations(recording: Recording, file: Path) -> Recording:
@@ -74,8 +82,9 @@ def read_annotations(recording: Recording, file: Path) -> Recording:
 
     The file may lie anywhere. It is read and checked as the one beside a recording is.
     """
-    bare = replace(recording, annotations=None, episodes=(), notes=())
-    found = labelled(bare, read_marks(file, bare))
+    bare = replace(recording, annotations=None, events=None, episodes=(), notes=())
+    found = labelled(bare, read_marks(file), trusted=True)
+    found = replace(found, annotations=found.annotations or found.events, events=None)
     if not found.annotations and not found.episodes:
         raise InputError(f"{file.name} holds no beats or episodes within {recording.name}.")
     return found
@@ -103,17 +112,13 @@ def find_recordings(path: Path) -> list[Path]:
         folders[:] = [name for place, name in places.items() if place not in seen]
         seen |= places.keys()
         files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
-    files = sorted(
-        file for file in files if file.suffix.casefold() in SUFFIXES and not _is_annotator_ecg(file)
-    )
-    if headers := [file for file in files if file.suffix == ".hea"]:
+    files = sorted(file for file in files if _opens_recording(file) or not file.suffix.strip(".0123456789"))
+    if headers := [file for file in files if file.suffix.casefold() == ".hea"]:
         from qrsapp.core.records.formats.wfdb_record import member_files
 
         members = {member for header in headers for member in member_files(header)}
         files = [file for file in files if file not in members]
-    kinds = {
-        file: _text_kind(file) if file.suffix.casefold() in TEXT_SUFFIXES else "signal" for file in files
-    }
+    kinds = {file: _kind(file) for file in files}
     wanted = "signal" if "signal" in kinds.values() else "table"
     return [file for file, kind in kinds.items() if kind in (wanted, "faulty")] + [
         Path(error.filename) for error in closed
@@ -122,7 +127,7 @@ def find_recordings(path: Path) -> list[Path]:
 
 def checksum(recording: Recording, progress: Progress = SILENT) -> str:
     """SHA-256 of the files that hold the signal, one after the other. A WFDB header may be edited freely."""
-    files = [file for file in recording.files if file.suffix != ".hea"]
+    files = [file for file in recording.files if file.suffix.casefold() != ".hea"]
     digest = hashlib.sha256()
     done = 0
     with reading(recording.path):
@@ -151,25 +156,48 @@ def _main_file(path: Path) -> Path:
         if path.is_dir():
             next(path.iterdir(), None)
             raise InputError(f"{path.name} is a folder, not a recording.")
-        if path.suffix.casefold() in SUFFIXES and path.is_file() and not _is_annotator_ecg(path):
+        if _opens_recording(path) and path.is_file():
             return path
         owners = [path.with_name(path.name + ".hea")]
         if path.exists():  # a signal or annotation file: 100.dat, holter.ann, r01.edf.qrs
             owners += [path.with_suffix(suffix) for suffix in (".hea", ".ecg", ".edf", "")]
-        for owner in owners:
+        for owner in map(in_any_case, owners):
             if owner.suffix.casefold() in SUFFIXES and owner.is_file():
                 return owner
         path.stat()
     return path
 
 
-def _is_annotator_ecg(path: Path) -> bool:
-    """Some WFDB databases name their annotation files as ISHNE names its signals."""
-    return path.suffix == ".ecg" and path.with_suffix(".hea").is_file()
+def _opens_recording(path: Path) -> bool:
+    """Whether the suffix is a format's. Some WFDB databases name annotation files as ISHNE names signals."""
+    suffix = path.suffix.casefold()
+    return suffix in SUFFIXES and not (suffix == ".ecg" and in_any_case(path.with_suffix(".hea")).is_file())
+
+
+def _kind(path: Path) -> str:
+    """A file is a "signal", a "table", "faulty", or "other": labels, a README, an image, any other XML."""
+    if (suffix := path.suffix.casefold()) in TEXT_SUFFIXES:
+        return _text_kind(path)
+    if suffix in SUFFIXES and suffix not in (".xml", ".dcm", ".dicom"):
+        return "signal"
+    try:
+        # DICOM files often have no suffix, or a number.
+        if suffix not in SUFFIXES and not (path.is_file() and starts_with(path, b"DICM", offset=128)):
+            return "other"
+        from qrsapp.core.records.formats.hospital import holds_ecg
+
+        return (
+            "signal"
+            if holds_ecg(path)
+            else "other"
+            if suffix == ".xml" or starts_with(path, b"DICM", 128)
+            else "faulty"
+        )
+    except InputError:
+        return "faulty" if suffix in SUFFIXES else "other"
 
 
 def _text_kind(path: Path) -> str:
-    """A text file is a "signal", a "table", "faulty", or "other": labels, a README, a list of checksums."""
     from qrsapp.core.records.text.rdann import is_rdann
     from qrsapp.core.records.text.sheet import holds_cases, read_sheet
 

@@ -1,7 +1,7 @@
 """What every reader gives: a recording whose signal is read by window."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +53,11 @@ class Recording:
     notes: tuple[str, ...] = ()  # what was left out or assumed in reading it, a sentence each
     channels: tuple[int, ...] = ()  # each lead's number among the signals of its file
     first_sample: int = 0  # the number that the file gives its first sample, if cut from a longer record
+    # Labels of only some beats. The beats are then detected, and `with_events` gives them these labels.
+    events: Annotations | None = None
+    # A digest of the patient's identifier in the file. A list of identifiers would reverse it, so it is never
+    # stored or written out: only a key made from it with a secret is.
+    identifier: str | None = field(default=None, repr=False)
 
     def read(self, start: int, stop: int, leads: Sequence[int] | None = None) -> Floats:
         """Samples `start` to `stop` as float32 mV, a row a lead. NaN in gaps and outside the recording."""
@@ -64,10 +69,10 @@ class Recording:
         return window
 
 
-def time_of_day(hours: float, minutes: float, seconds: float) -> float | None:
-    """A start time in seconds. None if it is no time, or is 0:00:00, which files write for "unknown"."""
-    valid = 0 <= hours < 24 and 0 <= minutes < 60 and 0 <= seconds < 60
-    return float(3600 * hours + 60 * minutes + seconds) or None if valid else None
+def clock_time(seconds: float) -> str:
+    """A length of time for a note: "12.5 s" or "1:02:03"."""
+    whole = round(seconds)
+    return f"{seconds:.3g} s" if whole < 100 else f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
 
 
 def noted(recording: Recording, *notes: str) -> Recording:

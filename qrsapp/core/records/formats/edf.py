@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 import edfio
@@ -11,12 +12,12 @@ import numpy as np
 from qrsapp.core.annotations.symbols import BEAT_SYMBOLS
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
+from qrsapp.core.records.contents import Channel, Contents, Gaps, time_of_day
 from qrsapp.core.records.episode_marks import KIND_OF_WORD, RHYTHM_CODE
-from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts, millivolts_per
-from qrsapp.core.records.marks import Mark, Marks
-from qrsapp.core.records.patient import patient_key
-from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
-from qrsapp.core.records.refusals import check_channels, check_size, cut_short, reading
+from qrsapp.core.records.leads import millivolts_per
+from qrsapp.core.records.marks import EVENTS, Mark, Marks
+from qrsapp.core.records.recording import ReadOptions
+from qrsapp.core.records.refusals import check_channels, cut_short, reading
 
 # Byte positions in the header (Kemp et al., 1992). Each signal adds another 256 bytes.
 _BLOCK = 256
@@ -29,6 +30,9 @@ _BEFORE_SAMPLE_COUNTS = 216  # bytes a signal
 _ANONYMOUS = b"X X X X".ljust(80) + b"Startdate X X X X".ljust(80) + b"01.01.85"
 _FAULT = "is damaged, or is not an EDF or BDF file"
 _PIECE_BYTES = 1 << 21
+_ROUNDING_S = 0.002
+# A time-stamped annotation list (EDF+ specification, 2.2.2): onset, duration and texts.
+_TIMED_LIST = re.compile(r"(?<![^\0])([+-]\d{1,12}(?:\.\d*)?)(?:\x15(\d{1,12}(?:\.\d*)?))?\x14([^\0]*)")
 _BEAT_WORDS = {
     "": ("qrs", "r", "r peak", "r-peak", "r wave", "r-onset"),
     "N": ("normal", "sinus"),
@@ -47,20 +51,27 @@ class _File:
     header: bytes = field(repr=False)  # without the patient's identity
     record_bytes: int
     records: int
+    texts: tuple[slice, ...]  # the bytes of a data record that hold annotations
+
+    def read(self, first: int, stop: int) -> bytes:
+        """The bytes of data records `first` to `stop`."""
+        with reading(self.path), self.path.open("rb") as stream:
+            stream.seek(len(self.header) + first * self.record_bytes)
+            data = stream.read((stop - first) * self.record_bytes)
+        if len(data) < (stop - first) * self.record_bytes:
+            raise cut_short(self.path)
+        return data
 
     def piece(self, first: int, stop: int) -> edfio.Edf | edfio.Bdf:
         """Data records `first` to `stop`, as a file of their own."""
         header = bytearray(self.header)
         header[_RECORDS] = b"%-8d" % (stop - first)
-        with reading(self.path, _FAULT), self.path.open("rb") as stream:
-            stream.seek(len(header) + first * self.record_bytes)
-            data = stream.read((stop - first) * self.record_bytes)
-            if len(data) < (stop - first) * self.record_bytes:
-                raise cut_short(self.path)
-            read = edfio.read_bdf if header[0] == 0xFF else edfio.read_edf
-            return read(bytes(header) + data, header_encoding="latin-1")
+        with reading(self.path, _FAULT):
+            parse = edfio.read_bdf if header[0] == 0xFF else edfio.read_edf
+            return parse(bytes(header) + self.read(first, stop), header_encoding="latin-1")
 
     def spans(self, first: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Runs of data records that are small enough to hold."""
         step = max(_PIECE_BYTES // self.record_bytes, 1)
         return ((start, min(start + step, stop)) for start in range(first, stop, step))
 
@@ -68,57 +79,48 @@ class _File:
 @dataclass(frozen=True)
 class _Source:
     file: _File
-    channels: tuple[int, ...]
-    per_record: int
+    per_record: tuple[int, ...]  # the samples of each channel
 
-    def __call__(self, start: int, stop: int, leads: Sequence[int]) -> Floats:
-        first, skip = divmod(start, self.per_record)
-        pieces = (
-            self.file.piece(*span).signals for span in self.file.spans(first, -(-stop // self.per_record))
-        )
-        parts = [np.array([signals[self.channels[n]].data for n in leads], np.float32) for signals in pieces]
+    def __call__(self, start: int, stop: int, channels: Sequence[int]) -> Floats:
+        per_record = self.per_record[channels[0]]
+        first, skip = divmod(start, per_record)
+        pieces = (self.file.piece(*span).signals for span in self.file.spans(first, -(-stop // per_record)))
+        with reading(self.file.path, _FAULT):
+            parts = [np.array([signals[n].data for n in channels], np.float32) for signals in pieces]
         return np.concatenate(parts, axis=1)[:, skip : skip + stop - start]
 
 
-def open_edf(path: Path, options: ReadOptions) -> tuple[Recording, Marks | None]:
-    file, claimed = _open(path)
+def open_edf(path: Path, options: ReadOptions) -> Contents:
+    """Read the header and the annotations."""
+    file, claimed, identifier = _open(path)
     with reading(path, _FAULT):
-        signals: Sequence[edfio.EdfSignal | edfio.BdfSignal] = file.piece(0, 1).signals
-        channels = [
-            Channel(n, s.label, s.physical_dimension, s.sampling_frequency) for n, s in enumerate(signals)
-        ]
-        leads = choose_leads(path, channels, options.lead)
-        for lead in leads:
-            signal = signals[lead.index]
-            if signal.digital_min == signal.digital_max or signal.physical_min == signal.physical_max:
-                raise InputError(f"{path.name} gives no range of values for the channel {lead.name}.")
-        per_record = signals[leads[0].index].samples_per_data_record
-    check_size(path, leads[0].fs, max(claimed, file.records) * per_record, len(channels))
-    if file.records < claimed:
-        raise cut_short(path)
-    recording = Recording(
-        name=path.stem,
-        path=path,
-        files=(path,),
-        fs=leads[0].fs,
-        length=file.records * per_record,
-        leads=tuple(lead.name for lead in leads),
-        source=_Source(file, tuple(lead.index for lead in leads), per_record),
-        patient=patient_key(path),
-        start_s=(at := re.fullmatch(rb"(\d\d)\D(\d\d)\D(\d\d)", file.header[_TIME]))
-        and time_of_day(*map(int, at.groups())),
-        channels=tuple(lead.index for lead in leads),
+        first = file.piece(0, 1)
+        signals: Sequence[edfio.EdfSignal | edfio.BdfSignal] = first.signals
+        channels = []
+        for each in signals:
+            has_range = each.digital_min != each.digital_max and each.physical_min != each.physical_max
+            length = file.records * each.samples_per_data_record * has_range
+            channels.append(
+                Channel(each.label, each.sampling_frequency, length, millivolts_per(each.physical_dimension))
+            )
+        interrupted = file.header[_KIND].endswith(b"+D")
+        onsets, marks = _annotations(file) if interrupted or not options.annotator else ([], None)
+        fastest = max((channel.fs for channel in channels), default=1)
+        gaps = _gaps(file, onsets, first.data_record_duration, fastest) if interrupted and onsets else ()
+    start = re.fullmatch(rb"(\d\d)\D(\d\d)\D(\d\d)", file.header[_TIME])
+    return Contents(
+        channels,
+        _Source(file, tuple(each.samples_per_data_record for each in signals)),
+        claimed_s=claimed * first.data_record_duration,
+        gaps=gaps,
+        marks=marks,
+        start_s=time_of_day(*map(int, start.groups())) if start else None,
+        identifier=identifier,
     )
-    with reading(path, "has damaged annotations"):
-        if file.header[_KIND].endswith(b"+D"):
-            _check_continuous(file)
-        wanted = not options.annotator and b"DF Annotations" in file.header
-        marks = _marks(file, recording.fs, per_record) if wanted else None
-    return in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads]), marks
 
 
-def _open(path: Path) -> tuple[_File, int]:
-    """The file, and the number of data records it claims: -1 if its recorder never filled that in."""
+def _open(path: Path) -> tuple[_File, int, str]:
+    """The file, the data records it claims (-1 if its recorder never said), and an EDF+ patient code."""
     with reading(path, _FAULT), path.open("rb") as stream:
         header = bytearray(stream.read(_BLOCK))
         count, claimed = int(header[_SIGNALS]), int(header[_RECORDS])
@@ -128,45 +130,61 @@ def _open(path: Path) -> tuple[_File, int]:
         header += stream.read(_BLOCK * count)
         if len(header) < _BLOCK * (count + 1):
             raise cut_short(path)
+        code = header[_IDENTITY].partition(b" ")[0].decode("latin-1") if b"+" in header[_KIND] else ""
         header[_IDENTITY] = _ANONYMOUS
         counts = header[_BLOCK + _BEFORE_SAMPLE_COUNTS * count :]
         samples = [int(counts[8 * signal : 8 * signal + 8]) for signal in range(count)]
-        if min(samples) < 1:
+        if min(samples) < 0 or not any(samples):
             raise InputError(f"{path.name} {_FAULT}.")
-        record_bytes = sum(samples) * (3 if header[0] == 0xFF else 2)
+        bounds = [0, *accumulate(each * (3 if header[0] == 0xFF else 2) for each in samples)]
+        labels = (header[_BLOCK + 16 * signal :][:16].strip() for signal in range(count))
+        texts = [
+            slice(*bounds[n : n + 2]) for n, label in enumerate(labels) if label[1:] == b"DF Annotations"
+        ]
+        record_bytes = bounds[-1]
         held = (path.stat().st_size - len(header)) // record_bytes
     if not held:
         raise cut_short(path)
-    return _File(path, bytes(header), record_bytes, min(held, claimed) if claimed > 0 else held), claimed
+    records = min(held, claimed) if claimed > 0 else held
+    return _File(path, bytes(header), record_bytes, records, tuple(texts)), claimed, code
 
 
-def _check_continuous(file: _File) -> None:
-    for first, stop in file.spans(0, file.records):
-        if not file.piece(max(first - 1, 0), stop).is_continuous:
-            raise InputError(
-                f"{file.path.name} is an interrupted recording (EDF+D). "
-                "Export each unbroken part as its own file."
-            )
+def _annotations(file: _File) -> tuple[list[float], Marks]:
+    """The start of each data record, and the annotations, both in seconds from the first record's start.
 
-
-def _marks(file: _File, fs: float, per_record: int) -> Marks:
-    """The annotations, with a WFDB symbol for each that names a beat or a rhythm."""
+    edfio refuses all annotations for one that is not UTF-8, and does not tell where the records start.
+    """
+    onsets: list[float] = []
     marks = []
-    for first, stop in file.spans(0, file.records):
-        for onset, duration, text in file.piece(first, stop).annotations:  # timed from the piece's start
-            text, sample = text.strip(), first * per_record + onset * fs
-            if RHYTHM_CODE.match(text) or (len(text) > 1 and text.casefold() in KIND_OF_WORD):
-                marks.append(Mark(sample, "+", text, duration=(duration or 0) * fs))
-            else:
-                is_symbol = len(text) == 1 and text in BEAT_SYMBOLS
-                marks.append(
-                    Mark(
-                        sample,
-                        text
-                        if is_symbol
-                        else _SYMBOL_OF.get(text.casefold().removesuffix(" beat"), text or '"'),
+    for span in file.spans(0, file.records) if file.texts else ():
+        data = memoryview(file.read(*span))
+        for start in range(0, len(data), file.record_bytes):
+            text = b"".join(data[start : start + file.record_bytes][part] for part in file.texts)
+            lists = _TIMED_LIST.findall(text.decode(errors="replace"))
+            onsets += [float(onset) for onset, _, _ in lists[:1]]
+            for onset, duration, words in lists:
+                for word in filter(None, map(str.strip, words.split("\x14"))):
+                    marks.append(
+                        Mark(float(onset) - onsets[0], _symbol(word), word, duration=float(duration or 0))
                     )
-                )
     if {mark.symbol for mark in marks} & {*BEAT_SYMBOLS} == {"R"}:  # R waves, not a bundle branch block
         marks = [mark._replace(symbol="") if mark.symbol == "R" else mark for mark in marks]
-    return Marks.of("edf", marks)
+    return onsets, Marks.of(EVENTS, marks, fs=1)
+
+
+def _symbol(word: str) -> str:
+    """The WFDB symbol for an annotation that names a beat or a rhythm; any other stays as it is."""
+    if RHYTHM_CODE.match(word) or (len(word) > 1 and word.casefold() in KIND_OF_WORD):
+        return "+"
+    return word if word in {*BEAT_SYMBOLS} else _SYMBOL_OF.get(word.casefold().removesuffix(" beat"), word)
+
+
+def _gaps(file: _File, onsets: list[float], record_s: float, fs: float) -> Gaps:
+    """Where a data record starts later than the one before it ends, by more than rounding explains."""
+    late = np.diff(onsets) - record_s
+    rounding = max(1 / fs, _ROUNDING_S)
+    if len(onsets) != file.records or (late < -rounding).any():
+        raise InputError(
+            f"{file.path.name} is an interrupted recording (EDF+D) whose times are out of order."
+        )
+    return tuple(((record + 1) * record_s, late[record]) for record in np.flatnonzero(late > rounding))

@@ -12,11 +12,10 @@ import numpy as np
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts
+from qrsapp.core.records.contents import Channel, Contents, time_of_day
 from qrsapp.core.records.marks import Marks
-from qrsapp.core.records.patient import patient_key
-from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
-from qrsapp.core.records.refusals import check_size, cut_short, reading
+from qrsapp.core.records.recording import ReadOptions
+from qrsapp.core.records.refusals import cut_short, reading
 
 SIGNAL_MAGIC = b"ISHNE1.0"
 ANNOTATION_MAGIC = b"ANN  1.0"
@@ -25,6 +24,7 @@ _FIELDS = {
     "comment_bytes": ("<u4", 10),
     "samples": ("<u4", 14),
     "data_offset": ("<u4", 22),
+    "patient": ("S20", 108),
     "start": ("(3,)<i2", 150),
     "leads": ("<i2", 156),
     "lead_codes": ("(12,)<i2", 158),
@@ -36,9 +36,9 @@ _HEADER = np.dtype(_FIELDS)  # type: ignore[call-overload]
 _LEADS = "X Y Z I II III aVR aVL aVF V1 V2 V3 V4 V5 V6 ES AS AI".split()
 _LEAD_OF = dict(enumerate(_LEADS, 2))  # 0 is unknown, and 1 any bipolar lead
 _LEAD_FAULT = -32_768
-_MARK = np.dtype([("label", "S1"), ("internal", "u1"), ("step", "<u2")])
-# Not beats: C (calibration pulse), X (artefact) and ! (time passing).
-_SYMBOL_OF = {b"N": "N", b"V": "V", b"S": "S", b"B": "B", b"P": "/", b"U": "Q"}
+_MARK = np.dtype([("label", "u1"), ("internal", "u1"), ("step", "<u2")])
+# C is a calibration pulse, X an artefact and ! only time passing.
+_SYMBOL_OF = dict(zip(b"NVSBPUCX!", "NVSB/Q|||", strict=True))
 
 
 @dataclass(frozen=True)
@@ -46,47 +46,39 @@ class _Source:
     path: Path
     offset: int
     width: int
-    channels: tuple[int, ...]
 
-    def __call__(self, start: int, stop: int, leads: Sequence[int]) -> Floats:
+    def __call__(self, start: int, stop: int, channels: Sequence[int]) -> Floats:
         with reading(self.path, "is truncated"):
             offset = self.offset + 2 * self.width * start
             frames = np.fromfile(self.path, "<i2", (stop - start) * self.width, offset=offset)
-            values = frames.reshape(stop - start, self.width).T[[self.channels[lead] for lead in leads]]
+            values = frames.reshape(stop - start, self.width).T[list(channels)]
         return np.where(values == _LEAD_FAULT, np.float32(np.nan), values)
 
 
-def open_ishne(path: Path, options: ReadOptions) -> tuple[Recording, None]:
-    """Open a signal file."""
+def open_ishne(path: Path, options: ReadOptions) -> Contents:
+    """Read the header of a signal file."""
     header = _header(path, SIGNAL_MAGIC)
     width, fs, offset = int(header["leads"]), float(header["fs"]), int(header["data_offset"])
-    if not 1 <= width <= 12 or offset < _HEADER.itemsize:
+    if not 1 <= width <= 12 or offset < _HEADER.itemsize or not fs:
         raise InputError(f"{path.name} has a damaged ISHNE header.")
     claimed, held = int(header["samples"]), max(path.stat().st_size - offset, 0) // 2
-    length = (
-        claimed // width if claimed == held else claimed or held // width
-    )  # some count all leads' samples
-    check_size(path, fs, length, width)
-    if length * width > held:
+    if claimed == held or not claimed:  # some writers count the samples of all leads, or none
+        claimed = held // width
+    if not (length := min(claimed, held // width)):
         raise cut_short(path)
-    names = [_LEAD_OF.get(code, f"ECG{n}") for n, code in enumerate(header["lead_codes"][:width].tolist(), 1)]
-    leads = choose_leads(
-        path, [Channel(n, name, "nV", fs) for n, name in enumerate(names)], options.lead, True
-    )
-    recording = Recording(
-        name=path.stem,
-        path=path,
-        files=(path,),
-        fs=fs,
-        length=length,
-        leads=tuple(lead.name for lead in leads),
-        source=_Source(path, offset, width, tuple(lead.index for lead in leads)),
-        patient=patient_key(path),
+    fields = zip(header["lead_codes"][:width].tolist(), header["nanovolts"].tolist(), strict=False)
+    channels = [
+        Channel(_LEAD_OF.get(code, f"ECG{number}"), fs, length, step * 1e-6 if step > 0 else None)
+        for number, (code, step) in enumerate(fields, 1)
+    ]
+    return Contents(
+        channels,
+        _Source(path, offset, width),
+        all_ecg=True,
+        claimed_s=claimed / fs,
         start_s=time_of_day(*header["start"].tolist()),
-        channels=tuple(lead.index for lead in leads),
+        identifier=header["patient"].partition(b"\0")[0].decode("latin-1"),
     )
-    steps = [int(header["nanovolts"][lead.index]) for lead in leads]
-    return in_millivolts(recording, [step * 1e-6 if step > 0 else None for step in steps]), None
 
 
 def read_marks(path: Path) -> Marks:
@@ -96,9 +88,9 @@ def read_marks(path: Path) -> Marks:
     if not data or len(data) % _MARK.itemsize:
         raise InputError(f"{path.name} is truncated.")
     marks = np.frombuffer(data, _MARK, offset=4)
-    symbol = np.full(len(marks), "|", object)
-    for label, beat in _SYMBOL_OF.items():
-        symbol[marks["label"] == label] = beat
+    symbol = np.array([_SYMBOL_OF.get(code, f"label {chr(code)}") for code in range(256)], object)[
+        marks["label"]
+    ]
     sample = int.from_bytes(data[:4], "little") + np.cumsum(marks["step"], dtype=float)
     zeros = np.zeros(len(marks), int)
     return Marks(path.suffix[1:], sample, symbol, np.full(len(marks), "", object), zeros, zeros, 0 * sample)

@@ -1,9 +1,14 @@
 """WFDB records, in every layout that the wfdb library reads."""
 
+import atexit
+import shutil
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import wfdb
@@ -11,95 +16,144 @@ from wfdb import MultiSegmentHeader, SingleSegmentHeader
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.leads import Channel, choose_leads, in_millivolts, millivolts_per
-from qrsapp.core.records.patient import SIMULATED, patient_key, takes_beta_blocker
-from qrsapp.core.records.recording import ReadOptions, Recording, time_of_day
-from qrsapp.core.records.refusals import check_channels, check_size, cut_short, reading
+from qrsapp.core.records.contents import Channel, Contents, time_of_day
+from qrsapp.core.records.folders import in_any_case
+from qrsapp.core.records.leads import millivolts_per, names_other_signal
+from qrsapp.core.records.recording import ReadOptions
+from qrsapp.core.records.refusals import check_channels, check_gaps, cut_short, reading
 
+LIKE_MILLIVOLTS = "Not calibrated: scaled by qrsapp to look like mV"  # a comment in the excerpts we write
 _ABSENT = "~"  # in place of a segment's or a signal file's name
+_NULL_FORMAT = "0"  # of a signal that has no samples
 _MOST_FRAMES = 1 << 36
 _MOST_HEADER_BYTES = 20_000_000
+_MOST_SKEW = 1_000_000  # frames; wfdb reads that many more for every window
+_MOST_SAMPLES_PER_FRAME = 100_000
+
+_Header = SingleSegmentHeader | MultiSegmentHeader
 
 
 @dataclass(frozen=True)
 class _Source:
     path: Path
-    channels: tuple[int, ...]
-    per_frame: int
+    tidied: bool  # read through `_tidy_copy`
+    per_frame: tuple[int, ...]  # the samples of each channel
 
-    def __call__(self, start: int, stop: int, leads: Sequence[int]) -> Floats:
-        first, skip = divmod(start, self.per_frame)
-        wanted = sorted({self.channels[lead] for lead in leads})
+    def __call__(self, start: int, stop: int, channels: Sequence[int]) -> Floats:
+        per_frame, wanted = self.per_frame[channels[0]], sorted(set(channels))
+        first, skip = divmod(start, per_frame)
         with reading(self.path, "has a damaged or truncated signal file"):
-            values = _frames(self.path, first, -(-stop // self.per_frame), wanted)
-        return np.array(
-            [values[wanted.index(self.channels[lead])][skip : skip + stop - start] for lead in leads]
-        )
+            path = _tidy_copy(self.path) if self.tidied else self.path
+            values = _frames(path, first, -(-stop // per_frame), wanted)
+        return np.array([values[wanted.index(channel)][skip : skip + stop - start] for channel in channels])
 
 
-def open_wfdb(path: Path, options: ReadOptions) -> tuple[Recording, None]:
-    """Open a `.hea` header or a `.wfdb` archive."""
-    header = _header(path)
-    check_channels(path, header.n_signals)
-    parts = _parts(path, header)
-    layout = next(iter(parts.values()), None)
-    channels = [
-        Channel(index, signal.name or "", signal.units or "mV", header.fs * (signal.samples_per_frame or 1))
-        for index, signal in enumerate(layout.signals if layout else ())
-    ]
-    if len(channels) != header.n_signals:
-        raise InputError(f"{path.name} announces {header.n_signals} signals but describes {len(channels)}.")
-    leads = choose_leads(path, channels, options.lead)
-    _check_units(path, parts.values(), leads)
-    per_frame = round(leads[0].fs / header.fs)
-    length = _count_frames(path, header) * per_frame
-    check_size(path, leads[0].fs, length, len(channels))
-    files = [path]
-    if path.suffix != ".wfdb":
-        for part_path, part in parts.items():
-            files += [part_path, *_whole_signal_files(part_path, part)]
-    source = _Source(path, tuple(lead.index for lead in leads), per_frame)
-    source(length - 1, length, range(len(leads)))
-    comments = [comment.strip() for comment in header.comments]
-    recording = Recording(
-        name=path.stem,
-        path=path,
-        files=tuple(dict.fromkeys(files)),
-        fs=float(leads[0].fs),
-        length=length,
-        leads=tuple(lead.name for lead in leads),
-        source=source,
-        patient=patient_key(path, comments),
-        beta_blocker=takes_beta_blocker(comments),
-        simulated=SIMULATED in comments,
-        start_s=(at := header.base_time)
-        and time_of_day(at.hour, at.minute, at.second + at.microsecond / 1e6),
-        channels=source.channels,
-    )
-    return in_millivolts(recording, [millivolts_per(lead.unit) for lead in leads]), None
+def open_wfdb(path: Path, options: ReadOptions) -> Contents:
+    """Read a `.hea` header or a `.wfdb` archive."""
+    try:
+        return _contents(path, path)
+    except InputError:
+        if path.suffix.casefold() != ".hea":
+            raise
+        return _contents(path, _tidy_copy(path))
 
 
 def member_files(path: Path) -> list[Path]:
     """The segment headers and signal files that a header names. None, if it cannot be read."""
-    try:
-        header = _header(path)
-    except InputError:
-        return []
+    for locate in (Path, _tidy_copy):
+        with suppress(InputError):
+            names = _members(_header(locate(path)))
+            return [in_any_case(path.parent / name) for name in names if name != f"{path.stem}.hea"]
+    return []
+
+
+def _contents(path: Path, readable: Path) -> Contents:
+    header = _header(readable)
+    check_channels(path, header.n_signals)
+    parts = _parts(readable, header)
+    signals = next(iter(parts.values())).signals if parts else ()
+    if len(signals) != header.n_signals:
+        raise InputError(f"{path.name} announces {header.n_signals} signals but describes {len(signals)}.")
+    _check_signals(path, parts.values())
+    claimed, frames = _count_frames(readable, header, parts)
+    comments = [comment.strip() for comment in header.comments]
+    per_frame = tuple(signal.samples_per_frame or 1 for signal in signals)
+    channels = []
+    for signal, count in zip(signals, per_frame, strict=True):
+        held = [each for part in parts.values() for each in part.signals if each.name == signal.name]
+        held = [each for each in ([signal] if len(parts) == 1 else held) if each.format != _NULL_FORMAT]
+        scale = 1.0 if LIKE_MILLIVOLTS in comments else millivolts_per(signal.units or "mV")
+        calibrated = all(each.adc_gain for each in held) and LIKE_MILLIVOLTS not in comments
+        channels.append(
+            Channel(signal.name or "", header.fs * count, frames * count * bool(held), scale, calibrated)
+        )
+    names = [name for file, part in parts.items() for name in (file.name, *_members(part))]
+    files = (
+        [] if path.suffix == ".wfdb" else [in_any_case(path.parent / name) for name in dict.fromkeys(names)]
+    )
+    start = header.base_time
+    return Contents(
+        channels,
+        _Source(path, readable != path, per_frame),
+        tuple(dict.fromkeys([path, *files])),
+        claimed_s=claimed / header.fs,
+        start_s=start and time_of_day(start.hour, start.minute, start.second + start.microsecond / 1e6),
+        comments=comments,
+    )
+
+
+def _tidy_copy(path: Path) -> Path:
+    """A header as wfdb needs it, in a temporary folder with links to its signal files.
+
+    wfdb refuses a byte order mark, and finds no file whose name is in another letter case.
+    """
+    with reading(path):
+        return Path(_tidy_folder(path, path.stat().st_mtime_ns).name, f"{path.stem}.hea")
+
+
+@cache
+def _tidy_folder(path: Path, changed: int) -> TemporaryDirectory[str]:
+    from qrsapp.core.records.text.sheet import read_text
+
+    folder, names = TemporaryDirectory(prefix="qrsapp-"), [f"{path.stem}.hea"]
+    atexit.register(folder.cleanup)
+    for name in names:
+        source, copy = in_any_case(path.with_name(name)), Path(folder.name, name)
+        if name.endswith(".hea"):
+            _check_header_size(source)
+            with read_text(source).open() as stream:
+                copy.write_text(stream.read(), "utf-8")
+            names += [member for member in _members(_header(copy)) if member not in names]
+        elif source.exists():
+            try:
+                copy.symlink_to(source)
+            except OSError:  # Windows lets few users make links
+                shutil.copyfile(source, copy)
+    return folder
+
+
+def _members(header: _Header) -> list[str]:
     if isinstance(header, MultiSegmentHeader):
-        return [path.parent / f"{part.name}.hea" for part in header.segments if part.name != path.stem]
-    return [path.parent / signal.file_name for signal in header.signals if signal.file_name]
+        return list(dict.fromkeys(f"{part.name}.hea" for part in header.segments if part.name != _ABSENT))
+    return list(
+        dict.fromkeys(each.file_name for each in header.signals if each.file_name not in (None, _ABSENT))
+    )
 
 
-def _header(path: Path, segment: str | None = None) -> SingleSegmentHeader | MultiSegmentHeader:
+def _check_header_size(path: Path) -> None:
+    if path.suffix != ".wfdb" and path.stat().st_size > _MOST_HEADER_BYTES:
+        raise InputError(f"{path.name} is too large to be a WFDB header.")
+
+
+def _header(path: Path, segment: str | None = None) -> _Header:
     if "::" in str(path):  # wfdb would take the path for a chain of addresses
         raise InputError(f"{path.name} cannot be read from a path that holds “::”. Rename its folder.")
     with reading(path, "is damaged, or is not a WFDB header"):
-        if path.suffix != ".wfdb" and path.stat().st_size > _MOST_HEADER_BYTES:
-            raise InputError(f"{path.name} is too large to be a WFDB header.")
+        _check_header_size(path)
         return wfdb.read_header(path, segment=segment)
 
 
-def _parts(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) -> dict[Path, SingleSegmentHeader]:
+def _parts(path: Path, header: _Header) -> dict[Path, SingleSegmentHeader]:
     """The headers that describe signals, by their path. The first one lays out the record's channels."""
     if isinstance(header, SingleSegmentHeader):
         return {path: header}
@@ -113,22 +167,54 @@ def _parts(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) -> dict
     return parts
 
 
-def _check_units(path: Path, parts: Collection[SingleSegmentHeader], leads: Sequence[Channel]) -> None:
-    """wfdb joins segments as they are, and we convert a lead by one factor."""
-    for lead in leads if len(parts) > 1 else ():
-        signals = (signal for part in parts for signal in part.signals if signal.name == lead.name)
-        if len({millivolts_per(signal.units or "mV") for signal in signals}) > 1:
-            raise InputError(f"{path.name}: the lead {lead.name} changes its unit between segments.")
+def _check_signals(path: Path, parts: Collection[SingleSegmentHeader]) -> None:
+    """Refuse what would exhaust wfdb, and a lead whose segments it would join in different units."""
+    scales: dict[str, float | None] = {}
+    for signal in (signal for part in parts for signal in part.signals):
+        if (signal.skew or 0) > _MOST_SKEW:
+            raise InputError(f"{path.name} claims a skew of {signal.skew:,}; the limit is {_MOST_SKEW:,}.")
+        if (signal.samples_per_frame or 1) > _MOST_SAMPLES_PER_FRAME:
+            raise InputError(
+                f"{path.name} claims more samples a frame than the limit of {_MOST_SAMPLES_PER_FRAME:,}."
+            )
+        scale = millivolts_per(signal.units or "mV")
+        may_be_lead = len(parts) > 1 and not names_other_signal(signal.name or "")
+        if may_be_lead and scales.setdefault(signal.name or "", scale) != scale:
+            raise InputError(f"{path.name}: the lead {signal.name} changes its unit between segments.")
 
 
-def _count_frames(path: Path, header: SingleSegmentHeader | MultiSegmentHeader) -> int:
-    if header.n_frames:
-        return int(header.n_frames)
-    if isinstance(header, MultiSegmentHeader):
-        return sum(segment.n_frames for segment in header.segments)
-    # The header leaves the length to the signal file, which wfdb would tell only by reading it whole.
-    with reading(path):
-        return bisect_left(range(_MOST_FRAMES), True, key=lambda frame: not _has_frame(path, frame, 0))
+def _count_frames(path: Path, header: _Header, parts: dict[Path, SingleSegmentHeader]) -> tuple[int, int]:
+    """The frames that a header claims, and those up to the first that is missing from a signal file."""
+    if isinstance(header, SingleSegmentHeader):
+        return header.n_frames or 0, _frames_held(path, header)
+    absent = sum(segment.n_frames for segment in header.segments if segment.name == _ABSENT)
+    total = sum(segment.n_frames for segment in header.segments)
+    check_gaps(path, total - absent, absent)
+    claimed, held = header.n_frames or total, 0
+    for segment in header.segments:
+        file = path.parent / f"{segment.name}.hea"
+        is_file = file in parts and segment.n_frames and path.suffix != ".wfdb"
+        count = min(_frames_held(file, parts[file]), segment.n_frames) if is_file else segment.n_frames
+        held += count
+        if count < segment.n_frames:
+            break
+    return claimed, min(held, claimed)
+
+
+def _frames_held(path: Path, header: SingleSegmentHeader) -> int:
+    """How many frames all the signal files hold. wfdb would tell that only by reading them whole."""
+    files = {each.file_name: n for n, each in enumerate(header.signals) if each.format != _NULL_FORMAT}
+    if not files:
+        raise InputError(f"{path.name} describes only null signals, and holds no samples.")
+    held = min(header.n_frames or _MOST_FRAMES, _MOST_FRAMES)
+    for name, channel in files.items():
+        with reading(file := path if path.suffix == ".wfdb" else path.parent / str(name)):
+            file.open("rb").close()
+            if not _has_frame(path, held - 1, channel):
+                held = bisect_left(range(held), True, key=lambda frame: not _has_frame(path, frame, channel))
+        if not held:
+            raise cut_short(file)
+    return held
 
 
 def _has_frame(path: Path, frame: int, channel: int) -> bool:
@@ -137,21 +223,6 @@ def _has_frame(path: Path, frame: int, channel: int) -> bool:
     except (ValueError, RuntimeError, EOFError):
         return False
     return True
-
-
-def _whole_signal_files(path: Path, header: SingleSegmentHeader) -> list[Path]:
-    """A header's signal files, each shown to be complete by reading its last frame."""
-    files = {
-        path.parent / signal.file_name: index
-        for index, signal in enumerate(header.signals)
-        if signal.file_name and signal.file_name != _ABSENT
-    }
-    for file, channel in files.items():
-        with reading(file):
-            file.open("rb").close()
-            if header.n_frames and not _has_frame(path, header.n_frames - 1, channel):
-                raise cut_short(file)
-    return list(files)
 
 
 def _frames(path: Path, start: int, stop: int, channels: list[int]) -> Sequence[Floats]:

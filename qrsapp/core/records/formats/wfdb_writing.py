@@ -12,6 +12,7 @@ from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.records.episode_marks import excerpt_episodes, marks_of
+from qrsapp.core.records.formats.wfdb_record import LIKE_MILLIVOLTS
 from qrsapp.core.records.marks import UNLABELLED_NOTE, Mark
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
 from qrsapp.core.records.readers import is_annotator
@@ -103,6 +104,7 @@ def write_excerpt(
     header = folder / f"{record_name(name)}.hea"
     comments = [SIMULATED] if recording.simulated else []
     comments += [PATIENT_KEY + recording.patient] if recording.patient else []
+    comments += [] if recording.calibrated else [LIKE_MILLIVOLTS]
     unit = "mV" if recording.calibrated else "NU"
     write_signal(header, recording.read(start, stop), recording.fs, recording.leads, comments, unit)
     inside = (sample >= start) & (sample < stop)

@@ -10,15 +10,11 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.errors import InputError
 from qrsapp.core.records.refusals import reading
-from qrsapp.core.records.text.cells import tidy, to_seconds
 from qrsapp.core.records.text.sheet import LARGEST, Sheet
 
 BLOCK_CHARACTERS = 1 << 19
-DAY_S = 86_400
-_CLOCK_STRIDE = 32  # times with colons are slow to parse, so only every so many are checked
-_JITTER_S = 0.1  # time stamps may jitter, or come in packets, by this much
 
 _BLANK_ROW = re.compile(r'\n(?!""\n)[ \t\u00a0,;|"]*(?=\n)')
 _MISSING_ROW = re.compile(r'\n""(?=\n)')  # how CSV writers put a missing sample in a lone column
@@ -32,28 +28,38 @@ class Blocks:
     offsets: tuple[int, ...]  # in the text stream
     lines: Ints  # the first row of each, as a spreadsheet numbers it
     starts: Ints  # the first sample of each
+    edge_rows: str  # the first row of each block that has one, and the last row of all
 
     @property
     def length(self) -> int:
+        """The number of samples."""
         return int(self.starts[-1])
 
     def frame(self, block: int) -> Any:
         """A block's rows, followed by the first row of the next block."""
-        import pandas as pd
-
         with reading(self.sheet.path), self.sheet.text.open() as stream:
             stream.seek(self.offsets[block])
             text = _whole_lines(stream.read(BLOCK_CHARACTERS) + stream.readline() + stream.readline())
-        text = _MISSING_ROW.sub("\nnan", _BLANK_ROW.sub("\n", text))
-        frame = pd.concat(self.sheet.frames(io.StringIO(text[1:]), self.lines[block]))
+        frame = self._parse(_MISSING_ROW.sub("\nnan", _BLANK_ROW.sub("\n", text))[1:], self.lines[block])
         if len(frame) - (self.starts[block + 1] - self.starts[block]) not in (0, 1):
             raise InputError(f"{self.sheet.path.name} has changed, or has cells that run over several lines.")
         return frame
 
+    def edges(self) -> Any:
+        """The `edge_rows` as a frame, each numbered as the block that it begins."""
+        return self._parse(self.edge_rows, 0).set_axis(
+            np.r_[self.lines[:-1][np.diff(self.starts) > 0], self.lines[-1] - 1]
+        )
+
+    def _parse(self, text: str, row: int) -> Any:
+        import pandas as pd
+
+        return pd.concat(self.sheet.frames(io.StringIO(text), row))
+
 
 def index_blocks(sheet: Sheet) -> Blocks:
     """Count the rows of a sheet without parsing them."""
-    offsets, lines, starts = [], [sheet.layout.skip + 1], [0]
+    offsets, lines, starts, edges = [], [sheet.layout.skip + 1], [0], list[str]()
     with reading(sheet.path, "holds characters that are not text"), sheet.open_data() as stream:
         offsets.append(stream.tell())
         while text := stream.read(BLOCK_CHARACTERS) + stream.readline():
@@ -61,38 +67,16 @@ def index_blocks(sheet: Sheet) -> Blocks:
             count = text.count("\n") - 1
             offsets.append(stream.tell())
             lines.append(lines[-1] + count)
-            starts.append(starts[-1] + count - len(_BLANK_ROW.findall(text)))
-    return Blocks(sheet, tuple(offsets), np.array(lines), np.array(starts))
+            rows, blank = _BLANK_ROW.subn("", text)
+            starts.append(starts[-1] + count - blank)
+            if count > blank:
+                edges[-1:] = rows[1 : rows.index("\n", 1) + 1], rows[rows.rindex("\n", 0, -1) + 1 :]
+    return Blocks(sheet, tuple(offsets), np.array(lines), np.array(starts), "".join(edges))
 
 
 def _whole_lines(text: str) -> str:
     """The text with a line break before and after every line."""
     return "\n" + text.removesuffix("\n") + "\n"
-
-
-@dataclass(frozen=True)
-class Clock:
-    """A column of times."""
-
-    column: int
-    unit_s: float | None  # None: written as hours, minutes and seconds
-
-    def seconds(self, sheet: Sheet, frame: Any) -> Floats:
-        """A frame's times, which must advance without a jump. A time of day may pass midnight."""
-        if self.unit_s:
-            times = _finite(sheet.numbers(frame, self.column)) * self.unit_s
-        else:
-            times = np.array([to_seconds(tidy(str(cell))) for cell in frame[self.column]], float)
-            times[1:] += DAY_S * np.cumsum(np.diff(times) < 1 - DAY_S)
-        if not len(times):
-            return times
-        steps = np.diff(times, prepend=times[0])
-        usual = np.median(np.nan_to_num(steps))
-        if (jumps := ~((steps >= 0) & (steps <= usual + _JITTER_S))).any():
-            cause = "the time does not follow evenly from the row before. Split the file there, or "
-            cause += "state the sampling rate (--fs) to read the rows as evenly spaced"
-            raise MissingOptionError(str(sheet.fault(frame, jumps, self.column, cause)), "fs")
-        return times
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +85,6 @@ class TextSource:
 
     blocks: Blocks = field(repr=False)
     columns: tuple[int, ...]
-    clock: Clock | None  # checked in every block that is read
 
     def __call__(self, start: int, stop: int, leads: Sequence[int]) -> Floats:
         starts = self.blocks.starts
@@ -116,15 +99,6 @@ class TextSource:
 def _parsed(source: TextSource, block: int) -> Floats:
     sheet, starts = source.blocks.sheet, source.blocks.starts
     frame = source.blocks.frame(block)
-    if source.clock:
-        thinned = not source.clock.unit_s and len(frame) > 10 * _CLOCK_STRIDE
-        source.clock.seconds(
-            sheet, frame.iloc[np.r_[: len(frame) : _CLOCK_STRIDE, len(frame) - 1]] if thinned else frame
-        )
     values = np.array([sheet.numbers(frame, column) for column in source.columns])
     values = values[:, : starts[block + 1] - starts[block]]
-    return _finite(values).astype(np.float32)
-
-
-def _finite(values: Floats) -> Floats:
-    return np.where(np.abs(values) < LARGEST, values, np.nan)
+    return np.where(np.abs(values) < LARGEST, values, np.nan).astype(np.float32)

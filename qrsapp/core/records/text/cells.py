@@ -17,6 +17,10 @@ _NUMBER = {
 _TO_PLAIN = {d: str.maketrans(d, ".", other + _GROUPING) for d, other in (".,", ",.")}
 _SPOILT = re.compile(r"#[a-z/0]+[!?]|#{4,}|[-+]?(?:inf|infinity|\d+[.,]\d*[a-z.,]\d?)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
+_GAP = r'"?[\s,;]+"?'
+RDANN_LINE = re.compile(  # time, sample, symbol, subtype, channel, number and note
+    rf'[\s"]*(\[.*?\]|[\d:]+(?:[.,]\d+)?){_GAP}(\d+){_GAP}([^\s\d,;]){_GAP}(-?\d+){_GAP}(\d+){_GAP}-?\d+\b(.*)'
+)
 
 
 def tidy(cell: str) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from qrsapp.core.records.contents import time_of_day
+from qrsapp.core.records.leads import names_ecg, names_other_signal
 from qrsapp.core.records.text.cells import to_number
 
 # Each role's names, the surest first.
@@ -14,17 +16,27 @@ PATIENT_NAMES = (
 )
 ID_NAMES = ("id", r"(case|sample|row)( ?(id|no|nr|number))?|no|nr|index|unnamed 0", r".* id")
 
-_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
+_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 _SPELLED = {"sec": "s", "second": "s", "msec": "ms", "millisecond": "ms", "microsecond": "us", "milli": "ms"}
+_SPELLED |= {"usec": "us", "nanosecond": "ns", "minute": "min", "hour": "h"}
 _VOLTAGE = r"[mμun] ?v|(?:milli|micro)?volts?"
 _UNIT = re.compile(
-    rf"[(\[].*[)\]]|{_VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|samples?|hh:mm.*"
-    r"|[mck]?[mg]|%|bpm|hz|mmhg|years?|-"
+    rf"[(\[].*[)\]]|{_VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|min|samples?|hh:mm.*"
+    r"|[mck]?[mg]|%|bpm|hz|mmhg|years?|-|no.?units?|n/a|a\.?u\.?|deg.*|m/.*"
 )
-_RATE = re.compile(
+_RATE = re.compile(  # known by its name, or else by its unit
     r"(?:\bsampl\w*[ _-]?(?:rate|freq\w*)|\bs?rate(?=\W+(?:hz\b|[\d.,]+ ?k?hz))|\bfs\b|\babtast\w+)"
     r"(?:[ _]*[(\[]?(?:in )?(k?)hz[)\]]?)?[\s\"':=,;|]*(\d+(?:[.,]\d+)*)\s*(khz)?"
 )
+_RATE_UNIT = re.compile(
+    r"()(?<![\d.-])(\d{3,}(?:[.,]\d+)*|\d+(?:[.,]\d+)?(?= ?khz))[\s,;]*(?:(khz)|hz|hertz|sps|samples/s)"
+)
+_INTERVAL = re.compile(r"(?:interval\W+|(?=.*/ ?sample))(\d+(?:[.,]\d+)?) ?([mμu]?s)(?:ec)?\b")
+_START = re.compile(
+    r"(?!.*(birth|durat|length|stop|end))(?=.*(?:start|record|time|date))"
+    r".*?(\d\d?):(\d\d?):(\d\d?)[.\d]* ?([ap]m)?"
+)
+_FILTER = re.compile(r"filt|notch|pas[sao]|band|cut|mains|\b[lh]pf?\b")
 
 
 def words(name: str) -> str:
@@ -38,20 +50,23 @@ def named(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
 
 
 def is_unit(cell: str) -> bool:
+    """Whether a cell names a unit."""
     return bool(_UNIT.fullmatch(cell.casefold()))
 
 
 def is_time(name: str) -> bool:
+    """Whether a column is named as a time."""
     return bool(re.search(r"time|zeit|elapsed|^t\b", words(name))) or _seconds(words(name)) is not None
 
 
 def is_counter(name: str) -> bool:
+    """Whether a column is named as the number of its row."""
     return bool(re.fullmatch(r"(samples?|index|n?seq|counter|frame)( ?(no|nr|number|index))?|n", words(name)))
 
 
 def seconds_per(name: str) -> float | None:
-    """The length of the time unit that ends a name such as "Time (ms)"."""
-    return _seconds(words(name).rpartition(" ")[2])
+    """The length of the time unit in a name such as "Time (ms)" or "ms since start"."""
+    return next(filter(None, map(_seconds, reversed(words(name).split()))), None)
 
 
 def _seconds(unit: str) -> float | None:
@@ -67,15 +82,33 @@ def split_unit(name: str) -> tuple[str, str]:
     return (found[1], found[2] or found[3]) if found else (name, "")
 
 
-def stated_rate(preamble: Sequence[str]) -> float | None:
-    """The sampling rate (Hz) in a line such as "Sample Rate,512 hertz" or "# fs = 250"."""
-    for line in preamble:
-        if found := _RATE.search(line.casefold()):
-            kilo = 1000 if found[1] or found[3] else 1
-            readings = [kilo * rate for mark in ".," if (rate := to_number(found[2], mark))]
-            # 1,000 and 512,000 each read two ways, but only one of them is the rate of an ECG.
-            return min(readings, key=lambda rate: max(rate / 500, 500 / rate), default=None)
-    return None
+def stated_rates(preamble: Sequence[str]) -> list[float]:
+    """The ECG's rates (Hz) in lines such as "Messrate,512 Hertz", "# fs = 250" or "4 msec/sample"."""
+    lines = [line.casefold() for line in preamble]
+    found = [match for line in lines for match in _RATE.finditer(line)]
+    found = found or [
+        match for line in lines if not _FILTER.search(line) for match in _RATE_UNIT.finditer(line)
+    ]
+    rates = {}
+    for match in found:
+        readings = [
+            (1000 if match[1] or match[3] else 1) * n for mark in ".," if (n := to_number(match[2], mark))
+        ]
+        # 1,000 and 512,000 each read two ways, but only one of them is the rate of an ECG.
+        rates[match] = min(readings, key=lambda rate: max(rate / 500, 500 / rate), default=0)
+    ecg = [rate for match, rate in rates.items() if names_ecg(match.string[: match.end()])]
+    rest = [rate for match, rate in rates.items() if not names_other_signal(match.string[: match.start()])]
+    steps = [float(at[1].replace(",", ".")) * _SECONDS[at[2]] for at in map(_INTERVAL.match, lines) if at]
+    return list(dict.fromkeys(filter(None, ecg or rest or [round(1 / step, 6) for step in steps if step])))
+
+
+def stated_start(preamble: Sequence[str]) -> float | None:
+    """The time of day in a line such as "Start time: 14:05:00" or "Recorded Date,2024-01-02 14:05:00"."""
+    if not (at := next(filter(None, (_START.match(line.casefold()) for line in preamble)), None)):
+        return None
+    return time_of_day(
+        int(at[2]) % 12 + 12 * (at[5] == "pm") if at[5] else int(at[2]), int(at[3]), int(at[4])
+    )
 
 
 def stated_setting(preamble: Sequence[str], key: str) -> str:

@@ -4,14 +4,14 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from qrsapp.core import limits
 from qrsapp.core.errors import InputError
 from qrsapp.core.records.leads import name_apart
 from qrsapp.core.records.text.cells import decimal_mark, is_missing, is_number, is_value, tidy, to_seconds
-from qrsapp.core.records.text.columns import is_unit
+from qrsapp.core.records.text.columns import is_time, is_unit
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # a delimiter that no text holds
@@ -60,6 +60,15 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
     if not (numeric := _numeric_columns([rows[number] for number in judged])):
         raise InputError(f"{path.name} has no column of numbers.")
     filled = [number for number in filled if any(rows[number])]
+    for above, number in pairwise(
+        filled[: _JUDGED_ROWS * 2]
+    ):  # under a time's heading, a row without a time counts the samples
+        if (
+            not rows[number][0]
+            and is_time(rows[above][0])
+            and re.fullmatch(r"(\d+( samples)?,*)+", ",".join(rows[number][1:]))
+        ):
+            filled.remove(number)
     first = _first_data_row([rows[number] for number in filled], numeric)
     data = [rows[number] for number in filled[first:]]
     header, header_rows = _header([rows[number] for number in filled[:first]], numeric, delimiter)
@@ -155,7 +164,15 @@ def _header(above: Sequence[_Row], numeric: Sequence[int], delimiter: str) -> tu
     is_setting = re.fullmatch(r"(?i:units?( .*)?|lead)", names[0]) or re.search("[,;:=]", names[0])
     if is_setting and tuple(numeric) == (0,):  # such as "Unit,mV" above a lone signal
         return [], 0
-    units = all(is_unit(cell) for cell in _cells(names, numeric) if cell)
+    if len(above) > 2 * len(numeric) - 1 > 1 and re.fullmatch(r"\d+ channels?", above[-2 * len(numeric)][0]):
+        listed = [
+            " ".join(row).strip() for row in above[1 - 2 * len(numeric) : -1]
+        ]  # Biopac's names and units
+        return [
+            names[0],
+            *(f"{name} ({unit})" for name, unit in zip(listed[::2], listed[1::2], strict=True)),
+        ], 1
+    units = 2 * sum(map(is_unit, cells := [cell for cell in _cells(names, numeric) if cell])) > len(cells)
     if units and len(above) > 1 and _is_header(above[-2], numeric):
         pairs = zip_longest(above[-2], (cell.strip("()[]-") for cell in names), fillvalue="")
         return [f"{name} ({unit})" if unit and f"({unit})" not in name else name for name, unit in pairs], 2

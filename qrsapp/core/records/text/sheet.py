@@ -17,7 +17,7 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.records.leads import names_ecg
 from qrsapp.core.records.refusals import reading
 from qrsapp.core.records.text import TEXT_SUFFIXES, columns
-from qrsapp.core.records.text.cells import is_missing, is_number, tidy, to_number
+from qrsapp.core.records.text.cells import RDANN_LINE, is_missing, is_number, tidy, to_number
 from qrsapp.core.records.text.layout import SPACES, Layout, find_layout, split, too_many_cells
 
 LARGEST = 1e30  # of any number read: well inside float32
@@ -207,7 +207,9 @@ def looks_like_table(path: Path) -> bool:
 
 def holds_cases(sheet: Sheet) -> bool:
     """Judge by the preamble and the column names, and by whether each row follows smoothly from the last."""
-    if columns.stated_rate(sheet.preamble):
+    if columns.stated_rates(sheet.preamble) or all(
+        RDANN_LINE.match(" ".join(row)) and ":" in row[0] for row in sheet.head
+    ):
         return False
     names = sheet.names
     clocks = [name for name in names if columns.is_time(name) or columns.is_counter(name)]

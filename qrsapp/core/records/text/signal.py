@@ -7,70 +7,62 @@ from pathlib import Path
 
 import numpy as np
 
-from qrsapp.core import limits
 from qrsapp.core.errors import InputError, MissingOptionError
-from qrsapp.core.records.leads import (
-    Channel,
-    choose_leads,
-    in_millivolts,
-    millivolts_per,
-    names_ecg,
-    names_lead,
-    names_other_signal,
-)
-from qrsapp.core.records.patient import patient_key, takes_beta_blocker
-from qrsapp.core.records.recording import ReadOptions, Recording
+from qrsapp.core.records.contents import Channel, Contents
+from qrsapp.core.records.leads import millivolts_per, names_ecg, names_lead, names_other_signal
+from qrsapp.core.records.recording import ReadOptions
 from qrsapp.core.records.refusals import check_size, reading
 from qrsapp.core.records.text import columns
-from qrsapp.core.records.text.blocks import DAY_S, Blocks, Clock, TextSource, index_blocks
+from qrsapp.core.records.text.blocks import TextSource, index_blocks
 from qrsapp.core.records.text.cells import to_seconds
+from qrsapp.core.records.text.clock import DAY_S, time_base, time_column
 from qrsapp.core.records.text.rdann import is_rdann
 from qrsapp.core.records.text.sheet import Sheet, read_sheet
 
 RAW = "raw"  # the unit of a converter's counts
-_SAME_RATE = 0.05
 
 
-def open_text(path: Path, options: ReadOptions) -> tuple[Recording, None]:
-    """Open a signal in CSV, TSV, plain text or a workbook."""
+def open_text(path: Path, options: ReadOptions) -> Contents:
+    """Index a signal in CSV, TSV, plain text or a workbook."""
     if is_rdann(path):
         raise InputError(f"{path.name} holds beat labels, not a signal. Open the signal's file beside it.")
-    sheet = read_sheet(path)
-    signals = signal_columns(sheet, options)
-    blocks = index_blocks(sheet)
-    fs, clock = _rate(blocks, signals, options.fs)
-    check_size(path, fs, blocks.length, len(signals))
-    channels = [Channel(column, _lead_name(sheet, column), "", fs) for column in signals]
-    renamed = {sheet.names[channel.index].casefold(): channel.name for channel in channels}
-    wanted = options.lead and renamed.get(options.lead.casefold(), options.lead)
-    leads = choose_leads(path, channels, wanted, all_ecg=True)
-    units = [_unit(sheet, lead.index, options) for lead in leads]
-    # The rows and the preamble may name the patient, so the source keeps neither.
-    bare = replace(
-        sheet, layout=replace(sheet.layout, preamble=(), header=_headings(sheet, signals)), head=()
-    )
-    source = TextSource(replace(blocks, sheet=bare), tuple(lead.index for lead in leads), clock)
-    for sample in (0, blocks.length - 1):
-        source(sample, sample + 1, [0])
-    recording = Recording(
-        name=path.stem,
-        path=path,
-        files=(path,),
-        fs=fs,
-        length=blocks.length,
-        leads=tuple(lead.name for lead in leads),
-        source=source,
-        patient=patient_key(path),
-        channels=tuple(signals.index(lead.index) for lead in leads),
-        first_sample=_first_sample(sheet),
-        beta_blocker=takes_beta_blocker(
-            [re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble]
-        ),
-    )
     if options.gain is not None and not 0 < options.gain < np.inf:
         raise InputError(f"The gain must be a number above 0, not {options.gain:g}.")
+    sheet = read_sheet(path)
+    signals, blocks, clock = signal_columns(sheet, options), index_blocks(sheet), time_column(sheet)
+    fs, gaps = time_base(blocks, signals, options.fs)
+    check_size(path, fs, blocks.length)
+    names, units = {n: _lead_name(sheet, n) for n in signals}, [_unit(sheet, n, options) for n in signals]
     scales = [millivolts_per(unit) or (1 / options.gain if options.gain else None) for unit in units]
-    return in_millivolts(recording, scales, centre=RAW in units), None
+    # The rows and the preamble may name the patient, so the source keeps neither.
+    header = tuple(names.get(n, name) for n, name in enumerate(sheet.layout.header))
+    bare = replace(sheet, layout=replace(sheet.layout, preamble=(), header=header), head=())
+    source = TextSource(replace(blocks, sheet=bare, edge_rows=""), tuple(signals))
+    for sample in (0, blocks.length - 1):
+        source(sample, sample + 1, [0])
+    start = None if clock is None else to_seconds(sheet.preview(1)[0][clock])
+    first = (
+        sheet.first_values(0)[:1] if re.fullmatch(r"samples?( \w+)?", columns.words(sheet.names[0])) else ()
+    )
+    others = [
+        n for n in sheet.layout.numeric if n not in (*signals, clock) and not columns.is_counter(header[n])
+    ]
+    return Contents(
+        [Channel(name, fs, blocks.length, scale) for name, scale in zip(names.values(), scales, strict=True)],
+        source,
+        all_ecg=True,
+        lead={sheet.names[n].casefold(): name for n, name in names.items()}.get(
+            (options.lead or "").casefold()
+        ),
+        has_offset=RAW in units,
+        gaps=tuple((row / fs, step - 1 / fs) for row, step in gaps.items()),
+        start_s=start % DAY_S
+        if start and start >= 60
+        else columns.stated_start(sheet.preamble),  # not 0:00.004
+        first_sample=next((int(number) for number in first if number > 1), 0),
+        comments=[re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble],
+        notes=[f"Columns of numbers that were not read as ECG: {len(others)}."] * bool(others),
+    )
 
 
 def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
@@ -79,7 +71,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return list(dict.fromkeys(sheet.find(name) for name in options.columns))
     if sensors := _opensignals_columns(sheet):
         return sensors
-    names, clock = sheet.names, _time_column(sheet)
+    names, clock = sheet.names, time_column(sheet)
     rest = [
         column
         for column in sheet.layout.numeric
@@ -88,6 +80,12 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     stated = {column: columns.split_unit(names[column]) for column in rest}
     if leads := [column for column, (stem, _) in stated.items() if names_ecg(stem)]:
         return leads
+    kind = columns.stated_setting(sheet.preamble, "labels?|signal(?: ?type)?|sensor|channel|(?:data )?type")
+    kinds = (
+        [kind] if kind and len(rest) == 1 and not sheet.layout.header[rest[0]] else [names[n] for n in rest]
+    )
+    if kinds and all(map(names_other_signal, kinds)) and not options.lead:
+        raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
     rest = [column for column in rest if not names_other_signal(names[column])]
     if len(rest) == 1 or (rest and all(millivolts_per(stated[column][1]) for column in rest)):
         return rest
@@ -96,7 +94,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     if not rest and (leads := [n for n, name in enumerate(names) if names_ecg(columns.split_unit(name)[0])]):
         return leads  # they do not begin with numbers: reading them names the row at fault
     raise MissingOptionError(
-        f"{sheet.path.name} does not say which of its columns hold the ECG. Name them (--columns).", "columns"
+        f"{sheet.path.name} does not say which of its columns hold the ECG. Name them.", "columns"
     )
 
 
@@ -126,15 +124,13 @@ def _lead_name(sheet: Sheet, column: int) -> str:
     return name if names_lead(name) or is_word or re.fullmatch(r"\w+ \d\d?", name) else "ECG"
 
 
-def _headings(sheet: Sheet, signals: list[int]) -> tuple[str, ...]:
-    return tuple(_lead_name(sheet, n) if n in signals else name for n, name in enumerate(sheet.layout.header))
-
-
 def _unit(sheet: Sheet, column: int, options: ReadOptions) -> str:
     """A voltage, or `RAW`. What the file states comes before what the user does."""
     if in_name := columns.split_unit(sheet.layout.header[column])[1]:
         return in_name if millivolts_per(in_name) else RAW
-    if millivolts_per(in_preamble := columns.stated_setting(sheet.preamble, "units?|einheit")):
+    if millivolts_per(
+        in_preamble := columns.stated_setting(sheet.preamble, r"units?|[^\W\d]+(?=\W+[mμµun]v\W*$)")
+    ):
         return in_preamble
     if options.unit:
         if millivolts_per(options.unit):
@@ -146,86 +142,6 @@ def _unit(sheet: Sheet, column: int, options: ReadOptions) -> str:
     if options.gain is not None or (states_bits and not (sheet.first_values(column) % 1).any()):
         return RAW
     raise MissingOptionError(
-        f"{sheet.path.name} does not state the unit of its signal. State it (--unit): mV, uV, V or raw.",
+        f"{sheet.path.name} does not state the unit of its signal. State it: mV, uV, V or raw.",
         "unit",
     )
-
-
-def _time_column(sheet: Sheet) -> int | None:
-    """The first column named as a time that holds times; or an unnamed first column that only rises."""
-    first_row = sheet.preview(1)[0]
-    for column, name in enumerate(sheet.layout.header):
-        if columns.is_time(name) or (column == 0 and not name and len(sheet.names) > 1):
-            if to_seconds(first_row[column]) is not None:
-                return column
-            steps = np.diff(sheet.first_values(column))
-            if len(steps) and (steps.any() if name else (steps > 0).all()):
-                return column
-    return None
-
-
-def _rate(blocks: Blocks, signals: list[int], given: float | None) -> tuple[float, Clock | None]:
-    """The sampling rate, and the time column if the rate rests on it."""
-    sheet = blocks.sheet
-    if stated := columns.stated_rate(sheet.preamble):
-        return stated, None
-    column = _time_column(sheet)
-    clock = None if column is None or column in signals else _clock(sheet, column, guess_unit=given is None)
-    try:
-        rate = _measure_rate(blocks, clock) if clock else None
-    except MissingOptionError:
-        if given is None:
-            raise
-        rate = None
-    if rate and not (given and abs(given / rate - 1) < _SAME_RATE):
-        return rate, clock
-    if given is None:
-        raise MissingOptionError(
-            f"{sheet.path.name} does not state its sampling rate. State it (--fs).", "fs"
-        )
-    return float(given), None
-
-
-def _clock(sheet: Sheet, column: int, guess_unit: bool) -> Clock | None:
-    """How to read a time column.
-
-    Seconds, ms, µs and ns are 1000 times apart and the allowed rates only 400, so at most one unit fits a
-    column that states none. A column that counts in ones may as well number the rows, and gives no rate.
-    """
-    if column not in sheet.layout.numeric:
-        return Clock(column, None)
-    if unit_s := columns.seconds_per(sheet.names[column]):
-        return Clock(column, unit_s)
-    steps = np.diff(sheet.first_values(column))
-    if guess_unit and not (steps == 1).all():
-        for unit_s in (1.0, 1e-3, 1e-6, 1e-9):
-            if 1 / limits.MAX_RATE_HZ <= steps.mean() * unit_s <= 1.001 / limits.MIN_RATE_HZ:
-                return Clock(column, unit_s)
-    return None
-
-
-def _measure_rate(blocks: Blocks, clock: Clock) -> float | None:
-    """The rate between the first and the last row; a whole number where that is within half a sample."""
-    last_block = int(np.searchsorted(blocks.starts, blocks.length)) - 1
-    first, last = (clock.seconds(blocks.sheet, blocks.frame(block)) for block in (0, last_block))
-    if first[-1] <= first[0]:
-        return None
-    steps, span = blocks.length - 1, float(last[-1] - first[0])
-    expected = steps * float(first[-1] - first[0]) / (len(first) - 1)
-    if clock.unit_s is None:
-        span += DAY_S * round((expected - span) / DAY_S)
-    if abs(span / expected - 1) > _SAME_RATE:
-        raise MissingOptionError(
-            f"The times in {blocks.sheet.path.name} have gaps or change pace. Split the file, or state the "
-            "sampling rate (--fs) to read the rows as evenly spaced.",
-            "fs",
-        )
-    whole = round(steps / span)
-    return float(whole) if abs(whole * span - steps) < 0.5 else steps / span
-
-
-def _first_sample(sheet: Sheet) -> int:
-    """The number of the first row, where a "sample" column shows the file to be cut from a longer record."""
-    numbered = columns.words(sheet.names[0]) == "sample" and 0 in sheet.layout.numeric
-    first = int(sheet.first_values(0)[0]) if numbered else 0
-    return first if first > 1 else 0

@@ -1,0 +1,54 @@
+"""Biopac AcqKnowledge files, read by bioread. It reads a channel only whole, so the last few are cached."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import bioread
+import numpy as np
+
+from qrsapp.core import limits
+from qrsapp.core.arrays import Floats
+from qrsapp.core.errors import InputError
+from qrsapp.core.records.contents import Channel, Contents
+from qrsapp.core.records.leads import millivolts_per
+from qrsapp.core.records.recording import ReadOptions
+from qrsapp.core.records.refusals import check_channels, cut_short, reading
+
+_FAULT = "is damaged, or is not a Biopac AcqKnowledge file"
+logging.getLogger("bioread").disabled = True  # it prints parts of the file
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    path: Path
+
+    def __call__(self, start: int, stop: int, channels: Sequence[int]) -> Floats:
+        return np.array([_channel(self, channel)[start:stop] for channel in channels])
+
+
+@lru_cache(maxsize=12)
+def _channel(source: _Source, number: int) -> Floats:
+    with reading(source.path, _FAULT):
+        return np.asarray(bioread.read(str(source.path), [number]).channels[number].data, np.float32)
+
+
+def open_biopac(path: Path, options: ReadOptions) -> Contents:
+    """Read the headers of an `.acq` file. Its markers and journal are free text, and are not kept."""
+    with reading(path, _FAULT), path.open("rb") as stream:
+        reader: Any = bioread.reader_for_streaming(stream)
+        channels = reader.datafile.channels
+        check_channels(path, len(channels))
+        if max(each.data_length for each in channels) > limits.MAX_WHOLE_FILE_BYTES:
+            raise InputError(
+                f"{path.name} has a channel over the limit of {limits.MAX_WHOLE_FILE_BYTES >> 20} MB."
+            )
+        if reader.data_start_offset + reader.data_length > path.stat().st_size:
+            raise cut_short(path)
+        return Contents(
+            [Channel(c.name, c.samples_per_second, c.point_count, millivolts_per(c.units)) for c in channels],
+            _Source(path),
+        )
