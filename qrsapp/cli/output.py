@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from qrsapp.core.ecg.experiment import LOST_DIGITS, experiment_rows, paper_tables
+from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.learn.scores import macro_text, percent_text, score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.learn.study import curve_rows, verdicts
@@ -107,3 +108,8 @@ def experiment_output(study: Study) -> tuple[dict[str, Any], str]:
     ]
     data = {s: {n: {m: vars(c) for m, c in row.items()} for n, row in t.items()} for s, t in tables.items()}
     return {"name": study.name, "tables": data}, "\n\n".join([*parts, LOST_DIGITS])
+
+
+def explained(error: InputError) -> str:
+    """An error's message, with the option that answers it if it is a question."""
+    return f"{error} Use --{error.option}." if isinstance(error, MissingOptionError) else str(error)

@@ -1,6 +1,6 @@
 """The errors whose text is meant for the user."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,9 +13,9 @@ class InputError(ValueError):
 class MissingOptionError(InputError):
     """A file cannot be read until the user states something, such as its rate or unit."""
 
-    def __init__(self, message: str, option: str = "") -> None:
-        super().__init__(message)
-        self.option = option
+    def __init__(self, message: str, option: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(f"{message} Choose the {option}: {', '.join(choices)}." if choices else message)
+        self.cause, self.option, self.choices = message, option, tuple(choices)
 
 
 class StaleModelError(InputError):

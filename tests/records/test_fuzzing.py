@@ -1,4 +1,4 @@
-"""Seeded damage to a small file of each kind. It opens and reads, or is refused in one line without a name."""
+"""Seeded damage to a small file of each kind. It opens and reads, or is refused without a name."""
 
 import random
 import re

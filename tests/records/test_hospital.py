@@ -80,6 +80,7 @@ def dicom(path, mv, kind=pydicom.uid.GeneralECGWaveformStorage):
     file = item(SOPClassUID=kind, SOPInstanceUID="1.2.3", PatientName="Roe", PatientID="H77")
     file.update({"AcquisitionDateTime": "20110203143000", "WaveformSequence": [group]})
     file.file_meta = FileMetaDataset()
+    file.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
     file.save_as(path, implicit_vr=False, little_endian=True, enforce_file_format=True)
     return path
 
@@ -121,7 +122,7 @@ def biopac(path, mv, claimed=None):
     struct.pack_into("<ih40s", channel, 0, len(channel), 1, b"ECG100C")
     struct.pack_into("<20sidd", channel, 68, b"mV", claimed or len(mv), 0.005, 0)
     struct.pack_into("<h", channel, 250, 1)
-    path.write_bytes(graph + channel + struct.pack("<hhhh", 4, 0, 2, 2) + counts(mv).tobytes() + bytes(64))
+    path.write_bytes(graph + channel + struct.pack("<hhhh", 4, 0, 2, 2) + counts(mv).tobytes())
     return path
 
 
@@ -129,6 +130,9 @@ def test_biopac(heart, tmp_path):
     recording = open_recording(biopac(tmp_path / "a.acq", heart.mv))
     assert (recording.fs, recording.leads) == (200, ("ECG100C",))
     np.testing.assert_allclose(recording.read(0, recording.length), [heart.mv], atol=0.003)
+    short = open_recording(biopac(tmp_path / "b.acq", heart.mv, 9000))
+    assert 4000 < short.length <= 6000 and "cut short" in short.notes[0]
+    np.testing.assert_allclose(short.read(0, short.length), [heart.mv[: short.length]], atol=0.003)
     with pytest.raises(InputError, match="limit"):
         open_recording(biopac(tmp_path / "a.acq", heart.mv, 2**31 - 1))
 

@@ -11,10 +11,10 @@ from qrsapp.cli.common import Column, Dask, Json, ProjectPath, app, listed, work
 from qrsapp.cli.output import emit, shown_progress
 from qrsapp.core.parallel import dask_cluster
 from qrsapp.core.project import Project, summary
-from qrsapp.core.records import ReadOptions
+from qrsapp.core.records import ReadOptions, describe_formats
 
 
-@app.command("import")
+@app.command("import", epilog=f"Formats: {describe_formats()}.")
 def import_(
     path: ProjectPath,
     sources: Annotated[list[Path], Argument(metavar="PATH...", help="Records, folders or tables of cases.")],
@@ -45,10 +45,10 @@ def import_(
     if created and not state.records:
         path.unlink()
     for error in report.failed.values():
-        print(f"qrsapp: {error}", file=sys.stderr)
+        print(f"qrsapp: {output.explained(error)}", file=sys.stderr)
     if report.added or report.already or as_json:
         facts = summary.describe_project(state)
-        failed = {place.name: str(error) for place, error in report.failed.items()}
+        failed = {place.name: output.explained(error) for place, error in report.failed.items()}
         known = f"; {len(report.already)} already in the project" if report.already else ""
         text = "\n".join(
             [f"Imported {len(report.added)}{known}.", *report.notes, output.project_text(facts, state.noun)]

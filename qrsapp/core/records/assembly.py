@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.clock import elapsed
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records import leads as naming
 from qrsapp.core.records.complexes import windows
 from qrsapp.core.records.contents import Contents, Source, identifier_digest
 from qrsapp.core.records.patient import SIMULATED, patient_key, takes_beta_blocker
-from qrsapp.core.records.recording import Recording, clock_time, noted
+from qrsapp.core.records.recording import Recording, noted
 from qrsapp.core.records.refusals import check_channels, check_gaps, check_size
 
 _USUAL_SWING_MV = 1.5
@@ -32,11 +33,11 @@ def assemble(path: Path, contents: Contents, wanted: str | None) -> Recording:
     held_s, notes = contents.channels[recording.channels[0]].length / recording.fs, list(contents.notes)
     if contents.claimed_s > held_s + 0.5 / recording.fs:
         notes.append(
-            f"The file is cut short: it holds {clock_time(held_s)} of the {clock_time(contents.claimed_s)} "
+            f"The file is cut short: it holds {elapsed(held_s)} of the {elapsed(contents.claimed_s)} "
             "that its header states, and the rest is missing."
         )
     if contents.gaps:
-        lost = clock_time(sum(length for _, length in contents.gaps))
+        lost = elapsed(sum(length for _, length in contents.gaps))
         notes.append(
             f"Samples are missing by the file's times (gaps: {len(contents.gaps):,}; in all {lost})."
         )
@@ -69,9 +70,9 @@ def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: li
         raise InputError(f"{path.name} has no ECG channel. Its channels are: {naming.listed(names)}.")
     if not contents.all_ecg and not any(map(naming.surely_ecg, by_name.leads)):
         raise MissingOptionError(
-            f"{path.name} does not say which channel is the ECG, and none shows plain heartbeats. "
-            f"Name the lead to measure: {naming.listed(names)}.",
+            f"{path.name} does not say which channel is the ECG, and none shows plain heartbeats.",
             "lead",
+            [names[number] for number in naming.possible_channels(contents)],
         )
     return by_name
 

@@ -11,12 +11,13 @@ from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ACCEPTED_NOTE, BEAT_SYMBOLS, FOUR_CLASSES
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
+from qrsapp.core.clock import elapsed
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.complexes import WINDOW_S, Window, window_at, windows
 from qrsapp.core.records.episode_marks import EPISODE_SYMBOLS, episodes_of
 from qrsapp.core.records.leads import listed
 from qrsapp.core.records.marks import EVENTS, TEXT, UNLABELLED_NOTE, Marks
-from qrsapp.core.records.recording import Annotations, Recording, clock_time, noted
+from qrsapp.core.records.recording import Annotations, Recording, noted
 
 _NOT_BEATS = [*"|x!\"()ptu`'^sT*D=@"]  # WFDB's other marks: artefacts, comments, waves and their bounds
 _HEARTBEAT_S = (0.15, 3.0)
@@ -54,8 +55,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
     elif share < 0.5:
         cause = f"The labels ({marks.annotator}) of {recording.path.name} do not sit on its QRS complexes"
         if not trusted:
-            advice = "Name their annotator to take them as they are, or “none” to have the beats detected."
-            raise MissingOptionError(f"{cause}. {advice}", "annotator")
+            raise MissingOptionError(f"{cause}.", "annotator", ["none", marks.annotator])
         notes.append(f"{cause}; they were taken as they are.")
     if (rest := within & ~kept & ~_among(symbol, EPISODE_SYMBOLS)).any():
         names = np.where(_among(symbol[rest], _NOT_BEATS), symbol[rest], "other")  # words may be private
@@ -69,7 +69,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         notes.append(f"The file labels only some beats ({len(beats.sample):,}), so the others are detected.")
         return noted(replace(recording, events=beats), *notes)
     if gaps := list(_unannotated(recording, beats)):
-        lasting = clock_time(sum(gap.stop - gap.start for gap in gaps) / recording.fs)
+        lasting = elapsed(sum(gap.stop - gap.start for gap in gaps) / recording.fs)
         notes.append(f"The labels leave {lasting} of the recording not annotated.")
     episodes = tuple(sorted([*recording.episodes, *gaps], key=lambda each: each.start))
     return noted(replace(recording, annotations=beats, events=None, episodes=episodes), *notes)
@@ -145,7 +145,7 @@ def _unknown_beats(recording: Recording, marks: Marks, is_beat: Mask, within: Ma
     unknown = within & ~is_beat
     unknown[unknown] = ~_among(marks.symbol[unknown], [*_NOT_BEATS, *EPISODE_SYMBOLS])
     for word, count in Counter(marks.symbol[unknown].tolist()).most_common(_MOST_TRIED):
-        rows = np.flatnonzero(unknown)[marks.symbol[unknown] == word]
+        rows = np.flatnonzero(unknown)[_among(marks.symbol[unknown], [word])]
         distance = np.median(_distance(marks.sample[rows], beats)) / recording.fs
         fills_holes = (
             distance < _GAP_S and spaced_like_heartbeats(beats, recording.fs) and len(beats) > 3 * count

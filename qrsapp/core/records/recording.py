@@ -69,12 +69,6 @@ class Recording:
         return window
 
 
-def clock_time(seconds: float) -> str:
-    """A length of time for a note: "12.5 s" or "1:02:03"."""
-    whole = round(seconds)
-    return f"{seconds:.3g} s" if whole < 100 else f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
-
-
 def noted(recording: Recording, *notes: str) -> Recording:
     """The recording with further notes on how it was read."""
     return replace(recording, notes=(*recording.notes, *notes))

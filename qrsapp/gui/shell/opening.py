@@ -1,10 +1,11 @@
 """Getting things into the window: projects, records, tables and the demonstration."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QSettings, QStandardPaths
 
@@ -17,7 +18,7 @@ from qrsapp.core.project.importing.reading import ImportReport
 from qrsapp.core.project.storage.store import SUFFIX
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.records.download import download
-from qrsapp.core.records.readers import TEXT_SUFFIXES
+from qrsapp.core.records.readers import FORMATS, SUFFIXES, TEXT_SUFFIXES
 from qrsapp.core.records.text.table import TableOptions
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words
@@ -27,12 +28,20 @@ from qrsapp.gui.common.messages import PROJECT_FILES, pick_files, pick_folder, p
 from qrsapp.gui.common.workspace import prepared
 from qrsapp.gui.shell.dialogs.download import DownloadDialog
 from qrsapp.gui.shell.dialogs.preview import Look, PreviewDialog, look_at
+from qrsapp.gui.shell.dialogs.question import QUESTIONS, QuestionDialog
 from qrsapp.gui.shell.dialogs.record_settings import OptionsDialog
 
 if TYPE_CHECKING:
     from qrsapp.gui.shell.window import Window
 
-_RECORD_FILES = "Recordings and tables (*.hea *.edf *.bdf *.ecg *.csv *.tsv *.txt *.xlsx);;All files (*)"
+_RECORD_FILES = ";;".join(
+    f"{title} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+    for title, suffixes in [
+        ("Recordings and tables", SUFFIXES),
+        *((each.title, each.suffixes) for each in FORMATS),
+        ("All files", [""]),
+    ]
+)
 _Places = QStandardPaths.StandardLocation
 
 
@@ -145,7 +154,7 @@ class Files(QObject):
             def work(progress: Progress) -> ImportReport:
                 return prepared(project, project.import_paths(paths, options, table, progress))
 
-            self._jobs.task(self, "Importing", work, partial(self._imported, fresh, bool(options or table)))
+            self._jobs.task(self, "Importing", work, partial(self._imported, fresh, options, table))
 
         workspace = self._window.workspace
         if add and workspace and workspace.project.path.parent != _demo_folder():
@@ -153,7 +162,9 @@ class Files(QObject):
         else:
             self._show("Making a project", partial(_new_project, paths[0]), lambda: start(True))
 
-    def _imported(self, fresh: bool, asked: bool, report: ImportReport) -> None:
+    def _imported(
+        self, fresh: bool, options: ReadOptions | None, table: TableOptions | None, report: ImportReport
+    ) -> None:
         window = self._window
         assert window.workspace and window.project_view
         project = window.workspace.project
@@ -169,15 +180,36 @@ class Files(QObject):
             window.show_project(None)  # now without it among the recent ones
         else:
             window.say(f"Nothing was imported.{already}")
-        unclear = [
-            path
-            for path, error in report.failed.items()
-            if isinstance(error, MissingOptionError) and not asked
-        ]
-        self._preview(unclear, add=True)
+        missing = {
+            path: error for path, error in report.failed.items() if isinstance(error, MissingOptionError)
+        }
+        questions = {path: error for path, error in missing.items() if error.option in QUESTIONS}
+        previews = [] if options or table else [path for path in missing if path not in questions]
+        self._ask(questions, options or ReadOptions(), previews)
+        unclear = {*questions, *previews}
         if causes := [str(error) for path, error in report.failed.items() if path not in unclear]:
             heading = f"{words.counted(len(causes), 'files')} could not be imported."
             tell(window, heading, "\n\n".join(causes[:6]), "\n".join(causes) if len(causes) > 6 else "")
+
+    def _ask(
+        self, questions: dict[Path, MissingOptionError], options: ReadOptions, previews: list[Path]
+    ) -> None:
+        """Put the files' questions one after another, then preview the text files, until the user cancels."""
+        if not questions:
+            self._preview(previews, add=True)
+            return
+        first = next(iter(questions.values()))
+        rest = {path: error for path, error in questions.items() if error.choices != first.choices}
+        paths = [path for path in questions if path not in rest]
+        dialog = QuestionDialog(self._window, first, len(paths))
+
+        def answered() -> None:
+            answer: dict[str, Any] = {first.option: dialog.answer.key}
+            self._import(paths, True, replace(options, **answer), None)
+            self._ask(rest, options, previews)
+
+        dialog.accepted.connect(answered)
+        dialog.open()
 
     def _add_with_options(self) -> None:
         dialog = OptionsDialog(self._window)

@@ -13,7 +13,7 @@ from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Arrays, Floats, Ints, Mask, Texts
-from qrsapp.core.ecg.analysis import Analysis, analyse_recording
+from qrsapp.core.ecg.analysis import Analysis, find_beats, measure_recording
 from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes_stamp
 from qrsapp.core.errors import InputError
 from qrsapp.core.limits import MAX_CASES
@@ -24,7 +24,7 @@ from qrsapp.core.project.sources import describe_source, fits, signal_level
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import Store
-from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
+from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording, with_events
 from qrsapp.core.records.readers import TEXT_SUFFIXES
 
 if TYPE_CHECKING:
@@ -174,7 +174,11 @@ def _read_recording(
     recording: Recording, options: ReadOptions, digest: str, folder: Path, progress: Progress
 ) -> _Imported:
     beats = recording.annotations
-    analysis = analyse_recording(recording, None if beats is None else beats.sample, progress.part(0.05, 1))
+    sample, found = find_beats(recording, beats.sample if beats else None, progress.part(0.05, 0.5))
+    beats = beats or with_events(recording, sample)
+    analysis = Analysis(
+        beats.sample, found, measure_recording(recording, beats.sample, progress.part(0.5, 1))
+    )
     record = Record(
         recording.name,
         recording.name,
@@ -188,16 +192,16 @@ def _read_recording(
         recording.calibrated,
         recording.simulated,
         signal_level(recording),
-        beats is None,
+        recording.annotations is None,
         recording.start_s,
         recording.notes,
         digest,
     )
-    symbols = np.full(len(analysis.sample), "") if beats is None else beats.symbol.astype("U1")
-    accepted, author = (None, "") if beats is None else (beats.accepted, beats.annotator)
-    return _Imported(
-        record, analysis.sample, symbols, accepted, author or "file", recording.episodes, analysis
+    author, note = beats.annotator or "file", " ".join([f"{recording.name}:", *recording.notes])
+    imported = _Imported(
+        record, beats.sample, beats.symbol, beats.accepted, author, recording.episodes, analysis
     )
+    return replace(imported, note=note) if recording.notes else imported
 
 
 def _read_table(

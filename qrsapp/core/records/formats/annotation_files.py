@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from qrsapp.core.records.folders import names_starting
 from qrsapp.core.records.formats import ishne
 from qrsapp.core.records.labelling import labelled, spaced_like_heartbeats
 from qrsapp.core.records.leads import listed
-from qrsapp.core.records.marks import TEXT, Marks
+from qrsapp.core.records.marks import EVENTS, TEXT, Marks
 from qrsapp.core.records.recording import Recording, noted
 from qrsapp.core.records.refusals import reading, starts_with
 from qrsapp.core.records.text import TEXT_SUFFIXES
@@ -30,7 +32,7 @@ def annotate(recording: Recording, annotator: str, own: Marks | None) -> Recordi
     the file named after the main lead; else the only file of a usual annotator that holds heartbeats. Where
     a file has episodes but no beats, the beats come from the next.
     """
-    archived = _archived(recording, annotator or "atr")
+    archived = own if annotator == EVENTS else _archived(recording, annotator or "atr")
     if annotator:
         file = annotation_file(recording, annotator)
         if not archived and not file.is_file():
@@ -113,12 +115,18 @@ def _files_beside(recording: Recording) -> dict[str, Path]:
 def _wfdb_marks(path: Path, annotator: str) -> Marks:
     import wfdb
 
-    marks = wfdb.read_annotations(path, annotator=annotator)
+    try:
+        marks = wfdb.read_annotations(path, annotator=annotator)
+    except ValueError:  # wfdb looks for the rate in the header beside the file, and may not parse that
+        with TemporaryDirectory() as folder:
+            marks = wfdb.read_annotations(shutil.copy(path, folder), annotator=annotator)
     order = np.argsort(marks.sample, kind="stable")
     return Marks(
         annotator,
         marks.sample[order].astype(float),
-        np.array([symbol or "unnamed" for symbol in marks.symbol], object)[order],
+        np.array([symbol if isinstance(symbol, str) else "unnamed" for symbol in marks.symbol], object)[
+            order
+        ],
         np.array([note.strip("\0 ") for note in marks.aux_note], object)[order],
         marks.subtype[order],
         marks.chan[order],

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,15 +17,17 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.records.contents import Channel, Contents
 from qrsapp.core.records.leads import millivolts_per
 from qrsapp.core.records.recording import ReadOptions
-from qrsapp.core.records.refusals import check_channels, cut_short, reading
+from qrsapp.core.records.refusals import check_channels, reading
 
 _FAULT = "is damaged, or is not a Biopac AcqKnowledge file"
+_CHUNK_BYTES = 4096
 logging.getLogger("bioread").disabled = True  # it prints parts of the file
 
 
 @dataclass(frozen=True, eq=False)
 class _Source:
     path: Path
+    is_short: bool
 
     def __call__(self, start: int, stop: int, channels: Sequence[int]) -> Floats:
         return np.array([_channel(self, channel)[start:stop] for channel in channels])
@@ -32,8 +35,15 @@ class _Source:
 
 @lru_cache(maxsize=12)
 def _channel(source: _Source, number: int) -> Floats:
-    with reading(source.path, _FAULT):
-        return np.asarray(bioread.read(str(source.path), [number]).channels[number].data, np.float32)
+    with reading(source.path, _FAULT), source.path.open("rb") as stream:
+        if not source.is_short:
+            return np.asarray(bioread.read(stream, [number]).channels[number].data, np.float32)
+        reader, parts = bioread.reader_for_streaming(stream), []
+        with suppress(ValueError):  # at the chunk where the file ends
+            for chunks in reader.stream([number], _CHUNK_BYTES):
+                parts.append(chunks[number].buffer.copy())
+        channel = reader.datafile.channels[number]
+        return np.asarray(np.concatenate(parts) * channel.raw_scale_factor + channel.raw_offset, np.float32)
 
 
 def open_biopac(path: Path, options: ReadOptions) -> Contents:
@@ -46,9 +56,15 @@ def open_biopac(path: Path, options: ReadOptions) -> Contents:
             raise InputError(
                 f"{path.name} has a channel over the limit of {limits.MAX_WHOLE_FILE_BYTES >> 20} MB."
             )
-        if reader.data_start_offset + reader.data_length > path.stat().st_size:
-            raise cut_short(path)
+        source = _Source(path, reader.data_start_offset + reader.data_length > path.stat().st_size)
+        lengths = [
+            len(_channel(source, n)) if source.is_short else c.point_count for n, c in enumerate(channels)
+        ]
         return Contents(
-            [Channel(c.name, c.samples_per_second, c.point_count, millivolts_per(c.units)) for c in channels],
-            _Source(path),
+            [
+                Channel(each.name, each.samples_per_second, length, millivolts_per(each.units))
+                for each, length in zip(channels, lengths, strict=True)
+            ],
+            source,
+            claimed_s=min(each.point_count / each.samples_per_second for each in channels),
         )

@@ -104,7 +104,7 @@ def open_edf(path: Path, options: ReadOptions) -> Contents:
                 Channel(each.label, each.sampling_frequency, length, millivolts_per(each.physical_dimension))
             )
         interrupted = file.header[_KIND].endswith(b"+D")
-        onsets, marks = _annotations(file) if interrupted or not options.annotator else ([], None)
+        onsets, marks = _annotations(file) if interrupted or options.annotator != "none" else ([], None)
         fastest = max((channel.fs for channel in channels), default=1)
         gaps = _gaps(file, onsets, first.data_record_duration, fastest) if interrupted and onsets else ()
     start = re.fullmatch(rb"(\d\d)\D(\d\d)\D(\d\d)", file.header[_TIME])

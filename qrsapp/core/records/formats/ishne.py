@@ -88,7 +88,7 @@ def read_marks(path: Path) -> Marks:
     if not data or len(data) % _MARK.itemsize:
         raise InputError(f"{path.name} is truncated.")
     marks = np.frombuffer(data, _MARK, offset=4)
-    symbol = np.array([_SYMBOL_OF.get(code, f"label {chr(code)}") for code in range(256)], object)[
+    symbol = np.array([_SYMBOL_OF.get(code, f"label {chr(code)!a}") for code in range(256)], object)[
         marks["label"]
     ]
     sample = int.from_bytes(data[:4], "little") + np.cumsum(marks["step"], dtype=float)

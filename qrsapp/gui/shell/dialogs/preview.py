@@ -44,7 +44,9 @@ def look_at(path: Path) -> Look:
     start: Floats = np.empty(0)
     try:
         signals = tuple(sheet.names[at] for at in signal_columns(sheet, ReadOptions()))
-    except MissingOptionError:
+    except InputError as error:
+        if not (is_table or isinstance(error, MissingOptionError)):
+            raise
         signals = ()
     trials = {"": ReadOptions("none", fs=250, unit="raw", columns=signals)}
     trials |= {"fs": replace(trials[""], fs=None), "unit": replace(trials[""], unit=None)}
@@ -168,7 +170,7 @@ class PreviewDialog(Dialog):
         )
         needs = {
             "Tick at least one column.": not self._ticked(),
-            "The file does not state its sampling rate. Type it.": "fs" in missing
+            "The file does not give one clear sampling rate. Type it.": "fs" in missing
             and not self.fs.text().strip(),
             "The file does not state its unit. Choose it.": "unit" in missing and not self.unit.key,
         }
