@@ -60,7 +60,7 @@ class Window:
     def height_at(self, samples: Floats) -> Floats:
         """The envelope's greatest height near each of some samples in the window."""
         at = ((samples - self.start) * (len(self.envelope) / (self.stop - self.start))).astype(int)
-        return _running_maximum(self.envelope, _REACH_S)[at]
+        return _running_maximum(self.envelope, _REACH_S).take(at)
 
     def on_complex(self, samples: Floats) -> Mask:
         """Which of some samples in the window lie on a complex."""

@@ -33,8 +33,8 @@ _AFTER_BEAT_S, _BEFORE_BEAT_S = 0.5, 0.25  # a labelled beat's own T and P waves
 def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recording:
     """The recording with the beats of these marks, and with their episodes if they state any.
 
-    Labels that miss the QRS complexes raise `MissingOptionError`, unless the user named their file and they
-    are `trusted`. Labels of only a few of the beats become `events`.
+    Labels that miss the QRS complexes raise `MissingOptionError`, and labels of only some of the beats become
+    `events`. The labels of a file that the user named are `trusted`, and taken as the beats in either case.
     """
     symbol = np.where(marks.note == UNLABELLED_NOTE, "", marks.symbol)
     is_beat = _among(symbol, ["", *BEAT_SYMBOLS])
@@ -50,7 +50,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
     if unknown.any():
         notes.append(f"Beats with an unknown label were kept without a class: {_counted(symbol[unknown])}.")
     kept = is_beat | unknown
-    if sparse := _are_sparse(recording, marks, kept):
+    if sparse := not trusted and _are_sparse(recording, marks, kept):
         kept = _sound_events(recording, marks, is_beat)
     elif share < 0.5:
         cause = f"The labels ({marks.annotator}) of {recording.path.name} do not sit on its QRS complexes"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Marks:
         """Marks from rows in any order."""
         columns = list(zip(*sorted(marks, key=lambda mark: mark.sample), strict=True)) or [()] * 6
         types = float, object, object, int, int, float
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.array(column, kind)
             for name, column, kind in zip(Mark._fields, columns, types, strict=True)
         }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 import numpy as np
 import wfdb
@@ -30,7 +31,7 @@ _MOST_HEADER_BYTES = 20_000_000
 _MOST_SKEW = 1_000_000  # frames; wfdb reads that many more for every window
 _MOST_SAMPLES_PER_FRAME = 100_000
 
-_Header = SingleSegmentHeader | MultiSegmentHeader
+_Header: TypeAlias = SingleSegmentHeader | MultiSegmentHeader
 
 
 @dataclass(frozen=True)
