@@ -18,7 +18,7 @@ def empty(tmp_path):
 
 def test_bad_files_are_named_and_the_others_still_load(empty, lab):
     records = lab / "records"
-    (records / "sim02.dat").write_bytes((records / "sim02.dat").read_bytes()[:5_000])
+    (records / "sim02.dat").write_bytes((records / "sim02.dat").read_bytes()[:1])
     (records / "sim03.dat").unlink()
     (records / "sim04.hea").write_bytes(b"\0\1garbage")
     report = empty.import_paths([records, lab / "nowhere"])
@@ -111,7 +111,7 @@ def test_every_other_real_record_opens_or_names_the_missing_option(empty, data):
     ]
     report = empty.import_paths(folders)
     assert {path.name for path in report.failed} == {"100_sample.csv", "ecg_data_1.csv"}
-    assert all("--fs" in str(error) or "--unit" in str(error) for error in report.failed.values())
+    assert {error.option for error in report.failed.values()} == {"fs", "unit"}
     assert not empty.import_paths(report.failed, ReadOptions(fs=360, unit="raw")).failed
     assert (np.diff(empty.state.measured.starts) > 0).all()
     assert len(empty.recruit("across", 50, method="coverage").keys) == 50

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from qrsapp.cli.common import Dask, Json, app, listed
-from qrsapp.cli.output import emit, shown_progress
+from qrsapp.cli.output import emit, explained, shown_progress
 from qrsapp.core import analysis
 from qrsapp.core.records import ReadOptions
 
@@ -43,9 +43,9 @@ def analyse(
             sources, out, options, model=model, dask=dask, overwrite=overwrite, progress=progress
         )
     for error in report.failed.values():
-        print(f"qrsapp: {error}", file=sys.stderr)
+        print(f"qrsapp: {explained(error)}", file=sys.stderr)
     if report.analysed or report.skipped or as_json:
-        failed = {str(place): str(error) for place, error in report.failed.items()}
+        failed = {str(place): explained(error) for place, error in report.failed.items()}
         counts = [f"Analysed {len(report.analysed):,}"]
         counts += [f"{len(report.skipped):,} finished before"] * bool(report.skipped)
         counts += [f"{len(failed):,} failed"] * bool(failed)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -153,7 +154,7 @@ def _analyse_one(run: _Run, path: Path, name: str, source: str, progress: Progre
     except CancelledError:
         raise
     except InputError as error:
-        return InputError(str(error))  # without the traceback, which holds the recording
+        return copy(error)  # without the traceback, which holds the recording
     except OSError as error:
         return InputError(f"{path.name} could not be analysed: {error.strerror or error}.")
     except Exception as error:
