@@ -185,3 +185,12 @@ def test_a_model_file_labels_the_beats_as_it_does_in_its_project(project, header
     write_model(file, replace(predictor, stamp="older"), {})
     with pytest.raises(InputError, match="measured differently"):
         qrsapp.analyse(headers[1], out, model=file)
+
+
+def test_beats_that_a_file_leaves_unmarked_are_no_pause(headers, out):
+    sample = open_recording(headers[0]).annotations.sample[:20]
+    marks = wfdb.Annotation("x", "atr", sample=sample, symbol=["N"] * 20)
+    wfdb.write_annotations(headers[0].with_suffix(".part"), marks)
+    (row,) = table(qrsapp.analyse(headers[0], out, ReadOptions("part")).summary)
+    assert (row["pause_episodes"], row["unannotated_episodes"]) == ("0", "1")
+    assert "not annotated" in row["notes"]

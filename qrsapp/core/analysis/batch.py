@@ -10,7 +10,7 @@ from pathlib import Path
 
 from qrsapp.core.about import VERSION
 from qrsapp.core.analysis.files import summary_figures, write_results, write_summary
-from qrsapp.core.analysis.ledger import SUMMARY, Entry, Ledger, source_key
+from qrsapp.core.analysis.ledger import SUMMARY, Entry, Ledger, file_states, source_key
 from qrsapp.core.analysis.reading import analysis_stamp, no_beats, read_predictor, read_rhythm
 from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
@@ -71,11 +71,13 @@ def analyse(
         return report
     _check_folder(ledger, found, overwrite)
     names = ledger.names(found)
-    tasks = []
+    tasks, inputs = [], {path.resolve() for path in found}
     for path, name, source in zip(found, names, _short_paths(found), strict=True):
         progress.check()
         if (entry := ledger.get(name)) and ledger.is_current(entry, path, run.recipe):
             report.skipped.append(name)
+        elif clash := next((each for each in ledger.results(name) if each.resolve() in inputs), None):
+            report.failed[path] = _is_source(clash)
         else:
             tasks.append((run, path, name, source))
     with dask_cluster(dask):
@@ -96,7 +98,7 @@ def analyse(
 
 
 def _plan(ledger: Ledger, options: ReadOptions, model: Path | None, overwrite: bool) -> _Run:
-    options = replace(options, annotator=options.annotator or "none")
+    options = replace(options, annotator=(options.annotator or "").strip().lstrip(".") or "none")
     predictor = read_predictor(model) if model else None
     recipe = hashlib.sha256(repr((VERSION, analysis_stamp(), options)).encode())
     recipe.update(model.read_bytes() if model else b"")
@@ -136,14 +138,16 @@ def _check_folder(ledger: Ledger, found: Sequence[Path], overwrite: bool) -> Non
 
 def _check_target(target: Path, sources: Iterable[Path], replaceable: bool) -> None:
     if any(source.exists() and target.samefile(source) for source in sources):
-        raise InputError(
-            f"{target.name} is a source file, and those are never changed. Choose another folder."
-        )
+        raise _is_source(target)
     if not replaceable:
         raise InputError(
             f"{target.name} is in {target.parent.name} already, and no analysis wrote it. "
             "Choose another folder, or ask to overwrite it (--overwrite)."
         )
+
+
+def _is_source(target: Path) -> InputError:
+    return InputError(f"{target.name} is a source file, and those are never changed. Choose another folder.")
 
 
 def _analyse_one(run: _Run, path: Path, name: str, source: str, progress: Progress) -> InputError | None:
@@ -164,17 +168,18 @@ def _analyse_one(run: _Run, path: Path, name: str, source: str, progress: Progre
 
 def _write_record(run: _Run, path: Path, name: str, source: str, progress: Progress) -> None:
     ledger, claim = run.ledger, Entry(name, source_key(path))
-    targets = ledger.results(name)
-    annotator = str(run.options.annotator).strip().lstrip(".")
-    sources = [path, path.with_name(f"{path.stem}.{annotator}"), path.with_name(f"{path.name}.{annotator}")]
-    for target in filter(Path.exists, targets):
-        _check_target(target, sources, run.overwrite or ledger.claims(name))
-    if ledger.claims(name):
+    ours, targets = ledger.claims(name), ledger.results(name)
+    if ours:
         ledger.put(claim)  # results that are out of date leave the summary, whatever comes of this try
     recording = open_recording(path, run.options)
+    sources = [path, *recording.files]
+    if run.options.annotator != "none":
+        from qrsapp.core.records.formats.annotation_files import annotation_file
+
+        sources.append(annotation_file(recording, str(run.options.annotator)))
     for target in filter(Path.exists, targets):
-        _check_target(target, recording.files, replaceable=True)
-    inputs = ledger.file_states(path, recording.files)
+        _check_target(target, sources, ours or run.overwrite)
+    inputs = file_states(path, sources)
     rhythm, confidence = read_rhythm(recording, run.predictor, progress)
     ledger.put(claim)
     write_results(ledger.out, name, rhythm, confidence)

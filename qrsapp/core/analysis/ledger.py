@@ -14,7 +14,6 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from qrsapp.core.records.folders import names_starting
 from qrsapp.core.writing import written_whole
 
 SUMMARY = "summary.csv"
@@ -84,19 +83,7 @@ class Ledger:
     def is_current(self, entry: Entry, path: Path, recipe: str) -> bool:
         """Whether analysing the recording at `path` again would give the results that are here."""
         files = (path.parent / name for name in entry.inputs)
-        return (
-            entry.recipe == recipe and self.is_whole(entry) and self.file_states(path, files) == entry.inputs
-        )
-
-    def file_states(self, path: Path, files: Iterable[Path]) -> dict[str, list[int]]:
-        """The sizes and times of a recording's files, and of those named after it, such as its labels."""
-        beside = (path.with_name(name) for name in names_starting(path.parent, path.stem))
-        named = (file for file in beside if file.name[len(path.stem) :].startswith((".", "annotations")))
-        found = {file: file.stat() for file in (*files, *named) if file.is_file() and not self.wrote(file)}
-        return {
-            os.path.relpath(file, path.parent): [state.st_size, state.st_mtime_ns, state.st_ctime_ns]
-            for file, state in found.items()
-        }
+        return entry.recipe == recipe and self.is_whole(entry) and file_states(path, files) == entry.inputs
 
     def names(self, paths: Sequence[Path]) -> list[str]:
         """A name for each recording: the one that it had before, or else one that no other has.
@@ -130,3 +117,9 @@ class Ledger:
 def source_key(path: Path) -> str:
     """The same for every way of spelling a file's path."""
     return hashlib.sha256(os.fsencode(os.path.normcase(path.parent.resolve() / path.name))).hexdigest()[:24]
+
+
+def file_states(path: Path, files: Iterable[Path]) -> dict[str, list[int]]:
+    """The sizes and times of the files that are there, by their paths from the recording at `path`."""
+    found = {os.path.relpath(file, path.parent): file.stat() for file in files if file.is_file()}
+    return {name: [each.st_size, each.st_mtime_ns, each.st_ctime_ns] for name, each in found.items()}
