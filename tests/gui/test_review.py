@@ -30,17 +30,20 @@ def test_a_real_recording_without_labels_goes_from_import_to_report(newcomer, da
     nearest = np.abs(beats.sample - samples[:, None]).argmin(axis=1)
     truth = np.array([*FIVE_CLASSES])[class_codes(beats.symbol, FIVE_CLASSES)][nearest]
     truth[np.abs(beats.sample[nearest] - samples) > 54] = "X"
-    user.click(desk.remedy_button) if by_mouse else user.press("R")
-    for _ in range(12):
+    user.click(desk.setup.start) if by_mouse else user.press("R")
+    while desk.active:
+        if desk.moment.question.episode:
+            user.click(desk.asking.skip) if by_mouse else user.press("K")
+            continue
         answer = str(truth[user.workspace.current])
-        user.click(desk.answers.buttons[answer]) if by_mouse else user.press(answer)
-    assert desk.question.text().startswith("Question 13")
+        user.click(desk.asking.answers.buttons[answer.replace("X", "|")]) if by_mouse else user.press(answer)
+    assert desk.outcome.heading.text() == "Review finished"
     assert (user.workspace.state.labels.symbol == truth).mean() > 0.9
     user.will_pick(tmp_path / "report.pdf")
-    user.click(desk.report) if by_mouse else user.press("Ctrl+P")
+    user.press("Ctrl+P")
     user.click(user.dialog(ReportDialog).ok)
     text = pdf_text(tmp_path / "report.pdf")
-    assert f"Normal {user.workspace.state.rhythm(name).summary.classes['N'].beats:,}" in text
+    assert f"{user.workspace.state.rhythm(name).summary.classes['N'].beats:,}" in text
     assert "For research, not a medical device." in text
 
 
@@ -48,6 +51,8 @@ def test_skipping_undoing_and_exporting_the_reviewed_labels(newcomer, unlabelled
     user = newcomer
     user.will_pick(unlabelled)
     user.press("Ctrl+N", "R")
+    while user.bench.open(Act.PAGE_REVIEW).moment.question.episode:
+        user.press("K")
     skipped = user.workspace.current
     user.press("K")
     asked = user.workspace.current

@@ -43,6 +43,11 @@ class StoredAudit:
         return len(self.answers) - self.answers.count(SKIPPED)
 
     @property
+    def can_grow(self) -> bool:
+        """Whether its sample has cases in reserve."""
+        return len(self.answers) < len(self.keys)
+
+    @property
     def cases(self) -> int:
         """How many cases it speaks for."""
         return int(self.design.sizes.sum() + self.design.known.sum())

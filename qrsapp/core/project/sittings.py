@@ -49,6 +49,7 @@ class Sitting:
     )  # as answered or skipped, with the errors then left
     skipped: tuple[Subject, ...] = ()  # in this sitting and earlier ones
     seconds: float = 0.0  # spent on questions
+    ended: bool = False  # its budget is spent, or its list of cases is walked
     began: int = field(default_factory=lambda: time.time_ns() // 1000)
 
     def pack(self) -> dict[str, Any]:

@@ -94,7 +94,7 @@ class Act(Enum):
     LOG = Entry("&Edit", "Edit &log…", "", _PROJECT)
 
     PAGE_SPACE = Entry("&View", "&Case space", "Ctrl+1", _CASES)
-    PAGE_REVIEW = Entry("&View", "&Review", "Ctrl+2", _ECG)
+    PAGE_REVIEW = Entry("&View", "&Review", "Ctrl+2", _CASES)
     PAGE_GALLERY = Entry("&View", "&Gallery", "Ctrl+3", _CASES)
     PAGE_SETS = Entry("&View", "&Learning sets", "Ctrl+4", _CASES)
     PAGE_RESULTS = Entry("&View", "&Training", "Ctrl+5", _CASES)
@@ -127,8 +127,11 @@ class Act(Enum):
     NEXT_RECORD = Entry("-&Go", "Next record", "Ctrl+PgDown", _CASES)
     PREVIOUS_RECORD = Entry("&Go", "Previous record", "Ctrl+PgUp", _CASES)
 
-    REVIEW = Entry("&Review", "&Review this record", "R", _ECG)
-    SKIP = Entry("&Review", "S&kip this question", "K", (*_BEAT, Need.QUESTION))
+    REVIEW = Entry("&Review", "Start or &resume the questions", "R", _CASES)
+    YES = Entry("&Review", "&Yes, the episode is there", "Y", (*_ECG, Need.QUESTION))
+    SKIP = Entry("&Review", "S&kip this question", "K", (*_CASES, Need.QUESTION))
+    BACK = Entry("&Review", "&Back to the question before", "B", _CASES)
+    AUDIT = Entry("&Review", "A&udit the labels…", "", _CASES)
     ACCEPT = Entry(
         "&Review", "&Accept the suggestions", "Ctrl+Return", (*_ECG, Need.SUGGESTIONS), "check-all"
     )
@@ -136,6 +139,8 @@ class Act(Enum):
     CONTRADICTED = Entry("&Review", "Find labels that their &neighbours contradict", "", _CASES)
 
     RECRUIT = Entry("&Learn", "&Recruit a learning set…", "Ctrl+R", _CASES, "auto-fix")
+    LABEL_SET = Entry("&Learn", "&Label the learning set", "", (*_CASES, Need.SET))
+    AUDIT_MODEL = Entry("&Learn", "&Audit the model…", "", (*_CASES, Need.MODEL))
     PIN = Entry("&Learn", "&Pin to the learning set", "Ctrl+K", (*_STEP, Need.SET), "pin-outline")
     BAR = Entry("&Learn", "&Bar from the learning set", "Ctrl+B", (*_STEP, Need.SET), "cancel")
     OUTSIDE = Entry("-&Learn", "Select beats &outside the model’s competence", "", (*_CASES, Need.MODEL))

@@ -1,216 +1,323 @@
-"""The review desk: one question at a time, and the rest of the record follows each answer."""
+"""The review desk: one question at a time, from a queue over records or a set, or from an audit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
-import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget
 
-from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.annotations.symbols import ARTEFACT
-from qrsapp.core.arrays import Ints, Texts
-from qrsapp.core.project.waveforms import usual_wave
-from qrsapp.gui.common import drawing, theme, words
+from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.core.project.review.audit import Audit
+from qrsapp.core.project.review.questions import Question
+from qrsapp.core.project.review.queue import Queue
+from qrsapp.core.project.review.suggestions import unfinished
+from qrsapp.core.project.sittings import QueuePlan
+from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
-from qrsapp.gui.common.drawing import pen
-from qrsapp.gui.common.labelling import ClassActions, LabelButtons
+from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
-from qrsapp.gui.common.widgets import ActionButton, Choice, Table, block, button, column, holder, label, row
+from qrsapp.gui.common.widgets import column
 from qrsapp.gui.common.workspace import Workspace
-from qrsapp.gui.review.overlay import Overlay
+from qrsapp.gui.review.asking import Asking
+from qrsapp.gui.review.outcome import Outcome
+from qrsapp.gui.review.session import Moment, moment_of
+from qrsapp.gui.review.setup import AuditDialog, Setup
 
-if TYPE_CHECKING:
-    from qrsapp.core.project.review.assisted import Review
-
-
-@dataclass(frozen=True)
-class _Standing:
-    """Where a review stands. The review itself is touched only on the thread that edits."""
-
-    review: "Review"
-    record: str
-    question: int | None
-    classes: Texts
-    doubtful: Ints
-    answered: int
+Session = Queue | Audit
+_PAUSE_MS = 1_500  # without an answer, after which a long record's suggestions are brought up to date
 
 
 class ReviewDesk(Panel):
+    """While it is `active`, the labelling keys answer its question."""
+
     def __init__(self, workspace: Workspace, acts: Actions, classes: ClassActions) -> None:
         changes = workspace.current_changed, workspace.labels_changed, workspace.learning_changed
-        super().__init__(workspace, workspace.record_changed, *changes)
-        self._acts, self._classes = acts, classes
-        self._standing: _Standing | None = None
-        self._busy = False
-        self._seen: object = None  # the labels that the standing was taken from
-        self.overlay = Overlay("The beat over the usual beat")
-        self.question, self.suggestion = label(role="heading"), label(role="muted", wrap=True)
-        self.answers = LabelButtons(classes, 2, text=True)
-        self.skip = ActionButton(acts[Act.SKIP], "Skip")
-        self._back = button("Back to the question", self._go_to_question)
-        self.counts = Table(selectable=False)
-        self.counts.horizontalHeader().hide()
-        self.doubt = button(
-            "", self._select_doubtful, hint="Select the beats still in doubt. Others can be wrong too."
+        super().__init__(workspace, workspace.record_changed, workspace.jobs.ended, *changes)
+        self._session: Session | None = None
+        self.moment: Moment | None = None
+        self._busy = False  # a key pressed now would be for a case that has not been seen yet
+        self._asked: tuple[int, int] | None = (
+            None  # the record position and row at which the question was shown
         )
-        self.starter = Choice(characters=14, hint="The model that makes the first suggestions")
-        self.accept = ActionButton(acts[Act.ACCEPT], "Accept suggestions", "primary")
-        self.export = ActionButton(acts[Act.EXPORT_LABELS], "Export labels…")
-        self.report = ActionButton(acts[Act.REPORT], "Report…")
-        asking = holder(
-            column(self.question, self.suggestion, self.answers, row(self.skip, self._back, None), None)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._save_shown)
+        self.setup = Setup(workspace, self._start_new, self.begin, self.start_audit, self._show_last_audit)
+        self.asking = Asking(
+            workspace, acts, classes, self.answer, self.decide, self.stop, self._go_to_question
         )
-        asking.setFixedWidth(290)
-        tally = holder(column(label("As the review sees the record", "muted"), (self.counts, 1), self.doubt))
-        tally.setFixedWidth(200)
-        foot = row(label("Start from", "muted"), self.starter, None, self.accept, self.export, self.report)
-        self.set_content(
-            column((row((self.overlay, 1), asking, tally, spacing=12), 1), foot, margin=8), "card"
-        )
-        self.starter.chosen.connect(self.begin)
-        acts.handle({Act.SKIP: lambda: self.answer("skip")})
+        steps: dict[str, Callable[[], object]] = {
+            "audit": self.start_audit,
+            "accept": self._accept,
+            "more": self._more,
+            "unskip": self._unskip,
+            "close": self.stop,
+        }
+        self.outcome = Outcome(workspace, acts, steps)
+        self._pages = QStackedWidget()
+        for page in (self.setup, self.asking, self.outcome):
+            self._pages.addWidget(page)
+        self.set_content(column(self._pages, margin=8), "card")
+        acts.handle({Act.SKIP: self.skip, Act.YES: lambda: self.decide(True)})
 
     @property
     def active(self) -> bool:
-        """Whether a review of the record on show is under way."""
-        record = self.workspace.record
-        return bool(self._standing and record and self._standing.record == record.name)
+        """Whether a question is open."""
+        return self._question is not None
+
+    # Starting and stopping
 
     def begin(self) -> None:
-        project, record, model = self.workspace.project, self.workspace.record, self.starter.key or None
-        if record and not self._busy:
-            self._advance(record.name, lambda: project.review(record.name, model))
+        """Go to the open question, or resume what was left, or else start a new queue."""
+        state, project = self.workspace.state, self.workspace.project
+        audit, sitting = unfinished(state, self._name)
+        if self.active:
+            self._go_to_question()
+        elif audit:
+            self._open(lambda _: project.open_audit(audit.name))
+        elif sitting:
+            self.start(sitting.plan)
+        else:
+            self.setup.refresh("")
+            self._start_new()
+
+    def start(self, plan: QueuePlan) -> None:
+        """Start a queue, or resume the reviewer's last if it had this plan."""
+        self._open(lambda progress: self.workspace.project.open_queue(plan, progress=progress))
+
+    def start_audit(self, model: str = "") -> None:
+        """Offer an audit of the labels or of a model, and start it."""
+        project, session = self.workspace.project, self._session
+        dialog = AuditDialog(self, list(self.workspace.state.models), model)
+        if dialog.exec():
+            count, subject, seed = dialog.count.value(), dialog.subject.key, len(self.workspace.state.audits)
+            if isinstance(session, Queue) and not subject:
+                self._open(partial(session.audit, count, seed))
+            else:
+                self._open(lambda progress: project.audit(count, model=subject, seed=seed, progress=progress))
+
+    def label_set(self) -> None:
+        """Walk the active learning set."""
+        if chosen := self.workspace.learning_set:
+            self.start(QueuePlan(set=chosen.name, blind=self.setup.blind.isChecked()))
+
+    def audit_model(self) -> None:
+        """Offer an audit of the active model."""
+        if model := self.workspace.model:
+            self.start_audit(model.name)
+
+    def stop(self) -> None:
+        """Leave the queue or the audit. It can be resumed."""
+        if isinstance(session := self._session, Queue) and self.active:
+            self.workspace.edit(lambda progress: session.save_suggestions(None, progress))
+        self._show(None, None)
+
+    # Answering
 
     def answer(self, symbol: str) -> None:
-        """Answer for the current beat, which need not be the one asked about."""
-        if self._standing is None or self._busy:
+        """Answer for the current case. In a queue it need not be the one asked about."""
+        question, session, workspace = self._question, self._session, self.workspace
+        if question is None or session is None or workspace.record is None or self._busy:
             return
-        review, sample = (
-            self._standing.review,
-            int(self.workspace.state.samples[self.workspace.current]),
-        )
+        record, elsewhere = workspace.record.name, not self._on_question
+        if question.episode and not elsewhere:
+            self.decide(False) if symbol == "N" else workspace.said.emit("Answer Y or N, or K to skip.")
+        elif elsewhere and isinstance(session, Audit):
+            workspace.said.emit("An audit takes an answer only for the case that it asks about. Here it is.")
+            self._go_to_question()
+        elif self.moment and self.moment.standing and record not in self.moment.standing.errors:
+            workspace.relabel(symbol)
+        else:
+            self._advance(
+                partial(session.answer, record, int(workspace.state.samples[workspace.current]), symbol)
+            )
 
-        def learn() -> "Review":
-            review.answer(sample, "artefact" if symbol == ARTEFACT else symbol)
-            return review
+    def decide(self, present: bool) -> None:
+        """Say whether the episode that is asked about is there."""
+        question, session = self._question, self._session
+        if question and question.episode and isinstance(session, Queue) and self._on_question:
+            self._advance(partial(session.answer_episode, question.record, question.episode, present))
 
-        self._advance(self._standing.record, learn)
+    def skip(self) -> None:
+        """Pass over the question."""
+        question, session = self._question, self._session
+        if question and isinstance(session, Queue):
+            self._advance(partial(session.skip, question.record, question.sample, question.episode))
+        elif question and session:
+            self._advance(partial(session.skip, question.record, question.sample))
+
+    def back(self) -> None:
+        """Go to the question before, to answer it anew."""
+        if self._session and self.moment and self.moment.can_go_back:
+            self._advance(self._session.back)
+        else:
+            self.workspace.said.emit("There is no earlier question.")
 
     def refresh(self) -> None:
-        workspace, state, standing, record = (
-            self.workspace,
-            self.workspace.state,
-            self._standing,
-            self.workspace.record,
-        )
-        if record is None or not record.has_signal:
+        """Show the page that suits the session, and follow any edit that was made elsewhere."""
+        state, moment, question = self.workspace.state, self.moment, self._question
+        if not state.count:
+            self.show_notice(
+                "No beats were found", "Add some with the pencil above the strip, or add a record."
+            )
             return
-        self.starter.fill({"": "The starter model"} | {name: name for name in state.models})
-        if standing is None or not self.active:
-            self._invite()
-            return
-        if state.labels_seen() is not self._seen and not self._busy:  # an undo, or an edit made elsewhere
-            self._advance(standing.record, lambda: standing.review, go=False)
-        if workspace.current < 0 or len(standing.classes) != len(workspace.record_rows):
+        if self._busy and moment is None:
+            self.show_notice("Preparing the first question…", "")
             return
         self.show_content()
-        at = workspace.current
-        guess = str(standing.classes[at - workspace.span.start])
-        asked = standing.question == state.samples[at]
-        done = standing.question is None
-        origins = workspace.labels.origin[workspace.span]
-        heading = f"Question {standing.answered + 1}: what is this beat?" if asked else "What is this beat?"
-        verdict = "You answered: " if workspace.labels.origin[at] == Origin.CONFIRMED else "Suggested: "
-        text = f"{verdict}{words.class_title(state.scheme.for_review, guess)}\nK skips."
-        if (origins == Origin.ACCEPTED).any() and not (origins == Origin.SUGGESTED).any():
-            heading, text = (
-                "Review finished",
-                "The suggestions are accepted. An answer now changes only its own beat.",
-            )
-        self.question.setText("Nothing left to ask" if done else heading)
-        self.suggestion.setText(text)
-        self._back.setVisible(not asked and not done)
-        self._show_beat(guess)
-        tally = [(symbol, int((standing.classes == symbol).sum())) for symbol in self._classes.labels]
-        self.counts.fill(
-            ["", ""],
-            [[words.class_title(state.scheme.for_review, symbol), f"{count:,}"] for symbol, count in tally],
-        )
-        for number, (symbol, _) in enumerate(tally):
-            self.counts.cell(number, 0).setIcon(drawing.chip_icon(symbol, self._colour(symbol), Origin.FILE))
-        self.doubt.setText(f"{words.counted(len(standing.doubtful), 'beats')} in doubt")
-        block(self.doubt, "" if len(standing.doubtful) else "No beat is in doubt.")
-
-    def _colour(self, symbol: str) -> str:
-        scheme = self.workspace.state.scheme.for_review
-        return theme.colours().of(scheme, scheme.codes(np.array([symbol]))[0])
-
-    def _invite(self) -> None:
-        workspace, record = self.workspace, self.workspace.record
-        assert record
-        origins = workspace.labels.origin[workspace.span]
-        if not len(origins):
-            self.show_notice(
-                "No beats were found", "Add some with the pencil above the strip, or choose another record."
-            )
-        elif self._busy:
-            self.show_notice(f"Review {record.name}", "Preparing the first question…")
+        if moment is None:
+            self.setup.refresh(self._resumable())
+            self._pages.setCurrentWidget(self.setup)
+        elif moment.state is not state:
+            self._advance(lambda: None, follow=True)
+        elif question:
+            self.asking.show_moment(moment, question, self._on_question)
+            self._pages.setCurrentWidget(self.asking)
         else:
-            text = (
-                "qrsapp asks about the one beat whose answer teaches it most, and suggests a label for all "
-                "the others. About a dozen answers label a recording."
-            )
-            if (origins == Origin.FILE).any():
-                text += " This record’s file has labels: they stay, except on the beats that you answer."
-            resumed = np.isin(origins, (Origin.CONFIRMED, Origin.SUGGESTED)).any()
-            self.show_notice(
-                f"Review {record.name}",
-                text,
-                (f"{'Resume' if resumed else 'Start'} the review (R)", self.begin),
-            )
+            self._show_outcome(moment)
 
-    def _show_beat(self, guess: str) -> None:
-        state, at, record = self.workspace.state, self.workspace.current, self.workspace.record
-        assert record and state.cases.waves is not None
-        waves = np.array([usual_wave(state, at), state.cases.waves[at]])
-        pens = pen(theme.faded(theme.colours().faint, 0.6), 4), pen(self._colour(guess), 2)
-        self.overlay.show_waves(waves, pens, record.leads[:2], "Grey: the usual beat")
+    @property
+    def _question(self) -> Question | None:
+        return self.moment.question if self.moment else None
 
-    def _advance(self, record: str, step: Callable[[], "Review"], go: bool = True) -> None:
-        project = self.workspace.project
+    @property
+    def _on_question(self) -> bool:
+        return self._asked == (self.workspace.position, self.workspace.current)
 
-        def work(_: object) -> tuple[_Standing, object]:
-            review = step()
-            review.save_suggestions()
-            standing = _Standing(
-                review, record, review.ask(), review.classes(), review.in_doubt(), review.answered
-            )
-            return standing, project.state.labels_seen()
+    @property
+    def _name(self) -> str:
+        return " ".join(self.setup.name.text().split())
 
-        def done(outcome: tuple[_Standing, object]) -> None:
-            before, self._busy = self._standing, False
-            self._standing, self._seen = outcome
-            if self.active and (go or (before and before.answered > self._standing.answered)):
-                self._go_to_question()
-            self.invalidate()
+    def _resumable(self) -> str:
+        audit, sitting = unfinished(self.workspace.state, self._name)
+        if audit:
+            return f"{audit.name.lower()}, at {audit.answered:,} of {audit.count:,}"
+        return f"after {words.counted(len(sitting.steps), 'questions')}" if sitting else ""
 
-        def failed(error: Exception) -> None:
-            self._standing, self._busy = None, False
-            self.invalidate()
-            self.workspace.jobs.failed.emit(error)
+    def _show_outcome(self, moment: Moment) -> None:
+        if moment.audit and moment.audit.answered:
+            self.outcome.show_audit(moment.audit, moment.waiting)
+        elif moment.standing and moment.plan:
+            self.outcome.show_queue(moment.plan, moment.standing, moment.waiting)
+        else:
+            self.stop()
+        self._pages.setCurrentWidget(self.outcome)
+
+    def _start_new(self) -> None:
+        self.start(self.setup.plan())
+
+    def _show_last_audit(self) -> None:
+        name = [
+            each.name for each in self.workspace.state.audits.values() if each.finished and each.answered
+        ][-1]
+        self._open(lambda _: self.workspace.project.open_audit(name))
+
+    def _more(self) -> None:
+        if isinstance(session := self._session, Audit):
+            self._advance(lambda: session.extend(session.stored.count))
+        elif session:
+            self.start(session.plan)
+
+    def _unskip(self) -> None:
+        if isinstance(self._session, Queue):
+            self._advance(self._session.unskip)
+
+    def _accept(self) -> None:
+        session, project = self._session, self.workspace.project
+
+        def accept(progress: Progress) -> str:
+            if isinstance(session, Audit):
+                count = project.accept_all(
+                    [each.name for each in project.state.records if each.id in session.stored.records],
+                    progress=progress,
+                )
+            else:
+                count = session.accept(progress) if session else 0
+            return f"Accepted {words.counted(count, 'suggestions')}. Ctrl+Z undoes it."
+
+        self.workspace.edit(accept, self.workspace.said.emit)
+
+    # Work on the other thread
+
+    def _open(self, make: Callable[[Progress], Session]) -> None:
+        if self._busy:
+            return
+        project, name = self.workspace.project, self._name
+
+        def work(progress: Progress) -> tuple[Session, Moment]:
+            project.reviewer = name
+            session = make(progress.part(0, 0.8))
+            return session, moment_of(project, session, progress.part(0.8, 1))
+
+        self._show(None, None)
+        self._busy = True
+        self.workspace.jobs.task(
+            self, "Preparing the questions", work, lambda found: self._arrived(*found), self._failed
+        )
+
+    def _advance(self, step: Callable[[], object], follow: bool = False) -> None:
+        session, project, before = self._session, self.workspace.project, self.moment
+        if self._busy or session is None or before is None:
+            return
+
+        def work(progress: Progress) -> Moment:
+            step()
+            return moment_of(project, session, progress)
+
+        def done(moment: Moment) -> None:
+            if self._session is session:
+                undone = moment.answered < before.answered
+                self._arrived(session, moment, go=not follow or undone or self._on_question)
+            self._busy = False
 
         self._busy = True
-        self.workspace.jobs.edit(self, work, done, failed)
-        if not self.active:
-            self.invalidate()
+        self.workspace.jobs.edit(self, work, done, self._failed)
+
+    def _arrived(self, session: Session, moment: Moment, go: bool = True) -> None:
+        ended, self._busy = self.active and moment.question is None, False
+        self._show(session, moment)
+        if go:
+            self._go_to_question()
+        self._pause.start()
+        if ended and isinstance(session, Queue):
+            self.workspace.edit(lambda progress: session.save_suggestions(None, progress))
+
+    def _failed(self, error: Exception) -> None:
+        self._busy = False
+        self._show(None, None)
+        if not isinstance(error, CancelledError):
+            self.workspace.jobs.failed.emit(error)
+
+    def _show(self, session: Session | None, moment: Moment | None) -> None:
+        """While a question is open, no view shows a label of a file or of another reviewer."""
+        self._session, self.moment = session, moment
+        blind, hidden = (
+            self.workspace.project.reviewer * self.active,
+            bool(moment and moment.hides_suggestions),
+        )
+        self.workspace.see(self.workspace.sight._replace(blind=blind, suggestions=not hidden))
+        self.invalidate()
 
     def _go_to_question(self) -> None:
-        if self._standing and self._standing.question is not None:
-            self.workspace.go_near(self._standing.question)
+        workspace, question = self.workspace, self._question
+        if question is None:
+            return
+        if question.episode:
+            if workspace.position != (position := workspace.state.position(question.record)):
+                workspace.show_record(position)
+            workspace.go_to_time(question.sample, question.episode)
+        else:
+            workspace.choose_episode(None)
+            workspace.go_to(workspace.state.row(question.record, question.sample))
+        self._asked = workspace.position, workspace.current
+        self.invalidate()
 
-    def _select_doubtful(self) -> None:
-        if self._standing:
-            rows = self.workspace.record_rows
-            doubtful = np.isin(self.workspace.state.samples[rows], self._standing.doubtful)
-            self.workspace.select(rows[doubtful], "in doubt", visit=True)
-            self.workspace.labels_selection = False
+    def _save_shown(self) -> None:
+        session, record, moment = self._session, self.workspace.record, self.moment
+        if (
+            isinstance(session, Queue)
+            and moment
+            and moment.standing
+            and record
+            and record.name in moment.standing.errors
+        ):
+            self.workspace.edit(lambda progress: session.save_suggestions([record.name], progress))

@@ -120,7 +120,11 @@ class ProjectView(Panel):
         self.classes.stepped.connect(self._step_class)
         acts.handle(
             {
-                Act.REVIEW: lambda: cast(ReviewDesk, self.open(Act.PAGE_REVIEW)).begin(),
+                Act.REVIEW: lambda: self._desk().begin(),
+                Act.BACK: lambda: self._desk().back(),
+                Act.AUDIT: lambda: self._desk().start_audit(),
+                Act.LABEL_SET: lambda: self._desk().label_set(),
+                Act.AUDIT_MODEL: lambda: self._desk().audit_model(),
                 Act.ALIKE: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("alike"),
                 Act.CONTRADICTED: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("contradicted"),
                 Act.RECRUIT: lambda: RecruitmentWizard(self, workspace, self._recruited).open(),
@@ -163,7 +167,7 @@ class ProjectView(Panel):
                     "This project is empty", "Drop records, a folder or a table of cases here.", remedy
                 )
         else:
-            if not self._pages or ((not state.can.show_signal) and self.shown is Act.PAGE_REVIEW):
+            if not self._pages:
                 self.open(Act.PAGE_SPACE)
             self._arrange()
             self.show_content()
@@ -194,9 +198,6 @@ class ProjectView(Panel):
 
     def _arrange(self) -> None:
         page, is_table = _PAGES[self.shown], (not self.workspace.state.can.show_signal)
-        review = list(_PAGES).index(Act.PAGE_REVIEW)
-        self.tabs.setTabEnabled(review, not is_table)
-        self.tabs.setTabToolTip(review, Need.ECG.value if is_table else "")
         self._stack.setHidden(self._acts[Act.ENLARGE].isChecked() and page.with_beats and not is_table)
         self.records.setVisible(page.with_records)
         self.inspector.setVisible(page.with_beats)
@@ -222,6 +223,9 @@ class ProjectView(Panel):
             Need.REDO: state.redo_text,
         }
         return {need for need, fact in facts.items() if fact}
+
+    def _desk(self) -> ReviewDesk:
+        return cast(ReviewDesk, self.open(Act.PAGE_REVIEW))
 
     def _asking(self) -> ReviewDesk | None:
         desk = self._pages.get(self.shown)

@@ -50,7 +50,7 @@ def class_tree(scheme: Scheme) -> ClassTree:
 
     Beats in none of its classes keep a class of their own, and so stay out of them.
     """
-    answers = Scheme(scheme.name, (*scheme.classes, *_left_out(scheme), _ARTEFACT))
+    answers = Scheme(scheme.name, (*scheme.classes, *left_out(scheme), _ARTEFACT))
     leaves = [
         (code, kind, symbols)
         for code, each in enumerate(answers.classes)
@@ -80,7 +80,8 @@ def class_tree(scheme: Scheme) -> ClassTree:
     )
 
 
-def _left_out(scheme: Scheme) -> list[CaseClass]:
+def left_out(scheme: Scheme) -> list[CaseClass]:
+    """What remains of each clinical class beside a scheme's classes."""
     classes = []
     for each in CLINICAL.classes:
         symbols = tuple(symbol for symbol in each.symbols if scheme.codes(np.array([symbol]))[0] < 0)

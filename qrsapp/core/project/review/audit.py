@@ -151,9 +151,7 @@ def start_audit(
             return Audit(journal, other.name)
         Audit(journal, other.name).finish()
     with journal.action() as state:
-        if not suggester.suits(state):
-            raise InputError("The project was changed in the meantime. Try again.")
-        suggester.follow(state)
+        suggester.catch_up(state)
         rows, classes, codes, chances = (_of_model if model else _of_labels)(
             state, suggester, model, progress
         )

@@ -7,6 +7,7 @@ import numpy as np
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import RowList, clean_name
+from qrsapp.core.project.review import suggestions
 from qrsapp.core.project.review.actions import EditActions
 from qrsapp.core.project.review.assisted import Review
 from qrsapp.core.project.review.audit import Audit, start_audit
@@ -71,12 +72,19 @@ class LabellingActions(EditActions):
         progress: Progress = SILENT,
     ) -> Audit:
         """Start or resume an audit of a model's predictions, or else of the reviewer's suggestions."""
-        state = self.refresh()
-        ids = state.measured.record_ids
-        positions = np.flatnonzero(np.isin(ids, self._record_ids(records) or ids))
-        suggester = Suggester(state, self._name(reviewer), positions, progress=progress.part(0, 0.4))
-        name = state.model(model).name if model else ""
+        suggester = self._suggester(records, reviewer, progress.part(0, 0.4))
+        name = self.state.model(model).name if model else ""
         return start_audit(self._journal, suggester, count, seed, name, progress.part(0.4, 1))
+
+    def accept_all(
+        self, records: Sequence[str] | None = None, reviewer: str | None = None, progress: Progress = SILENT
+    ) -> int:
+        """Accept what a reviewer's answers suggest in some records, or in all.
+
+        Returns the number of cases.
+        """
+        suggester = self._suggester(records, reviewer, progress.part(0, 0.4))
+        return suggestions.accept(self._journal, suggester, progress.part(0.4, 1))
 
     def open_audit(self, name: str) -> Audit:
         """One of `state.audits`, to go on with it or to extend it."""
@@ -93,6 +101,16 @@ class LabellingActions(EditActions):
         if self._queue and record in self._queue.expected_errors():
             self._queue.save_suggestions([record])
         super().accept(record)
+
+    def _suggester(
+        self, records: Sequence[str] | None, reviewer: str | None, progress: Progress
+    ) -> Suggester:
+        """It starts from the same model as the reviewer's last queue did."""
+        state, name = self.refresh(), self._name(reviewer)
+        ids, sitting = state.measured.record_ids, state.sittings.get(name)
+        model = sitting.plan.model if sitting and sitting.plan.model in state.models else ""
+        positions = np.flatnonzero(np.isin(ids, self._record_ids(records) or ids))
+        return Suggester(state, name, positions, model, progress=progress)
 
     def _name(self, reviewer: str | None) -> str:
         return self.reviewer if reviewer is None else clean_name(reviewer)

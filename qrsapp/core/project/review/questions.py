@@ -25,6 +25,7 @@ class Standing:
 
     answered: int  # in this sitting
     planned: int | None  # the answers that the budget or the list of cases allows
+    left: int  # the cases that could still be asked about
     seconds: float  # spent on this sitting's questions
     skipped: int
     curve: Floats  # the errors expected in all: before this sitting, and after each of its answers

@@ -87,7 +87,7 @@ class Queue:
             )
             self.suggester.presume(row, symbol)
             if len(state.rows_in(position)) <= SHORT_RECORD:
-                suggestions.store(self._journal, self.suggester, position)
+                suggestions.store(self._journal, self.suggester, np.array([position]))
                 self._episodes.reconsider(position)
             sitting = self._step(state, Subject(int(state.keys(rows)[0])), skipped=False)
         self._moved_on(sitting)
@@ -125,7 +125,7 @@ class Queue:
     def unskip(self) -> None:
         """Let the skipped questions be asked again."""
         with self._journal.action():
-            sitting = self._keep(replace(self._sitting, skipped=()))
+            sitting = self._keep(replace(self._sitting, skipped=(), ended=False))
         self._sitting = sitting
 
     # What the answers come to
@@ -158,9 +158,11 @@ class Queue:
         planned, left = self.plan.answers, self._walk(state)
         if left is not None:
             planned = min(planned or state.count, int(answered.sum()) + len(left))
+        unanswered = int(np.count_nonzero(self.suggester.covers & (self.suggester.answers < 0)))
         return Standing(
             int(answered.sum()),
             planned,
+            unanswered - len(self._skipped_rows(state)) if left is None else len(left),
             sitting.seconds,
             len(sitting.skipped),
             curve,
@@ -172,31 +174,21 @@ class Queue:
 
     def save_suggestions(self, records: list[str] | None = None, progress: Progress = SILENT) -> None:
         """Store the present classes of some records, or of all, as the project's suggestions."""
-        state = self._follow(progress)
-        positions = (
-            self.suggester.positions.tolist()
-            if records is None
-            else [self._position(state, r) for r in records]
-        )
-        with self._journal.action():
-            self._follow()
-            for number, position in enumerate(positions):
-                progress.report(number / len(positions))
-                if suggestions.store(self._journal, self.suggester, position):
-                    self._episodes.reconsider(position)
+        state, positions = self._follow(progress), self.suggester.positions
+        if records is not None:
+            positions = np.unique(np.array([self._position(state, record) for record in records], int))
+        with self._journal.action() as state:
+            self.suggester.catch_up(state)
+            for position in suggestions.store(self._journal, self.suggester, positions, progress):
+                self._episodes.reconsider(position)
 
     def accept(self, progress: Progress = SILENT) -> int:
         """Accept the suggestions for every case that no person has labelled, as one edit.
 
         Returns how many.
         """
-        with self._journal.action():
-            state = self._follow()
-            change = suggestions.acceptance(state, self.suggester, progress)
-            count = sum(map(len, change.labels))
-            text = f"Accept {count:,} suggestions of the queue"
-            self._journal.edit(change, text, author=self.reviewer)
-        return count
+        self._follow(progress)
+        return suggestions.accept(self._journal, self.suggester, progress)
 
     def audit(self, count: int = 200, seed: int = 0, progress: Progress = SILENT) -> Audit:
         """Freeze the present classes and draw a sample to answer blind, or resume that audit."""
@@ -343,7 +335,12 @@ class Queue:
             steps[subject] = self._errors()
         others = tuple(each for each in old.skipped if each != subject)
         seconds, self._shown = old.seconds + min(now - self._shown, _IDLE_S), now
-        return self._keep(replace(old, steps=steps, skipped=others + (subject,) * skipped, seconds=seconds))
+        plan, left = self.plan, self._walk(state)
+        answers = self._answered(state, [each for each in steps if each != subject]).sum() + (not skipped)
+        ended = answers >= (plan.answers or np.inf) or seconds >= 60 * (plan.minutes or np.inf)
+        ended |= left is not None and bool((state.keys(left) == subject.key).all())
+        left_out = others + (subject,) * skipped
+        return self._keep(replace(old, steps=steps, skipped=left_out, seconds=seconds, ended=bool(ended)))
 
     def _keep(self, sitting: Sitting) -> Sitting:
         if self._kept:

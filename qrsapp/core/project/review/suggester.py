@@ -12,7 +12,7 @@ from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.ecg.review.answer_spaces import Beats
 from qrsapp.core.ecg.review.task import beat_task
 from qrsapp.core.ecg.review.tree import ClassTree, class_tree
-from qrsapp.core.errors import StaleModelError
+from qrsapp.core.errors import InputError, StaleModelError
 from qrsapp.core.learn.active import ActiveLearner, Task, table_task
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.progress import SILENT, Progress
@@ -113,6 +113,12 @@ class Suggester:
                 answers.append(codes[different])
         self._learn(np.concatenate(changed), np.concatenate(answers), progress)
         self._layers = dict(layers)
+
+    def catch_up(self, state: State) -> None:
+        """As `follow`, where the suggester cannot be made anew if the cases have changed."""
+        if not self.suits(state):
+            raise InputError("The project was changed in the meantime. Try again.")
+        self.follow(state)
 
     def presume(self, row: int, symbol: str) -> None:
         """Learn an answer that is about to be saved. `follow` takes it back if it is not."""

@@ -1,35 +1,72 @@
-"""Putting a suggester's classes into the project."""
+"""Putting a suggester's classes into the project, and what is left to do there."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from qrsapp.core.annotations.changes import Change
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.progress import Progress
+from qrsapp.core.arrays import Ints
+from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import edits
+from qrsapp.core.project.audits import StoredAudit
 from qrsapp.core.project.journal import Journal
-from qrsapp.core.project.review.suggester import Suggester
+from qrsapp.core.project.review.suggester import Suggested, Suggester
+from qrsapp.core.project.sittings import Sitting
 from qrsapp.core.project.state import State
 
 _CONFIDENCE_STEP = 0.02  # a smaller change in every confidence is not worth a write
 
 
-def store(journal: Journal, suggester: Suggester, position: int) -> bool:
-    """Store a record's suggestions, inside an action, unless they are stored already."""
-    labels, rows = journal.state.labels, journal.state.rows_in(position)
-    found = suggester.suggest(rows)
-    symbols, confidence = suggester.classes.symbols_of(found.codes), 1 - found.doubt
-    if (symbols == labels.suggested[rows]).all() and np.allclose(
-        confidence, labels.confidence[rows], atol=_CONFIDENCE_STEP
-    ):
-        return False
-    journal.suggest(position, suggester.reviewer, symbols, confidence)
-    return True
+def store(journal: Journal, suggester: Suggester, positions: Ints, progress: Progress = SILENT) -> list[int]:
+    """Store the suggestions of the records at some positions, inside an action.
+
+    Returns those that changed.
+    """
+    state = journal.state
+    rows = np.concatenate([np.empty(0, int), *map(state.rows_in, positions.tolist())])
+    return _put_all(journal, suggester, rows, suggester.suggest(rows, progress))
 
 
-def acceptance(state: State, suggester: Suggester, progress: Progress) -> Change:
-    """Accept the suggestions for the cases that have no label, or an outdated accepted one."""
-    labels = state.labels
-    rows = np.flatnonzero(suggester.covers & np.isin(labels.own_origin, (Origin.NONE, Origin.ACCEPTED)))
-    symbols = suggester.symbols(rows, progress)
-    new = symbols != labels.own[rows]
-    return edits.labelling(state, rows[new], symbols[new], Origin.ACCEPTED)
+def accept(journal: Journal, suggester: Suggester, progress: Progress) -> int:
+    """Accept the suggestions for the cases that have no label, or an outdated accepted one, as one edit."""
+    with journal.action() as state:
+        suggester.catch_up(state)
+        rows = np.flatnonzero(suggester.covers)
+        found = suggester.suggest(rows, progress)
+        symbols, own = suggester.classes.symbols_of(found.codes), state.labels.own[rows]
+        new = np.isin(state.labels.own_origin[rows], (Origin.NONE, Origin.ACCEPTED)) & (symbols != own)
+        change = edits.labelling(state, rows[new], symbols[new], Origin.ACCEPTED)
+        journal.edit(change, f"Accept {new.sum():,} suggestions", author=suggester.reviewer)
+        _put_all(journal, suggester, rows, found)
+    return int(new.sum())
+
+
+def waiting(state: State, record_ids: Sequence[int]) -> int:
+    """How many stored suggestions of some records, or of all, differ from what has been accepted."""
+    labels, ids = state.labels, state.measured.record_ids
+    open_to = np.isin(labels.own_origin, (Origin.NONE, Origin.ACCEPTED)) & (labels.suggested != labels.own)
+    return int(np.count_nonzero(open_to & np.isin(ids, record_ids or ids)[state.record_positions]))
+
+
+def unfinished(state: State, reviewer: str) -> tuple[StoredAudit | None, Sitting | None]:
+    """The audit and the queue that a reviewer can resume."""
+    audits = (each for each in state.audits.values() if each.reviewer == reviewer and not each.finished)
+    sitting = state.sittings.get(reviewer)
+    if sitting:
+        plan = sitting.plan
+        lost = (plan.set and plan.set not in state.sets) or (plan.model and plan.model not in state.models)
+        sitting = None if lost or sitting.ended else sitting
+    return next(audits, None), sitting
+
+
+def _put_all(journal: Journal, suggester: Suggester, rows: Ints, found: Suggested) -> list[int]:
+    state, symbols, confidence = journal.state, suggester.classes.symbols_of(found.codes), 1 - found.doubt
+    same = (symbols == state.labels.suggested[rows]) & (
+        np.abs(confidence - state.labels.confidence[rows]) < _CONFIDENCE_STEP
+    )
+    changed: list[int] = np.unique(state.record_positions[rows[~same]]).tolist()
+    for position in changed:
+        span = state.span_at(position)
+        own = slice(*np.searchsorted(rows, [span.start, span.stop]))
+        journal.suggest(position, suggester.reviewer, symbols[own], confidence[own])
+    return changed

@@ -1,0 +1,55 @@
+"""A queue or an audit at work behind the review desk. Only the thread that edits touches it."""
+
+from dataclasses import dataclass
+
+from qrsapp.core.progress import Progress
+from qrsapp.core.project import Project
+from qrsapp.core.project.audits import StoredAudit
+from qrsapp.core.project.review import suggestions
+from qrsapp.core.project.review.audit import Audit
+from qrsapp.core.project.review.questions import Question, Standing
+from qrsapp.core.project.review.queue import SHORT_RECORD, Queue
+from qrsapp.core.project.sittings import QueuePlan
+from qrsapp.core.project.state import State
+from qrsapp.gui.common.workspace import prepared
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """All that the desk shows of a session, taken at one time. It has a `standing` or an `audit`."""
+
+    state: State
+    question: Question | None
+    can_go_back: bool
+    answered: int
+    waiting: int  # suggestions to accept, once there is no question
+    plan: QueuePlan | None = None
+    standing: Standing | None = None
+    audit: StoredAudit | None = None
+
+    @property
+    def hides_suggestions(self) -> bool:
+        """Whether nothing that a model thinks may be on screen."""
+        return self.question is not None and (self.plan is None or self.plan.blind)
+
+
+def moment_of(project: Project, session: Queue | Audit, progress: Progress) -> Moment:
+    """Find the next question, with the suggestions round it up to date unless its record is a long one."""
+    if isinstance(session, Audit):
+        question, stored = session.question(), session.stored
+        if question is None and stored.answered:
+            _ = stored.estimates, stored.error_rate, stored.answers_to_halve
+        waiting = 0 if question else suggestions.waiting(project.state, stored.records)
+        return prepared(
+            project,
+            Moment(project.state, question, session.can_go_back, stored.answered, waiting, audit=stored),
+        )
+    question = session.question(progress=progress)
+    if question and len(project.state.samples[project.state.span(question.record)]) <= SHORT_RECORD:
+        session.save_suggestions([question.record])
+    standing, state = session.standing(), project.state
+    waiting = 0 if question else suggestions.waiting(state, session.plan.records)
+    return prepared(
+        project,
+        Moment(state, question, standing.can_go_back, standing.answered, waiting, session.plan, standing),
+    )
