@@ -4,6 +4,7 @@ import os
 import pickle
 
 import numpy as np
+import openpyxl
 import pytest
 
 from qrsapp.core.errors import InputError, MissingOptionError
@@ -230,3 +231,31 @@ def test_a_large_folder_is_not_listed_for_each_recording(heart, tmp_path, monkey
         (tmp_path / f"journal{number}").touch()
         open_recording(path)
     assert len(listed) == 1
+
+
+def test_a_formatted_empty_cell_at_the_far_edge_of_a_workbook_is_nothing(heart, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["t", "II（mV）"], *([n / 200, value] for n, value in enumerate(heart.mv[:400]))]:
+        book.active.append(row)
+    for cell in ("XFD3", "XFD1048576"):
+        book.active[cell].number_format = "0.0"
+    book.save(tmp_path / "r.xlsx")
+    np.testing.assert_allclose(open_recording(tmp_path / "r.xlsx").read(0, 400), [heart.mv[:400]], atol=1e-6)
+
+
+def test_a_stated_rate_reads_the_rows_as_evenly_spaced_and_says_so(heart):
+    path = heart.text("t,II (mV)", "{s},{mv}", [*range(500), *range(900, 1000)])
+    recording = open_recording(path, ReadOptions(fs=200))
+    assert recording.length == 600 and "evenly spaced" in recording.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "start"),
+    [
+        ("Start time: 2:05:09 PM", 14 * 3600 + 309),
+        ('{"date": "2001-2-3", "device": "20:16:02:26:60:88", "time": "7:3:47.29"}', 7 * 3600 + 227),
+        ("Recording length: 00:10:00", None),
+    ],
+)
+def test_the_start_of_a_text_signal(heart, line, start):
+    assert open_recording(heart.text(f"# {line}\n# fs = 200\nII (mV)")).start_s == start

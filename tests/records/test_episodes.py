@@ -78,7 +78,7 @@ def test_noise_is_where_no_measured_lead_is_readable(tmp_path):
 
 def test_free_text_on_a_rhythm_mark_is_not_kept(tmp_path):
     recording = record(tmp_path, [(5, "+", "(Roe fainted", 0), (50, "+", "(N Roe", 0)])
-    assert [(each.kind, each.mark) for each in recording.episodes] == [("other", ""), ("sinus", "(N")]
+    assert [(each.kind, each.mark) for each in recording.episodes] == [("sinus", "(N")]
 
 
 def test_detected_episodes_are_written_as_one_rhythm_at_a_time(tmp_path):
@@ -102,7 +102,9 @@ def test_detected_episodes_are_written_as_one_rhythm_at_a_time(tmp_path):
 
 def test_a_second_annotation_file_is_read_from_anywhere(tmp_path):
     recording = record(tmp_path, [(5, "+", "(N", 0)])
-    (tmp_path / "x.txt").write_text("0:00.400 100 + 0 0 0\t(AFL\n0:00.800 200 V 0 0 0\n0:02.0 500 ~ -1 0 0\n")
+    (tmp_path / "x.txt").write_text(
+        "0:00.400 100 + 0 0 0\t(AFL,x\n0:00.800 200.0 V 0 0 0\n0:02.0 500 ~ -1 0 0\n"
+    )
     second = read_annotations(recording, tmp_path / "x.txt")
     assert spans(second) == [(100, 1000, "flutter"), (500, 1000, "noise")]
     assert second.annotations.symbol.tolist() == ["V"]

@@ -12,6 +12,7 @@ from qrsapp.core.records.marks import Marks
 Source = Callable[[int, int, Sequence[int]], Floats]  # (start, stop, rows) -> (row, sample)
 Gaps = tuple[tuple[float, float], ...]  # for each: the seconds of signal before it, and its own length
 
+LIKE_MILLIVOLTS = "Not calibrated: scaled by qrsapp to look like mV"  # a comment in the excerpts we write
 _NO_IDENTIFIER = re.compile(r"[\W_0x]*|1|12345\d*|n/?a|none|null|no[ _]?(id|pid)|unknown|test|anon[a-z]*")
 
 

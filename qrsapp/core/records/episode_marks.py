@@ -34,7 +34,7 @@ _WORDS = {
     "lost": "lead off|leads off|signal loss|lost signal",
 }
 KIND_OF_WORD = {word: kind for kind, words in _WORDS.items() for word in words.split("|")}
-RHYTHM_CODE = re.compile(r"\([A-Z][A-Z0-9_]{0,9}(?![^\s\0])")
+RHYTHM_CODE = re.compile(r"\([A-Z][A-Z0-9_]{0,9}(?![^\s\0,;|\"])")
 # WFDB has one rhythm at a time, so the first of these is written where episodes overlap. A pause comes after
 # AF, which it would cut in two, and the beats show it anyway.
 _RHYTHMS = "bracketed VF VT IVR AF flutter pause SVT bigeminy trigeminy paced other sinus noise lost".split()
@@ -67,6 +67,7 @@ def episodes_of(marks: Marks, recording: Recording) -> tuple[Episode, ...]:
             start = None
     flutter += [] if start is None else [episode(start, np.inf, "VF", "[")]
     rhythms = [episode(mark.sample, stop, *_rhythm(mark.note)) for mark, stop in lasting("+")]
+    rhythms = [each for each in rhythms if each.mark]  # a mark that names no rhythm only ends the last
     qualities = [
         episode(mark.sample, stop, _quality(mark, recording.channels[:2]), f"~{mark.subtype}")
         for mark, stop in lasting("~")

@@ -17,13 +17,12 @@ from wfdb import MultiSegmentHeader, SingleSegmentHeader
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError
-from qrsapp.core.records.contents import Channel, Contents, time_of_day
+from qrsapp.core.records.contents import LIKE_MILLIVOLTS, Channel, Contents, time_of_day
 from qrsapp.core.records.folders import in_any_case
 from qrsapp.core.records.leads import millivolts_per, names_other_signal
 from qrsapp.core.records.recording import ReadOptions
 from qrsapp.core.records.refusals import check_channels, check_gaps, cut_short, reading
 
-LIKE_MILLIVOLTS = "Not calibrated: scaled by qrsapp to look like mV"  # a comment in the excerpts we write
 _ABSENT = "~"  # in place of a segment's or a signal file's name
 _NULL_FORMAT = "0"  # of a signal that has no samples
 _MOST_FRAMES = 1 << 36

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import wfdb
 
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.records.contents import LIKE_MILLIVOLTS
 from qrsapp.core.records.episode_marks import excerpt_episodes, marks_of
-from qrsapp.core.records.formats.wfdb_record import LIKE_MILLIVOLTS
 from qrsapp.core.records.marks import UNLABELLED_NOTE, Mark
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
 from qrsapp.core.records.readers import is_annotator
@@ -39,6 +38,8 @@ def write_annotations(
     A beat with no symbol becomes Q, "unlabelled". An episode that lasts to the recording's `length` gets no
     closing mark.
     """
+    import wfdb
+
     if not is_annotator(path.suffix):
         raise InputError(
             f"{path.name} cannot name an annotation file. End it in an annotator of letters and digits, "
@@ -132,6 +133,8 @@ def write_signal(
     header: Path, signal: Floats, fs: float, leads: Sequence[str], comments: Sequence[str], unit: str = "mV"
 ) -> None:
     """Write (lead, time) values as a 16-bit record, in steps of 1 µV wherever those span the signal."""
+    import wfdb
+
     peaks = np.abs(np.nan_to_num(signal)).max(axis=1, initial=1.0)
     names = [_ascii(lead).strip() for lead in leads]
     if "" in names or len(set(names)) < len(names):

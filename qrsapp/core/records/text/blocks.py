@@ -47,9 +47,8 @@ class Blocks:
 
     def edges(self) -> Any:
         """The `edge_rows` as a frame, each numbered as the block that it begins."""
-        return self._parse(self.edge_rows, 0).set_axis(
-            np.r_[self.lines[:-1][np.diff(self.starts) > 0], self.lines[-1] - 1]
-        )
+        rows = np.r_[self.lines[:-1][np.diff(self.starts) > 0], self.lines[-1] - 1]
+        return self._parse(self.edge_rows, 0).set_axis(rows)
 
     def _parse(self, text: str, row: int) -> Any:
         import pandas as pd

@@ -17,7 +17,7 @@ _NUMBER = {
 _TO_PLAIN = {d: str.maketrans(d, ".", other + _GROUPING) for d, other in (".,", ",.")}
 _SPOILT = re.compile(r"#[a-z/0]+[!?]|#{4,}|[-+]?(?:inf|infinity|\d+[.,]\d*[a-z.,]\d?)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
-_GAP = r'"?[\s,;]+"?'
+_GAP = r'(?:\.0+)?"?[\s,;]+"?'
 RDANN_LINE = re.compile(  # time, sample, symbol, subtype, channel, number and note
     rf'[\s"]*(\[.*?\]|[\d:]+(?:[.,]\d+)?){_GAP}(\d+){_GAP}([^\s\d,;]){_GAP}(-?\d+){_GAP}(\d+){_GAP}-?\d+\b(.*)'
 )
@@ -30,6 +30,7 @@ def tidy(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or says that it is."""
     return cell.casefold() in MISSING
 
 
@@ -40,6 +41,7 @@ def to_number(cell: str, decimal: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None
 
 

@@ -18,6 +18,7 @@ DAY_S = 86_400
 _SAME_RATE = 0.05
 _JITTER_S = 0.1  # time stamps may jitter, or come in packets, by this much
 _ADVICE = "State the sampling rate to read the rows as evenly spaced"
+_Gaps = dict[int, float]  # for each row that follows a gap, the seconds from the row before
 
 
 @dataclass(frozen=True)
@@ -52,21 +53,21 @@ def time_column(sheet: Sheet) -> int | None:
     return None
 
 
-def time_base(blocks: Blocks, signals: list[int], given: float | None) -> tuple[float, dict[int, float]]:
-    """The sampling rate, and the seconds from the row before for each row that follows a gap."""
+def time_base(blocks: Blocks, signals: list[int], given: float | None) -> tuple[float, _Gaps | None]:
+    """The sampling rate, and the gaps; None for those if no column of times was followed."""
     sheet, name = blocks.sheet, blocks.sheet.path.name
     stated = columns.stated_rates(sheet.preamble)
     known = stated[0] if len(stated) == 1 else given
     try:
         clock = _clock(sheet, signals, known)
-        timed, gaps = _measure(blocks, clock) if clock else (0.0, {})
+        timed, gaps = _measure(blocks, clock) if clock else (0.0, None)
     except MissingOptionError:
         if known is None:
             raise
-        timed, gaps = 0.0, {}
+        timed, gaps = 0.0, None
     for rate in stated or [given or 0]:
         if timed and abs(rate / timed - 1) < _SAME_RATE:
-            return float(rate), gaps if stated else {}
+            return float(rate), gaps if stated or not gaps else None
     claims = [*stated, *[timed] * bool(timed)]
     if len(claims) == 1:
         return claims[0], gaps
@@ -74,7 +75,7 @@ def time_base(blocks: Blocks, signals: list[int], given: float | None) -> tuple[
         rates = " and ".join(f"{rate:.4g} Hz" for rate in claims)
         cause = f"gives different sampling rates: {rates}" if claims else "does not state its sampling rate"
         raise MissingOptionError(f"{name} {cause}. State the rate of the ECG.", "fs")
-    return float(given), {}
+    return float(given), None
 
 
 def _clock(sheet: Sheet, signals: list[int], known: float | None) -> _Clock | None:
@@ -102,24 +103,24 @@ def _clock(sheet: Sheet, signals: list[int], known: float | None) -> _Clock | No
     return None
 
 
-def _measure(blocks: Blocks, clock: _Clock) -> tuple[float, dict[int, float]]:
+def _measure(blocks: Blocks, clock: _Clock) -> tuple[float, _Gaps]:
     """The rate between the gaps, a whole number where that is within half a sample; and the gaps.
 
     Only the first block is parsed, and any other that lasts too long or too short for its rows.
     """
     steps, filled = clock.steps(blocks.frame(0)), np.flatnonzero(np.diff(blocks.starts))
-    uneven = MissingOptionError(
-        f"The times in {blocks.sheet.path.name} are coarse or change pace. {_ADVICE}.", "fs"
-    )
+    uneven = MissingOptionError(f"{blocks.sheet.path.name} has coarse or uneven times. {_ADVICE}.", "fs")
     if not steps.any() or (usual := float(np.median(steps[steps > 0]))) > _JITTER_S:
         raise uneven
     longest = 1.6 * usual
     is_last_digit = abs(np.log10(usual) - round(np.log10(usual))) < 1e-3  # rounding then doubles some steps
-    if steps.min() < 0.6 * usual or (is_last_digit and np.mean(steps > longest) > 0.02):
-        longest = usual + _JITTER_S if steps.min() < 0.6 * usual else 2.5 * usual
+    if steps.min() < 0.6 * usual:
+        longest = usual + _JITTER_S
+    elif is_last_digit and np.mean(steps > longest) > 0.02:
+        longest = 2.5 * usual
     step, spans = steps[steps <= longest].mean(), clock.steps(blocks.edges())
     rows = np.diff(np.r_[blocks.starts[filled], blocks.length - 1])
-    gaps: dict[int, float] = {}
+    gaps: _Gaps = {}
     for block in filled[(np.abs(spans - rows * step) > (longest - step) / 2) | (filled == 0)]:
         steps = clock.steps(blocks.frame(block))
         gaps |= {int(blocks.starts[block] + row + 1): steps[row] for row in np.flatnonzero(steps > longest)}

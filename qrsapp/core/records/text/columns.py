@@ -33,8 +33,8 @@ _RATE_UNIT = re.compile(
 )
 _INTERVAL = re.compile(r"(?:interval\W+|(?=.*/ ?sample))(\d+(?:[.,]\d+)?) ?([mμu]?s)(?:ec)?\b")
 _START = re.compile(
-    r"(?!.*(birth|durat|length|stop|end))(?=.*(?:start|record|time|date))"
-    r".*?(\d\d?):(\d\d?):(\d\d?)[.\d]* ?([ap]m)?"
+    r"(?!.*(birth|durat|length|stop|\bend)).*?(?:start|record|time|date)"
+    r".*?(?<![\d:])(\d\d?):(\d\d?):(\d\d?)(?![\d:])[.\d]* ?([ap]m)?"
 )
 _FILTER = re.compile(r"filt|notch|pas[sao]|band|cut|mains|\b[lh]pf?\b")
 
@@ -76,9 +76,8 @@ def _seconds(unit: str) -> float | None:
 def split_unit(name: str) -> tuple[str, str]:
     """A name such as "II (mV)" or "ecg_uV" as its stem and its unit; "" if it states no voltage."""
     unit = rf"{_VOLTAGE}|raw|adu|adc|counts"
-    found = re.fullmatch(
-        rf"(.*?)(?:(?:^|[ _/,]+)(?:in )?({unit})|[ _]*[(\[]({unit}|v)[)\]])", name, re.IGNORECASE
-    )
+    pattern = rf"(?i)(.*?)(?:(?:^|[ _/,]+)(?:in )?({unit})|[ _]*[(\[（]({unit}|v)[)\]）])"
+    found = re.fullmatch(pattern, name)
     return (found[1], found[2] or found[3]) if found else (name, "")
 
 
@@ -86,14 +85,11 @@ def stated_rates(preamble: Sequence[str]) -> list[float]:
     """The ECG's rates (Hz) in lines such as "Messrate,512 Hertz", "# fs = 250" or "4 msec/sample"."""
     lines = [line.casefold() for line in preamble]
     found = [match for line in lines for match in _RATE.finditer(line)]
-    found = found or [
-        match for line in lines if not _FILTER.search(line) for match in _RATE_UNIT.finditer(line)
-    ]
+    found = found or [at for line in lines if not _FILTER.search(line) for at in _RATE_UNIT.finditer(line)]
     rates = {}
     for match in found:
-        readings = [
-            (1000 if match[1] or match[3] else 1) * n for mark in ".," if (n := to_number(match[2], mark))
-        ]
+        kilo = 1000 if match[1] or match[3] else 1
+        readings = [kilo * rate for mark in ".," if (rate := to_number(match[2], mark))]
         # 1,000 and 512,000 each read two ways, but only one of them is the rate of an ECG.
         rates[match] = min(readings, key=lambda rate: max(rate / 500, 500 / rate), default=0)
     ecg = [rate for match, rate in rates.items() if names_ecg(match.string[: match.end()])]
@@ -104,11 +100,10 @@ def stated_rates(preamble: Sequence[str]) -> list[float]:
 
 def stated_start(preamble: Sequence[str]) -> float | None:
     """The time of day in a line such as "Start time: 14:05:00" or "Recorded Date,2024-01-02 14:05:00"."""
-    if not (at := next(filter(None, (_START.match(line.casefold()) for line in preamble)), None)):
-        return None
-    return time_of_day(
-        int(at[2]) % 12 + 12 * (at[5] == "pm") if at[5] else int(at[2]), int(at[3]), int(at[4])
-    )
+    for at in filter(None, (_START.match(line.casefold()) for line in preamble)):
+        hours = int(at[2]) % 12 + 12 * (at[5] == "pm") if at[5] else int(at[2])
+        return time_of_day(hours, int(at[3]), int(at[4]))
+    return None
 
 
 def stated_setting(preamble: Sequence[str], key: str) -> str:

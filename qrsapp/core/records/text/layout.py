@@ -32,6 +32,7 @@ class Layout:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """A unique name for each column."""
         return tuple(name_apart(self.header, "Column"))
 
 
@@ -60,15 +61,7 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
     if not (numeric := _numeric_columns([rows[number] for number in judged])):
         raise InputError(f"{path.name} has no column of numbers.")
     filled = [number for number in filled if any(rows[number])]
-    for above, number in pairwise(
-        filled[: _JUDGED_ROWS * 2]
-    ):  # under a time's heading, a row without a time counts the samples
-        if (
-            not rows[number][0]
-            and is_time(rows[above][0])
-            and re.fullmatch(r"(\d+( samples)?,*)+", ",".join(rows[number][1:]))
-        ):
-            filled.remove(number)
+    filled = filled[:1] + [n for above, n in pairwise(filled) if not _counts_samples(rows[above], rows[n])]
     first = _first_data_row([rows[number] for number in filled], numeric)
     data = [rows[number] for number in filled[first:]]
     header, header_rows = _header([rows[number] for number in filled[:first]], numeric, delimiter)
@@ -87,6 +80,7 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
 
 
 def too_many_cells(path: Path, row: int) -> InputError:
+    """The error for a row that is wider than the header."""
     return InputError(f"{path.name}, row {row}: there are more cells than the header has columns.")
 
 
@@ -136,6 +130,11 @@ def _is_header(row: _Row, numeric: Sequence[int]) -> bool:
     return len(words) > len(numbers) and len(cells) >= max(len(numeric) - 1, len(numeric) // 2 + 1)
 
 
+def _counts_samples(above: _Row, row: _Row) -> bool:
+    """Whether a row under a time's heading has no time, and only says how many samples each column has."""
+    return not row[0] and is_time(above[0]) and all(re.fullmatch(r"\d*( samples)?", cell) for cell in row)
+
+
 def _first_data_row(rows: Sequence[_Row], numeric: Sequence[int]) -> int:
     """Where three rows of numbers first run together; or higher, if faulty rows lie below a header."""
 
@@ -164,14 +163,9 @@ def _header(above: Sequence[_Row], numeric: Sequence[int], delimiter: str) -> tu
     is_setting = re.fullmatch(r"(?i:units?( .*)?|lead)", names[0]) or re.search("[,;:=]", names[0])
     if is_setting and tuple(numeric) == (0,):  # such as "Unit,mV" above a lone signal
         return [], 0
-    if len(above) > 2 * len(numeric) - 1 > 1 and re.fullmatch(r"\d+ channels?", above[-2 * len(numeric)][0]):
-        listed = [
-            " ".join(row).strip() for row in above[1 - 2 * len(numeric) : -1]
-        ]  # Biopac's names and units
-        return [
-            names[0],
-            *(f"{name} ({unit})" for name, unit in zip(listed[::2], listed[1::2], strict=True)),
-        ], 1
+    listed = [" ".join(row).strip() for row in above[-2 * len(numeric) : -1]]
+    if len(listed) == 2 * len(numeric) - 1 > 1 and re.fullmatch(r"\d+ channels?", listed[0]):
+        return [names[0], *map("{} ({})".format, listed[1::2], listed[2::2])], 1  # Biopac's names and units
     units = 2 * sum(map(is_unit, cells := [cell for cell in _cells(names, numeric) if cell])) > len(cells)
     if units and len(above) > 1 and _is_header(above[-2], numeric):
         pairs = zip_longest(above[-2], (cell.strip("()[]-") for cell in names), fillvalue="")

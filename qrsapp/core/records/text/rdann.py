@@ -35,7 +35,9 @@ def read_marks(path: Path) -> Marks:
                     Mark(int(found[2]), found[3], found[6].strip(BLANK + '"\0'), int(found[4]), int(found[5]))
                 )
                 times.append(found[1])
-            elif line.strip(BLANK) and (marks or number > _MOST_TITLE_LINES or re.match(r"\s*\d+:\d", line)):
+            elif line.strip(BLANK) and (
+                marks or number > _MOST_TITLE_LINES or re.search(r"^\s*\d+:\d|\s\+\s", line)
+            ):
                 raise InputError(f"{path.name}, row {number}: this is not a label as rdann prints it.")
     if not marks:
         raise InputError(f"{path.name} holds no labels as rdann prints them.")

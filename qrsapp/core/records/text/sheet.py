@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -37,6 +37,7 @@ class Text:
     held: str | None = field(default=None, repr=False)
 
     def open(self) -> TextIO:
+        """The text from its start."""
         return self.path.open(encoding=self.encoding) if self.held is None else io.StringIO(self.held)
 
 
@@ -50,6 +51,7 @@ class Sheet:
 
     @property
     def path(self) -> Path:
+        """The file."""
         return self.text.path
 
     @property
@@ -160,6 +162,7 @@ def read_sheet(path: Path, most_rows: int | None = None) -> Sheet:
 
 
 def read_text(path: Path, most_rows: int | None = None) -> Text:
+    """A text file in its encoding, or a workbook as text."""
     if path.suffix.casefold() == ".xlsx":
         return Text(path, held=_workbook_as_csv(path, most_rows))
     with reading(path), path.open("rb") as stream:
@@ -182,7 +185,8 @@ def _workbook_as_csv(path: Path, most_rows: int | None) -> str:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # some programs state them wrongly
-            rows = list(islice(sheet.iter_rows(values_only=True), most_rows))
+            rows = list(map(_up_to_last, islice(sheet.iter_rows(values_only=True), most_rows)))
+            rows = _up_to_last(rows)
             width = max(map(len, rows), default=0)
             held = io.StringIO()
             csv.writer(held, lineterminator="\n").writerows(
@@ -193,6 +197,11 @@ def _workbook_as_csv(path: Path, most_rows: int | None) -> str:
                 return held.getvalue()
             texts.append(held.getvalue())
     return texts[0] if texts else ""
+
+
+def _up_to_last(cells: Sequence[Any]) -> list[Any]:
+    """The cells or rows up to the last with a value. Formatting alone may reach a sheet's far edge."""
+    return list(dropwhile(lambda cell: cell in (None, []), reversed(cells)))[::-1]
 
 
 def looks_like_table(path: Path) -> bool:

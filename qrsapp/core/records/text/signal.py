@@ -40,28 +40,25 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     source = TextSource(replace(blocks, sheet=bare, edge_rows=""), tuple(signals))
     for sample in (0, blocks.length - 1):
         source(sample, sample + 1, [0])
-    start = None if clock is None else to_seconds(sheet.preview(1)[0][clock])
-    first = (
-        sheet.first_values(0)[:1] if re.fullmatch(r"samples?( \w+)?", columns.words(sheet.names[0])) else ()
-    )
-    others = [
-        n for n in sheet.layout.numeric if n not in (*signals, clock) and not columns.is_counter(header[n])
-    ]
+    start = (clock is not None and to_seconds(sheet.preview(1)[0][clock])) or 0
+    is_time_of_day = start >= 60  # rather than the time elapsed, such as 0:00.004
+    numbers = sheet.first_values(0) if re.match(r"samples?\b", columns.words(sheet.names[0])) else []
+    unread = sum(not columns.is_counter(header[n]) for n in {*sheet.layout.numeric} - {*signals, clock})
+    renamed = {sheet.names[n].casefold(): name for n, name in names.items()}
+    notes = [f"Columns of numbers that were not read as ECG: {unread}."] * bool(unread)
+    if gaps is None and clock is not None:
+        notes.append("The time column was not used: the rows are read as evenly spaced.")
     return Contents(
         [Channel(name, fs, blocks.length, scale) for name, scale in zip(names.values(), scales, strict=True)],
         source,
         all_ecg=True,
-        lead={sheet.names[n].casefold(): name for n, name in names.items()}.get(
-            (options.lead or "").casefold()
-        ),
+        lead=renamed.get((options.lead or "").casefold()),
         has_offset=RAW in units,
-        gaps=tuple((row / fs, step - 1 / fs) for row, step in gaps.items()),
-        start_s=start % DAY_S
-        if start and start >= 60
-        else columns.stated_start(sheet.preamble),  # not 0:00.004
-        first_sample=next((int(number) for number in first if number > 1), 0),
+        gaps=tuple((row / fs, step - 1 / fs) for row, step in (gaps or {}).items()),
+        start_s=start % DAY_S if is_time_of_day else columns.stated_start(sheet.preamble),
+        first_sample=int(numbers[0]) if len(numbers) and numbers[0] > 1 else 0,
         comments=[re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble],
-        notes=[f"Columns of numbers that were not read as ECG: {len(others)}."] * bool(others),
+        notes=notes,
     )
 
 
@@ -72,18 +69,13 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     if sensors := _opensignals_columns(sheet):
         return sensors
     names, clock = sheet.names, time_column(sheet)
-    rest = [
-        column
-        for column in sheet.layout.numeric
-        if column != clock and not (columns.is_time(names[column]) or columns.is_counter(names[column]))
-    ]
+    rest = [n for n in sheet.layout.numeric if n != clock and not columns.is_counter(names[n])]
+    rest = [n for n in rest if not columns.is_time(names[n])]
     stated = {column: columns.split_unit(names[column]) for column in rest}
     if leads := [column for column, (stem, _) in stated.items() if names_ecg(stem)]:
         return leads
     kind = columns.stated_setting(sheet.preamble, "labels?|signal(?: ?type)?|sensor|channel|(?:data )?type")
-    kinds = (
-        [kind] if kind and len(rest) == 1 and not sheet.layout.header[rest[0]] else [names[n] for n in rest]
-    )
+    kinds = [sheet.layout.header[column] or kind for column in rest]
     if kinds and all(map(names_other_signal, kinds)) and not options.lead:
         raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
     rest = [column for column in rest if not names_other_signal(names[column])]
@@ -93,9 +85,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return [sheet.find(options.lead)]
     if not rest and (leads := [n for n, name in enumerate(names) if names_ecg(columns.split_unit(name)[0])]):
         return leads  # they do not begin with numbers: reading them names the row at fault
-    raise MissingOptionError(
-        f"{sheet.path.name} does not say which of its columns hold the ECG. Name them.", "columns"
-    )
+    raise MissingOptionError(f"{sheet.path.name} does not say which of its columns hold the ECG.", "columns")
 
 
 def _opensignals_columns(sheet: Sheet) -> list[int]:
@@ -103,16 +93,11 @@ def _opensignals_columns(sheet: Sheet) -> list[int]:
     found: list[int] = []
     if len(sheet.preamble) > 1 and "opensignals" in sheet.preamble[0].casefold():
         with reading(sheet.path, "has a damaged OpenSignals header"):
-            first = 0
-            for device in sorted(
-                json.loads(sheet.preamble[1].lstrip("# ")).values(), key=lambda d: d["position"]
-            ):
-                first += len(device["column"])  # the sensors have the last columns
-                found += [
-                    n
-                    for n, kind in enumerate(device["sensor"], first - len(device["sensor"]))
-                    if "ECG" in kind
-                ]
+            end, devices = 0, json.loads(sheet.preamble[1].lstrip("# ")).values()
+            for device in sorted(devices, key=lambda each: each["position"]):
+                end += len(device["column"])  # the sensors have the last columns
+                sensors = enumerate(device["sensor"], end - len(device["sensor"]))
+                found += [column for column, kind in sensors if "ECG" in kind]
     return [column for column in found if column in sheet.layout.numeric]
 
 
@@ -128,9 +113,8 @@ def _unit(sheet: Sheet, column: int, options: ReadOptions) -> str:
     """A voltage, or `RAW`. What the file states comes before what the user does."""
     if in_name := columns.split_unit(sheet.layout.header[column])[1]:
         return in_name if millivolts_per(in_name) else RAW
-    if millivolts_per(
-        in_preamble := columns.stated_setting(sheet.preamble, r"units?|[^\W\d]+(?=\W+[mμµun]v\W*$)")
-    ):
+    in_preamble = columns.stated_setting(sheet.preamble, r"units?|[^\W\d]+(?=\W+[mμµun]v\W*$)")
+    if millivolts_per(in_preamble):
         return in_preamble
     if options.unit:
         if millivolts_per(options.unit):
@@ -141,7 +125,4 @@ def _unit(sheet: Sheet, column: int, options: ReadOptions) -> str:
     states_bits = any(re.search(r"resolution\W+\d\d?\b", line, re.IGNORECASE) for line in sheet.preamble)
     if options.gain is not None or (states_bits and not (sheet.first_values(column) % 1).any()):
         return RAW
-    raise MissingOptionError(
-        f"{sheet.path.name} does not state the unit of its signal. State it: mV, uV, V or raw.",
-        "unit",
-    )
+    raise MissingOptionError(f"{sheet.path.name} does not state its unit.", "unit", ("mV", "uV", "V", RAW))
