@@ -45,8 +45,8 @@ class Outcome(QWidget):
         self.more, self.unskip = button("", steps["more"]), button("", steps["unskip"])
         self.done = button("Close", steps["close"])
         self._words = holder(column(row(self._tick, (self.heading, 1)), self.text, self.advice, None))
-        self._words.setMinimumWidth(230)
-        body = row((self._words, 4), (self.curve, 3), self.records, (self.figures, 9), spacing=14)
+        self._words.setMinimumWidth(190)
+        body = row((self._words, 4), (self.curve, 3), self.records, (self.figures, 13), spacing=14)
         foot = row(self.train, self.audit, self.accept, self.export, self.more, self.unskip, None, self.done)
         self.setLayout(column((body, 1), foot))
         self.records.cellClicked.connect(self._show_record)
@@ -70,16 +70,14 @@ class Outcome(QWidget):
             f"About {about(errors)} of the {standing.cases:,} {noun} are expected to be wrong "
             f"({100 * errors / max(standing.cases, 1):.1f} %)."
         )
-        unasked = f"{words.counted(standing.episodes, 'episodes')} not yet asked about. " * bool(
-            standing.episodes
-        )
+        unasked = f" Episodes not yet asked about: {standing.episodes:,}." * bool(standing.episodes)
         advice = (
             "That is the model’s own estimate: an audit measures it."
             if waiting
             else "The suggestions are accepted."
         )
         self.advice.setText(
-            unasked + ("A model trained on it can be scored by an audit." if plan.set else advice)
+            ("A model trained on it can be scored by an audit." if plan.set else advice) + unasked
         )
         self.curve.show_standing(standing)
         worst = sorted(standing.errors, key=lambda name: -standing.errors[name])[:_LISTED_RECORDS]
@@ -103,7 +101,7 @@ class Outcome(QWidget):
         head, *rows = audit.rows()
         halve = (audit.answers_to_halve[name] for name, *_ in rows)
         self.figures.fill(
-            [*head, "To halve"],
+            ["", *head[1:], "To halve"],
             [[*each, f"{more:,}" if more else "–"] for each, more in zip(rows, halve, strict=True)],
         )
         self.more.setText(f"{audit.count:,} more answers")
