@@ -13,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from large import records
 from scipy.signal import resample_poly
 
@@ -34,13 +36,19 @@ print(time.process_time() - began)
 
 def measured(*command, cwd=None):
     """The seconds from start to exit, the processor seconds and the peak memory in MB of one command."""
-    began, environment = time.perf_counter(), os.environ | ({"PYTHONPATH": str(cwd)} if cwd else {})
-    child = subprocess.Popen(
+    environment = os.environ | ({"PYTHONPATH": str(cwd)} if cwd else {})
+    began, before, memory = time.perf_counter(), os.times(), 0
+    child = psutil.Popen(
         [sys.executable, "-m", "qrsapp", *command], stdout=subprocess.DEVNULL, cwd=cwd, env=environment
     )
-    _, child.returncode, usage = os.wait4(child.pid, 0)
+    while child.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            memory = max(memory, sum(each.memory_info().rss for each in (child, *child.children())))
+        time.sleep(0.05)
     assert child.returncode == 0
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    after = os.times()
+    processor = after.children_user + after.children_system - before.children_user - before.children_system
+    return time.perf_counter() - began, processor, memory / 2**20
 
 
 def show(title, runs):

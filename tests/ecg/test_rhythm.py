@@ -151,6 +151,13 @@ def test_burden_is_of_analysable_time():
     assert [BEAT_RHYTHMS[code] for code in record.beat_rhythms[[0, 45, 70]]] == ["AF", "noise", ""]
 
 
+def test_fibrillation_that_noise_interrupts_is_one_finding():
+    episodes = [Episode(0, 20_000, "AF"), Episode(20_000, 30_000, "noise"), Episode(31_000, 50_000, "AF")]
+    record = rhythm("N" * 125, [*episodes, Episode(70_000, 90_000, "AF")])
+    assert [each.seconds for each in record.of_kind("AF")] == [50, 20]
+    assert record.summary.af_s == record.summary.kinds["AF"].seconds == 59
+
+
 def test_a_files_beats_outweigh_detected_noise():
     record = rhythm(CALM * 3, [Episode(5000, 15_000, "noise")], origin=Origin.FILE)
     assert (record.summary.beats, record.episodes) == (36, ())

@@ -1,15 +1,18 @@
 """The files that an analysis writes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qrsapp.core.analysis.ledger import ANNOTATIONS, BEATS, EPISODES
+from qrsapp.core.annotations.episodes import Episode, inside
 from qrsapp.core.annotations.symbols import ACCEPTED_NOTE
 from qrsapp.core.arrays import Floats
 from qrsapp.core.clock import time_of_day
+from qrsapp.core.ecg.rhythm.beats import bounds
+from qrsapp.core.ecg.rhythm.derived import ATRIAL, PATTERNS
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.ecg.rhythm.summary import UNLABELLED
 from qrsapp.core.records.formats.wfdb_writing import write_annotations
@@ -53,9 +56,21 @@ def write_results(out: Path, name: str, rhythm: Rhythm, confidence: Floats) -> N
         text = "".join(["start_s,stop_s,kind\n", *lines])
         draft.with_name(f"{name}{EPISODES}").write_text(text, encoding="utf-8", newline="")
         # The note keeps a model's label from being imported later as an annotator's.
-        notes = np.broadcast_to(np.str_(ACCEPTED_NOTE), len(beats))
+        notes = np.full(len(beats), np.array(ACCEPTED_NOTE, object))
         marks = draft.with_name(f"{name}{ANNOTATIONS}")
-        write_annotations(marks, beats.sample, beats.symbol, fs, notes, rhythm.episodes, beats.length)
+        write_annotations(
+            marks, beats.sample, beats.symbol, fs, notes, _marked(rhythm.episodes), beats.length
+        )
+
+
+def _marked(episodes: Sequence[Episode]) -> list[Episode]:
+    """WFDB knows one rhythm at a time, and a pause or a pattern of ectopic beats does not end AF."""
+    in_af = inside(episodes, bounds(episodes).sum(axis=1) // 2, *ATRIAL).tolist()
+    return [
+        e
+        for e, within in zip(episodes, in_af, strict=True)
+        if not within or e.kind not in ("pause", *PATTERNS)
+    ]
 
 
 def summary_figures(rhythm: Rhythm) -> dict[str, Any]:

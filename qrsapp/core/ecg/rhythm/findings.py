@@ -1,11 +1,12 @@
 """What a reader of a recording should look at, worst first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from qrsapp.core.annotations.episodes import KINDS, WITHOUT_BEATS, Episode
+from qrsapp.core.annotations.episodes import KINDS, UNANALYSABLE, WITHOUT_BEATS, Episode
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.rhythm.beats import (
@@ -15,12 +16,15 @@ from qrsapp.core.ecg.rhythm.beats import (
     Beats,
     bounds,
     count_between,
+    covered,
+    spans_of,
 )
 from qrsapp.core.ecg.rhythm.derived import RUNS, Derived, beat_bounds, ectopic_runs
 from qrsapp.core.ecg.rhythm.rate import Rate
 
 SUSTAINED_S = 30
 _LONG_PAUSE_S = 3
+_BRIDGED_S, _UNDECIDED_S = 300, 8  # the most of unreadable and of readable time between two parts of one AF
 TITLES = {kind.name: kind.title for kind in KINDS.values()} | {
     "fastest": "Fastest rate",
     "slowest": "Slowest rate",
@@ -94,7 +98,9 @@ def _urgency(finding: Finding) -> tuple[int, float, float]:
 
 
 def _of_episodes(derived: Derived) -> Iterator[Finding]:
-    beats, episodes = derived.beats, [each for each in derived.episodes if each.kind in _RANKS]
+    beats = derived.beats
+    episodes = [each for each in derived.episodes if each.kind in _RANKS and each.kind != "AF"]
+    episodes += _whole_fibrillation(derived)
     first, stop = beats.rows(bounds(episodes))
     rates = _mean_rates(derived, first, stop)
     for each, count, bpm in zip(episodes, (stop - first).tolist(), rates.tolist(), strict=True):
@@ -111,6 +117,20 @@ def _of_episodes(derived: Derived) -> Iterator[Finding]:
             each.origin,
             each,
         )
+
+
+def _whole_fibrillation(derived: Derived) -> list[Episode]:
+    """Detected AF on both sides of a short unreadable stretch is one finding, and is counted once."""
+    parts, fs = [each for each in derived.episodes if each.kind == "AF"], derived.beats.fs
+    unreadable = covered(spans_of(derived.episodes, *UNANALYSABLE), bounds(parts).ravel())[1::2]
+    whole = parts[:1]
+    for each, hidden in zip(parts[1:], unreadable.tolist(), strict=True):
+        gap, detected = each.start - whole[-1].stop, {each.origin, whole[-1].origin} == {Origin.SUGGESTED}
+        if detected and 0 < hidden <= _BRIDGED_S * fs and gap - hidden <= _UNDECIDED_S * fs:
+            whole[-1] = replace(whole[-1], stop=each.stop)
+        else:
+            whole.append(each)
+    return whole
 
 
 def _mean_rates(derived: Derived, first: Ints, stop: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -154,6 +155,7 @@ def write_signal(
         )
 
 
+@lru_cache(maxsize=64)  # many beats share one note
 def _ascii(text: str) -> str:
     plain = unicodedata.normalize("NFKD", " ".join(text.split())).encode("ascii", "ignore").decode()
     return plain[:_MOST_NOTE_CHARACTERS]
