@@ -42,14 +42,16 @@ def test_a_click_on_the_overview_jumps_there(user):
     assert user.workspace.current > user.workspace.span.stop - 4
 
 
-def test_zooming_out_reaches_the_whole_record(user):
+def test_zooming_out_reaches_the_whole_record_without_a_black_band(user):
     strip = user.bench.viewer.strip
     user.press(*"-" * 9)
     assert strip.paper.seconds == pytest.approx(user.workspace.record.seconds)
     image = strip.grab().toImage()
-    assert (
-        min(image.pixelColor(strip.width() - 20, y).lightness() for y in range(30, strip.height() - 20)) < 60
+    grid = strip.paper.grid.toRect()
+    darkest = min(
+        image.pixelColor(grid.right() - 20, y).lightness() for y in range(grid.top(), grid.bottom())
     )
+    assert 120 < darkest < 205  # the signal is there, and is no black band
 
 
 def test_one_key_relabels_the_beat_or_the_selection_and_undo_takes_it_back(user):

@@ -12,6 +12,7 @@ _MOST_BLOCKS = 1_000_000
 _LEVEL_STEP = 4
 _READ_BLOCKS = 4_096
 _PROBES = 8
+_BASELINE_SD_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Envelope:
 
 
 def build_envelope(recording: Recording, progress: Progress = SILENT) -> Envelope:
+    """Read a recording once. The result takes at most 11 MB a lead, however long the recording is."""
     block = max(32, -(-recording.length // _MOST_BLOCKS))
     parts = []
     for start in range(0, recording.length, block * _READ_BLOCKS):
@@ -55,6 +57,29 @@ def thinned(
     start -= start % step  # the same blocks wherever the window is, so that scrolling does not shimmer
     signal = recording.read(start, stop, leads)
     return _zigzag(start, step, *_extremes(signal, signal, step))
+
+
+def levelled_columns(
+    recording: Recording, lead: int, first_s: float, step_s: float, count: int
+) -> tuple[Floats, Floats]:
+    """A lead's lowest and highest mV about its baseline in each of `count` steps of time; NaN in gaps.
+
+    Each step includes the first sample of the next, so that the columns join up when they are drawn.
+    """
+    margin = int(np.ceil(3 * _BASELINE_SD_S / step_s))
+    times = first_s + step_s * np.arange(-margin, count + margin + 1)
+    edges = np.round(times * recording.fs).astype(np.int64)
+    signal = recording.read(int(edges[0]), int(edges[-1]) + 1, [lead])[0]
+    edges -= edges[0]
+    starts, following = edges[:-1], signal[edges[1:]]
+    low = np.fmin(np.fmin.reduceat(signal, starts), following)
+    high = np.fmax(np.fmax.reduceat(signal, starts), following)
+    means = np.add.reduceat(signal[:-1], starts.clip(max=len(signal) - 2)) / np.maximum(np.diff(edges), 1)
+    known = np.isfinite(means)
+    bell = np.exp(-0.5 * (np.arange(-margin, margin + 1) * step_s / _BASELINE_SD_S) ** 2)
+    weights = np.maximum(np.convolve(known, bell, "valid"), 1e-9)
+    baseline = (np.convolve(np.where(known, means, 0), bell, "valid") / weights).astype(np.float32)
+    return low[margin:-margin] - baseline, high[margin:-margin] - baseline
 
 
 def usual_reach(recording: Recording) -> Floats:

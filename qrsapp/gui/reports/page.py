@@ -10,24 +10,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QLineF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter
 
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.export.exports import protect_sources
-from qrsapp.core.writing import written_whole
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.pdf import PIXELS_PER_MM, pdf_pages
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.common.widgets import LEFT, RIGHT
 
-PIXELS_PER_MM = 96 / 25.4
 A4 = QSizeF(210, 297) * PIXELS_PER_MM
 SHEET = QRectF(15 * PIXELS_PER_MM, 19 * PIXELS_PER_MM, 180 * PIXELS_PER_MM, 261 * PIXELS_PER_MM)
 Paint = Callable[[QPainter, QRectF], object]
-_PDF_SCALE = 10  # Qt rounds to whole units of the device
 
 
 class Cell(NamedTuple):
@@ -163,22 +161,12 @@ class Pages:
 
     def save(self, path: Path, title: str, overwrite: bool, progress: Progress = SILENT) -> None:
         """Write the PDF, whole or not at all. `title` goes into its properties."""
-        with written_whole(path, overwrite) as draft:
-            writer = QPdfWriter(str(draft))
-            writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-            writer.setPageMargins(QMarginsF())
-            writer.setResolution(96 * _PDF_SCALE)
-            writer.setTitle(title)
-            writer.setCreator("qrsapp")
-            with QPainter(writer) as painter:
-                painter.scale(_PDF_SCALE, _PDF_SCALE)
-                for number in range(len(self)):
-                    progress.report(number / len(self))
-                    if number:
-                        writer.newPage()
-                    self._paint(painter, number)
-            if not draft.read_bytes().rstrip().endswith(b"%%EOF"):
-                raise OSError
+        with pdf_pages(path, title, overwrite) as (writer, painter):
+            for number in range(len(self)):
+                progress.report(number / len(self))
+                if number:
+                    writer.newPage()
+                self._paint(painter, number)
 
     def _paint(self, painter: QPainter, number: int) -> None:
         head = QRectF(SHEET.left(), SHEET.top() - 32, SHEET.width(), 20)

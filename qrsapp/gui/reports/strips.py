@@ -1,4 +1,4 @@
-"""The ECG strips of a record's report, at 25 mm/s and 10 mm/mV."""
+"""The ECG strips of a record's report, at 25 mm/s and, where the leads fit, 10 mm/mV."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +9,19 @@ from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.ecg.rhythm.findings import Finding
-from qrsapp.core.records.envelope import thinned, usual_reach
+from qrsapp.core.records.envelope import thinned
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.pdf import PIXELS_PER_MM
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.common.widgets import RIGHT
 from qrsapp.gui.reports import wording
-from qrsapp.gui.reports.page import PIXELS_PER_MM, SHEET, Pages, write
+from qrsapp.gui.reports.page import SHEET, Pages, write
 from qrsapp.gui.reports.subject import Subject
 from qrsapp.gui.viewer import paper as papers
+from qrsapp.gui.viewer.bands import Bands
+from qrsapp.gui.viewer.leads import stacked
+from qrsapp.gui.viewer.sheet import Sheet
 
 _STRIP_S = papers.Paper(SHEET, PIXELS_PER_MM, 0).seconds
 WHOLE_RECORD_S = 2 * _STRIP_S  # a record up to this long is printed whole
@@ -37,12 +41,12 @@ def add_strips(pages: Pages, subject: Subject, chosen: Sequence[Finding]) -> Non
     starts = np.arange(0, record.seconds, _STRIP_S).tolist() if record.seconds <= WHOLE_RECORD_S else []
     if not starts and not chosen:
         return
-    strips = [_Strip(subject, start, None) for start in starts]
-    strips += [_Strip(subject, _start(subject, finding), finding) for finding in chosen]
+    bands = Bands(subject.rhythm.findings, record.fs)
+    strips = [_Strip(subject, bands, start, None) for start in starts]
+    strips += [_Strip(subject, bands, _start(subject, finding), finding) for finding in chosen]
     pages.heading("Strips", keep=strips[0].height + 50)
-    gain = "10 mm/mV" if record.calibrated else "amplitude not in true mV"
     context = f" The bar marks the finding, and the trace below gives the {_CONTEXT_S:.0f} s around it."
-    pages.note(f"25 mm/s, {gain}, when printed at 100 %. {_KEY}{context * (not starts)}")
+    pages.note(f"The scale under each strip is true when printed at 100 %. {_KEY}{context * (not starts)}")
     for strip in strips:
         pages.block(_GAP, keep=strip.height)
         pages.block(strip.height, strip.paint)
@@ -63,15 +67,16 @@ def _reach(values: Floats) -> Floats:
 
 
 class _Strip:
-    def __init__(self, subject: Subject, start: float, finding: Finding | None) -> None:
+    def __init__(self, subject: Subject, bands: Bands, start: float, finding: Finding | None) -> None:
         self._subject, self._start, self._finding = subject, start, finding
         record = subject.record
         self._leads = list(range(min(len(record.leads), 2)))
         window = papers.Paper(SHEET, PIXELS_PER_MM, start).window(record.fs)
         self._trace = thinned(subject.recording, *window, self._leads, 4_000)
-        self._reach = _reach(self._trace[1]) if finding else usual_reach(subject.recording)
-        millimetres = np.clip(5 * np.ceil(2 * self._reach[self._leads].sum() + 1.5), _LOWEST_MM, _TALLEST_MM)
-        self._paper_height = papers.HEADER + float(millimetres) * PIXELS_PER_MM
+        state, rows = subject.state, stacked(self._leads)
+        self._sheet = Sheet(state, state.labels, subject.position, bands, rows)
+        millimetres = np.clip(5 * np.ceil(2 * _reach(self._trace[1]).sum() + 1.5), _LOWEST_MM, _TALLEST_MM)
+        self._paper_height = papers.HEADER + papers.FOOTER + float(millimetres) * PIXELS_PER_MM
         self._with_context = finding is not None and record.seconds > WHOLE_RECORD_S
         self.height = self._paper_height + (_CAPTION + _MARK) * bool(finding) + _CONTEXT * self._with_context
 
@@ -81,9 +86,7 @@ class _Strip:
         paper = papers.Paper(
             QRectF(box.left(), top, box.width(), self._paper_height), PIXELS_PER_MM, self._start
         )
-        papers.paint_grid(painter, paper, LIGHT, hairline=0.45)
-        papers.paint_leads(painter, paper, subject.record, self._leads, self._reach, self._trace, LIGHT)
-        papers.paint_beats(painter, paper, subject.state, subject.position, LIGHT)
+        self._sheet.paint(painter, paper, self._trace, LIGHT, hairline=0.45)
         if finding is None:
             return
         caption = QRectF(box.left(), box.top(), box.width(), _CAPTION)

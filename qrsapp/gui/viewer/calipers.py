@@ -19,13 +19,16 @@ class Calipers:
 
     @staticmethod
     def leg_at(paper: Paper, point: QPointF) -> tuple[float, float]:
+        """The leg at a point of the paper."""
         return paper.time(point.x()), (paper.box.bottom() - point.y()) / paper.per_mv
 
     @property
     def seconds(self) -> float:
+        """The time between the legs."""
         return abs(self.legs[1][0] - self.legs[0][0])
 
     def reading(self, calibrated: bool) -> str:
+        """The interval, its rate, and the voltage if that is true."""
         parts = [f"{1000 * self.seconds:.0f} ms"]
         if self.seconds >= 0.15:
             parts.append(f"{60 / self.seconds:.0f} bpm")
@@ -38,6 +41,7 @@ class Calipers:
         return next((number for number in (1, 0) if abs(paper.x(self.legs[number][0]) - x) < 6), None)
 
     def paint(self, painter: QPainter, paper: Paper, march: bool, calibrated: bool) -> None:
+        """The legs and their reading. With `march`, the interval is repeated along the paper."""
         colours, grid = theme.colours(), paper.grid
         ends = [
             QPointF(paper.x(time), paper.box.bottom() - height * paper.per_mv) for time, height in self.legs
@@ -55,7 +59,7 @@ class Calipers:
             painter.drawEllipse(end, 2.5, 2.5)
         painter.setFont(theme.font(12))
         reading = self.reading(calibrated)
-        box = QRectF(0, grid.bottom() - 38, painter.fontMetrics().horizontalAdvance(reading) + 14, 20)
+        box = QRectF(0, grid.bottom() - 23, painter.fontMetrics().horizontalAdvance(reading) + 14, 20)
         box.moveLeft(
             min(max((ends[0].x() + ends[1].x() - box.width()) / 2, 2), grid.right() - box.width() - 2)
         )
