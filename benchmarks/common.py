@@ -17,9 +17,9 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.ecg.features.spaces import built_in_spaces
+from qrsapp.core.ecg.mitdb import DS1, DS2  # noqa: F401 (for the scripts)
 from qrsapp.core.learn.classifiers import Classifier, train_classifier
 from qrsapp.core.learn.scores import Scores
-from qrsapp.core.learn.splits import DS1, DS2  # noqa: F401 (for the scripts)
 from qrsapp.core.records import open_recording
 from qrsapp.core.recruit import recruit
 from qrsapp.core.space.cases import Cases, thin

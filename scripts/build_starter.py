@@ -18,7 +18,7 @@ from qrsapp.core.annotations.symbols import class_codes
 from qrsapp.core.arrays import Arrays, Floats, Ints
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.starter import INPUTS, evened
-from qrsapp.core.learn.splits import DS1
+from qrsapp.core.ecg.mitdb import DS1
 from qrsapp.core.records import Recording, open_recording
 from qrsapp.core.weights import write_weights
 

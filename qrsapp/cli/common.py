@@ -15,11 +15,11 @@ from qrsapp.cli.output import shown_progress
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.parallel import dask_cluster
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.base import KINDS
+from qrsapp.core.project.splits import SPLITS
 
 app = typer.Typer(
     help="Recruit the few ECG beats that teach a classifier most. With no command, or with the path of a "
@@ -35,7 +35,7 @@ Kind = Annotated[str, Argument(help=", ".join(KINDS))]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Seeds = Annotated[int, Option(min=1, help="How many seeds to repeat each run with.")]
-SpaceName = Annotated[str, Option(help="paper, disease, full, or a saved space.")]
+SpaceName = Annotated[str, Option(help="full, new-patients, paper, disease, or a saved space.")]
 SplitName = Annotated[str, Option(help=f"The test split: {', '.join(SPLITS)}.")]
 ClassifierName = Annotated[str, Option(help=", ".join(CLASSIFIERS))]
 Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]

@@ -88,6 +88,11 @@ class Kernel:
         scales = [w * (s * gamma_for(pool * w)) ** 0.5 for w, s in zip(weights, sharpness, strict=True)]
         return cls(np.array(shares), np.array(scales))
 
+    @property
+    def general(self) -> "Kernel":
+        """The first term alone: all that is left of the kernel far from every known patient."""
+        return Kernel(self.shares[:1], self.scales[:1])
+
     def __call__(self, a: Floats, b: Floats) -> Floats:
         """float32 (a, b): the similarity of each pair."""
         first, *others = (self._term(a, b, term) for term in range(len(self.shares)))
@@ -168,13 +173,15 @@ class GaussianProcess:
         covariance -= self._explained(a, progress).T @ self._explained(b, progress)
         return covariance
 
-    def posterior(self, points: Floats, first: int) -> tuple[Floats, Floats]:
-        """The mean at the points, and the covariance of the `first` of them with all, in one pass."""
-        similarity = self.kernel(self.points, points)
+    def posterior(self, options: Floats, points: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
+        """The mean at `points`, and their covariance with some `options`, in one pass.
+
+        `kernel` gives the similarity of the points to all else: the model's own, or a part of it.
+        """
+        similarity = kernel(self.points, points)
         means = similarity.T @ self.weights
-        explained = self._substitute(similarity)
-        covariance = self.kernel(points[:first], points)
-        covariance -= explained[:, :first].T @ explained
+        covariance = kernel(options, points)
+        covariance -= self._explained(options).T @ self._substitute(similarity)
         return means, covariance
 
     def precision(self) -> Floats:

@@ -78,7 +78,7 @@ def test_a_table_with_named_columns(qrsapp, cancer):
         ("recruit lab.qrsproj a --space outer", "no space “outer”"),
         ("recruit lab.qrsproj", "SET"),
         ("train lab.qrsproj nothing", "no learning set “nothing”"),
-        ("train lab.qrsproj random --classifier forest", "no classifier “forest”"),
+        ("train lab.qrsproj random --classifier oak", "no classifier “oak”"),
         ("study lab.qrsproj --sizes 1,000", "not a size"),
         ("export lab.qrsproj out.doc", "suffix"),
         ("export lab.qrsproj out.png --record sim01", "suffix"),

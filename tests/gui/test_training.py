@@ -19,7 +19,7 @@ def test_mitdb_to_an_exported_learning_set_by_mouse_alone(newcomer, data, tmp_pa
     for button in (NEXT,) * 5 + (FINISH,):
         user.click(wizard.button(button))
     results = user.bench.open(Act.PAGE_RESULTS)
-    assert float(results.comparison.cell(0, 1).text()) > 96.8
+    assert float(results.comparison.cell(0, 1).text().split()[0]) > 96.8
     user.click(user.bench.tabs, user.bench.tabs.tabRect(3).center())
     user.will_pick(tmp_path / "set")
     user.will_answer("Export…")
@@ -54,7 +54,8 @@ def test_sets_are_trained_side_by_side_and_a_cell_selects_its_beats(user):
     user.click(page.train)
     assert page.comparison.rowCount() == 4
     user.click_cell(page.comparison, 0, 0)
-    user.click_cell(page.confusions["known"], 2, 3)
+    user.choose(page.group, "known")
+    user.click_cell(page.confusion, 2, 3)
     workspace = user.workspace
     assert (
         len(workspace.selection)
@@ -67,7 +68,7 @@ def test_sets_are_trained_side_by_side_and_a_cell_selects_its_beats(user):
     assert len(user.bench.inspector.neighbours.rows) == 3
     user.click(page.view.buttons["records"])
     user.click_cell(page.records, 0, 0)
-    assert str(len(workspace.selection)) == page.records.cell(0, 3).text()
+    assert str(len(workspace.selection)) == page.records.cell(0, 2).text()
     user.click(page.outside)
     outside = workspace.project.predict("random (kernel)").outside & workspace.state.cases.measurable
     np.testing.assert_array_equal(workspace.selected, outside)

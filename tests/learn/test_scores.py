@@ -3,8 +3,9 @@ import pytest
 import wfdb.processing
 
 from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
+from qrsapp.core.learn.curves import curve_records, learning_curves, verdicts
 from qrsapp.core.learn.scores import Scores, percent_text
-from qrsapp.core.learn.study import Plan, Run, verdicts
+from qrsapp.core.learn.study import Plan, Run
 from qrsapp.core.records import open_recording
 from qrsapp.core.records.formats.wfdb_writing import write_annotations
 
@@ -19,20 +20,40 @@ def test_a_class_with_no_test_cases_is_absent_even_if_it_is_predicted():
     assert scores.describe()["classes"]["S"]["f1"] is None
 
 
-def test_the_verdict_interpolates_on_the_random_curve():
-    def run(method, size, correct):
-        confusion = np.array([[correct, 100 - correct], [100 - correct, correct]])
-        return Run("full", method, size, 0, size, {"known": Scores(("a", "b"), confusion)})
+PATIENT = np.repeat(np.arange(30), 200)
+TRUTH = np.arange(6_000) % 2
 
+
+def scored(error_rates, seed=0, patient=PATIENT):
+    wrong = np.random.default_rng(seed).random(6_000) < np.broadcast_to(error_rates, 30)[PATIENT]
+    return Scores.compare(("a", "b"), TRUTH, TRUTH ^ wrong, patient)
+
+
+def test_the_interval_holds_the_populations_figure_where_patients_differ():
+    rng = np.random.default_rng(0)
+    intervals = [scored(rng.beta(2, 8, 30), seed).interval() for seed in range(100)]
+    assert 88 <= sum(low < 80 < high for low, high in intervals) < 100
+
+
+def test_four_patients_give_no_interval():
+    assert scored(0.1, patient=PATIENT % 4).interval() is None
+
+
+def test_a_comparison_is_paired_and_claims_only_what_is_clear():
+    hard = np.linspace(0.05, 0.4, 30)  # patients differ far more than the methods do
+    rates = {("random", 200): 0.04, ("random", 2_000): 0, ("coverage", 200): 0.04, ("boundary", 200): 0}
     runs = [
-        run("random", 100, 80),
-        run("random", 10_000, 90),
-        run("coverage", 200, 85),
-        run("boundary", 200, 95),
+        Run("full", method, size, 0, size, {"new": scored(hard + more, seed)})
+        for seed, ((method, size), more) in enumerate(rates.items())
     ]
-    coverage, boundary = verdicts(runs, "known", "beats")
-    assert "reads no labels): these 200 beats match about 1,000 random ones" in coverage
-    assert "do better than 10,000 random ones" in boundary
+    curves = learning_curves(runs, "new")
+    assert curves["boundary"].low[0] < curves["random"].high[0]
+    coverage, boundary = verdicts(runs, "new", "beats")
+    assert "200 beats: no clear difference from 200 random ones" in coverage
+    assert "200 beats: better than 200 random ones" in boundary
+    assert boundary.endswith("; no clear difference from 2,000.")
+    macro = [row for row in curve_records(runs) if row["class"] == "macro" and row["method"] == "boundary"]
+    assert [row["f1_low"] for row in macro] == [curves["boundary"].low[0]]
 
 
 def test_a_plan_never_asks_for_more_than_the_pool():

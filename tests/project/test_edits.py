@@ -4,7 +4,6 @@ import wfdb
 
 from qrsapp import InputError, Project
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.learn.splits import Role
 from qrsapp.core.records.formats.wfdb_writing import write_annotations
 from qrsapp.core.records.text.table import TableOptions
 
@@ -71,7 +70,8 @@ def test_an_edit_marks_what_was_made_before_it(project):
     project.relabel([3], "s")
     state = project.state
     assert (state.labels.own[3], state.labels.origin[3]) == ("S", Origin.CONFIRMED)
-    assert all(map(state.out_of_date, [*state.sets.values(), *state.models.values()]))
+    assert all(map(state.out_of_date, state.models.values()))
+    assert not any(map(state.out_of_date, state.sets.values()))  # they were chosen without labels
     assert not project.state.out_of_date(project.train("random"))
 
 
@@ -158,7 +158,7 @@ def test_suggestions_are_learned_from_only_once_accepted_and_never_scored_agains
     assert set(bare.state.labels.origin) == {Origin.ACCEPTED}
     assert len(bare.train("set").keys) == 20
     bare.relabel(np.arange(50), "N")
-    assert bare.state.rows(bare.state.split(), Role.KNOWN).max() < 50
+    assert np.flatnonzero(bare.state.scorable).tolist() == list(range(50))
 
 
 def test_undoing_an_answer_takes_back_the_suggestions_that_it_caused(bare, unlabelled):

@@ -8,7 +8,7 @@ import pytest
 from qrsapp import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.learning import training
+from qrsapp.core.project.learning import sets, training
 from qrsapp.core.recruit import METHODS
 
 
@@ -24,8 +24,8 @@ def relabelled(state, rows):
 
 def learn(state, split, method, kind="kernel"):
     fitted = state.fit("full", state.rows(split, Role.POOL))
-    chosen = training.recruit_set(state, split, fitted, method, 40)
-    return chosen, training.train_model(state, chosen, kind, 0)
+    chosen = sets.recruit_set(state, split, fitted, method, 40)
+    return chosen, training.train_model(state, chosen, kind, 0, cross_validate=False)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -86,7 +86,7 @@ def test_a_patient_found_to_be_in_the_pool_is_no_longer_tested_as_new(project):
         for role in (Role.NEW, Role.POOL)
     )
     project.set_patient(new.name, known.name)
-    assert new.id not in project.train("random").evaluation.test_keys >> 32
+    assert new.id not in project.train("random", cross_validate=False).evaluation.test_keys >> 32
 
 
 def test_deleting_a_beat_hardly_changes_the_next_split(project):

@@ -7,13 +7,13 @@ from qrsapp import InputError, Plan, Project
 from qrsapp.core.ecg.experiment import paper_tables
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import summary
-from qrsapp.core.project.learning import training
+from qrsapp.core.project.learning import results
 from qrsapp.core.project.learning.cover import measure_cover
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space
 
-SMALL = Plan(("random", "coverage"), (20, 40), seeds=2, reference=False)
+SMALL = Plan(("random", "coverage"), (20, 40), seeds=2, reference=False, folds=1)
 
 
 def test_reopening_shows_everything_and_predicts_identically(project):
@@ -22,7 +22,7 @@ def test_reopening_shows_everything_and_predicts_identically(project):
     study = project.study(SMALL)
     with Project.open(project.path) as again:
         assert summary.describe_project(again.state) == summary.describe_project(project.state)
-        assert again.state.studies["Study"].pack() == study.pack()
+        np.testing.assert_equal(again.state.studies["Study"].pack(), study.pack())
         for name in project.state.models:
             np.testing.assert_equal(vars(again.predict(name)), vars(project.predict(name)))
     assert sorted(path.name for path in project.path.parent.iterdir()) == ["lab.qrsproj", "records"]
@@ -92,7 +92,7 @@ def test_the_experiment_fills_both_tables(project):
 
 def test_scores_by_record_add_up_to_the_result(project):
     model = project.state.model("random")
-    parts = training.scores_by_record(project.state, model)
+    parts = results.scores_by_record(project.state, model)
     for group in ("known", "new"):
         total = sum(scores.confusion for _, own, scores in parts if own == group)
         np.testing.assert_array_equal(total, model.scores(group).confusion)

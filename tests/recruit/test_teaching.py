@@ -69,11 +69,11 @@ def test_learning_and_forgetting_choose_as_refitting_would():
         return validation.weights @ (1 / (1 + (1 + np.clip(6 * margin / 16, -0.5, 1)) ** 16))
 
     rows = list(range(10))
-    adding = KernelOptions.adding(fit(rows), X[10:22], np.eye(3)[y[10:22]], validation)
+    adding = KernelOptions.adding(fit(rows), fit(rows).kernel, X[10:22], np.eye(3)[y[10:22]], validation)
     for option in best_options([(1, adding)], 12, 4, SILENT):
         assert 10 + option == min(set(range(10, 22)) - set(rows), key=lambda row: loss([*rows, row]))
         rows.append(10 + option)
-    dropping = KernelOptions.dropping(fit(rows), np.arange(2, 14), validation)
+    dropping = KernelOptions.dropping(fit(rows), fit(rows).kernel, np.arange(2, 14), validation)
     for row in np.array(rows)[2:][best_options([(1, dropping)], 12, 4, SILENT)]:
         assert row == min(rows[2:], key=lambda gone: loss([row for row in rows if row != gone]))
         rows.remove(row)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from qrsapp.cli import output
 from qrsapp.cli.common import Json, app, has_display, open_window
+from qrsapp.cli.learning_output import comparison_output
 from qrsapp.cli.output import emit, shown_progress
 from qrsapp.core.project import summary
 
@@ -32,7 +32,5 @@ def demo(
         f"{state.count:,} simulated beats of {len(state.records)} simulated patients. "
         "These figures show the workflow, and claim no accuracy.\n\n"
     )
-    emit(
-        as_json, summary.describe_project(state), title + output.comparison_text(list(state.models.values()))
-    )
+    emit(as_json, summary.describe_project(state), title + comparison_output(state)[1])
     return 0

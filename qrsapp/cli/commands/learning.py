@@ -1,10 +1,11 @@
 """Commands that make learning sets, models and studies."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from qrsapp.cli import output
+from qrsapp.cli import learning_output, output
 from qrsapp.cli.common import (
     ClassifierName,
     Dask,
@@ -23,9 +24,14 @@ from qrsapp.cli.common import (
 from qrsapp.cli.output import emit
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.study import Plan
-from qrsapp.core.project import summary
+from qrsapp.core.project.learning import results
 from qrsapp.core.project.learning.cover import cover_rows, measure_cover
+from qrsapp.core.project.learning.sets import BARRED_RHYTHMS
 from qrsapp.core.recruit import METHODS
+
+TestNames = Annotated[
+    list[str] | None, Option(metavar="NAMES", help="The records, patients or folders of records to test on.")
+]
 
 
 @app.command("recruit")
@@ -40,6 +46,14 @@ def recruit(
     space: SpaceName = "full",
     seed: Seed = 0,
     split: SplitName = "patients",
+    test: TestNames = None,
+    bar: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RHYTHMS",
+            help=f"Recruit no beat in these, or “none”. [default: {','.join(BARRED_RHYTHMS)}]",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Recruit a learning set."""
@@ -54,9 +68,11 @@ def recruit(
             space=space,
             seed=seed,
             split=split,
+            test=listed(test),
+            bar_rhythms=[each for each in listed(bar) or BARRED_RHYTHMS if each != "none"],
             progress=progress,
         )
-    facts = summary.describe_set(project.state, chosen)
+    facts = results.describe_set(project.state, chosen)
     emit(as_json, facts, output.set_text(facts, project.state.noun))
 
 
@@ -70,7 +86,7 @@ def extend(
     """Recruit more cases into a learning set."""
     with working(path) as (project, progress):
         chosen = project.revise_set(name, count, progress=progress)
-    facts = summary.describe_set(project.state, chosen)
+    facts = results.describe_set(project.state, chosen)
     emit(as_json, facts, output.set_text(facts, project.state.noun))
 
 
@@ -89,13 +105,49 @@ def train(
     name: SetName,
     classifier: ClassifierName = "kernel",
     seed: Seed = 0,
+    cross_validate: Annotated[bool | None, Option(help="By patient. [default: where it is quick]")] = None,
     as_json: Json = False,
 ) -> None:
-    """Train on a learning set, and test on known and on new patients."""
+    """Train on a learning set, test on known and on new patients, and cross-validate."""
     with working(path) as (project, progress):
-        model = project.train(name, classifier, seed, progress)
-    facts = summary.describe_model(project.state, model)
-    emit(as_json, facts, f"{output.model_text(model)}\n\n{facts['note']}".strip())
+        model = project.train(name, classifier, seed, progress, cross_validate)
+    emit(as_json, *learning_output.model_output(project.state, model))
+
+
+@app.command("test")
+def test_elsewhere(
+    path: ProjectPath,
+    model: Annotated[str, Argument(help="A model, or the learning set of one.")],
+    records: Annotated[
+        list[str] | None, Argument(help="Records, patients or folders. [default: all outside its split]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Test a model on other patients, such as those of a database imported since."""
+    with working(path) as (project, progress):
+        tested = project.test(model, listed(records), progress)
+    emit(as_json, *learning_output.model_output(project.state, tested))
+
+
+@app.command("scores")
+def scores(
+    path: ProjectPath,
+    study: Annotated[
+        str | None, Option(metavar="NAME", help="This study’s, in place of the models’.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write them to this CSV file.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Compare the models, or show a study again."""
+    with working(path) as (project, _):
+        if csv:
+            project.export_scores(csv, study, overwrite)
+    state = project.state
+    if study:
+        emit(as_json, *learning_output.study_output(state, choose("study", study, state.studies)))
+    else:
+        emit(as_json, *learning_output.comparison_output(state))
 
 
 @app.command("study")
@@ -104,6 +156,8 @@ def study(
     methods: Annotated[list[str] | None, Option(help=f"[default: {','.join(Plan.methods)}]")] = None,
     sizes: Annotated[list[str] | None, Option(help=f"[default: {','.join(map(str, Plan.sizes))}]")] = None,
     seeds: Seeds = Plan.seeds,
+    folds: Annotated[int, Option(min=1, help="Of patients; 1 tests on one split.")] = Plan.folds,
+    test: TestNames = None,
     space: SpaceName = "full",
     classifier: ClassifierName = "kernel",
     split: SplitName = "patients",
@@ -112,12 +166,22 @@ def study(
     dask: Dask = None,
     as_json: Json = False,
 ) -> None:
-    """Draw learning curves: methods × sizes × seeds."""
+    """Draw learning curves: methods × sizes × seeds × folds of patients."""
     counts = Plan.parse_sizes(" ".join(listed(sizes))) if sizes else Plan.sizes
-    plan = Plan(listed(methods) or Plan.methods, counts, seeds, (space,), classifier, split, reference)
+    plan = Plan(
+        listed(methods) or Plan.methods,
+        counts,
+        seeds,
+        (space,),
+        classifier,
+        split,
+        reference,
+        folds,
+        listed(test),
+    )
     with working(path, dask) as (project, progress):
         made = project.study(plan, name, progress)
-    emit(as_json, *output.study_output(made, project.state.noun))
+    emit(as_json, *learning_output.study_output(project.state, made))
 
 
 @app.command("reproduce")
@@ -131,4 +195,4 @@ def reproduce(
     """Run the paper’s experiment, and print its two tables beside ours."""
     with working(path, dask) as (project, progress):
         made = project.reproduce(count, seeds, progress)
-    emit(as_json, *output.experiment_output(made))
+    emit(as_json, *learning_output.experiment_output(made))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qrsapp.core.annotations.symbols import CLASS_NAMES
+from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.learn.study import Plan, Run
 from qrsapp.core.recruit import METHODS
 
@@ -29,11 +29,14 @@ class Cell:
 
     @property
     def ours(self) -> str:
+        """Our figure as it is shown."""
         return "absent" if self.mean is None else f"{self.mean:.0f} ± {self.sd:.0f}"
 
 
 def experiment_plan(size: int, seeds: int) -> Plan:
-    return Plan(PAPER_METHODS, (size,), seeds, tuple(TABLE_TITLES), "network", "random", reference=False)
+    """The paper's three methods in its two spaces, with its network and its random test set."""
+    spaces = tuple(TABLE_TITLES)
+    return Plan(PAPER_METHODS, (size,), seeds, spaces, "network", "random", False, is_experiment=True)
 
 
 def paper_tables(runs: Sequence[Run]) -> dict[str, dict[str, dict[str, Cell]]]:
@@ -64,7 +67,10 @@ def experiment_rows(runs: Sequence[Run]) -> dict[str, list[list[str]]]:
         space: [
             [f"{TABLE_TITLES[space]}\n% correct, mean ± SD", *heads],
             *(
-                [CLASS_NAMES[name], *(t for cell in row.values() for t in (cell.published, cell.ours))]
+                [
+                    PAPER.classes[PAPER.names.index(name)].title,
+                    *(t for cell in row.values() for t in (cell.published, cell.ours)),
+                ]
                 for name, row in table.items()
             ),
         ]

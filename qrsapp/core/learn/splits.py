@@ -1,64 +1,59 @@
-"""Test splits: which cases may be learned from, and which are kept to test on."""
+"""Test splits and folds: which cases may be learned from, and which are kept to test on."""
 
-from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
 
 from qrsapp.core.arrays import Ints, Mask
-from qrsapp.core.errors import InputError, choose
 
 
 class Role(IntEnum):
+    """What a case is used for. A split gives the first four; the others mark further results of a model."""
+
     UNUSED = 0
     POOL = 1
     KNOWN = 2  # a test case of a patient who is in the pool
     NEW = 3  # a test case of a patient who is not
+    CROSS = 4  # called by a model that was made in the same way without the case's fold
+    OTHER = 5  # of a record outside the split, such as one of another database
 
 
 TEST_GROUPS = {"known": Role.KNOWN, "new": Role.NEW}
 GROUP_TITLES = {"known": "Known patients", "new": "New patients"}
-SPLITS = {
-    "patients": "A quarter of the patients, and a fifth of the other patients’ cases",
-    "random": "A random fifth of all cases, as in the paper",
-    "ds1-ds2": "MIT-BIH: learn on the DS1 records, test on DS2 and a fifth of DS1",
-}
-SPLIT_TITLES = {"patients": "Patients held out", "random": "Random cases", "ds1-ds2": "DS1 / DS2"}
-DS1 = "101 106 108 109 112 114 115 116 118 119 122 124 201 203 205 207 208 209 215 220 223 230".split()
-DS2 = "100 103 105 111 113 117 121 123 200 202 210 212 213 214 219 221 222 228 231 232 233 234".split()
+RESULT_GROUPS = TEST_GROUPS | {"cross": Role.CROSS, "other": Role.OTHER}
+RESULT_TITLES = GROUP_TITLES | {"cross": "Cross-validated", "other": "Other records"}
+FOLDS = 4
 _NEW_SHARE, _KNOWN_SHARE = 0.25, 0.2
 _FAIR_SHARES = 0.05, 0.5
 _DRAWS = 200
 
 
-def draw_roles(
-    preset: str,
-    keys: Ints,
-    usable: Mask,
-    patient: Ints,
-    truth: Ints,
-    record: Ints,
-    names: Sequence[str],
-    seed: int,
-) -> Ints:
-    """Each case's `Role`. A patient with no true label cannot be tested on, and stays whole in the pool."""
-    choose("test split", preset, SPLITS)
-    roles = np.where(usable, Role.POOL, Role.UNUSED).astype(np.uint8)
-    labelled = usable & (truth >= 0)
-    if preset == "ds1-ds2":
-        learn, test = (usable & np.isin(names, side)[record] for side in (DS1, DS2))
-        if not (learn.any() and test.any()):
-            raise InputError("The DS1/DS2 split needs MIT-BIH records from both DS1 and DS2.")
-        roles[~learn], roles[test] = Role.UNUSED, Role.NEW
-    elif preset == "patients" and labelled.any():
-        roles[usable & np.isin(patient, _hold_out(patient[labelled], truth[labelled], seed))] = Role.NEW
-    testable = np.bincount(patient, labelled) > 0
-    if preset == "patients" and (roles == Role.NEW).any():
-        testable &= np.bincount(patient, usable) > 1  # a patient with one case cannot be on both sides
-    rest = np.flatnonzero((roles == Role.POOL) & testable[patient])
+def draw_roles(keys: Ints, pool: Mask, new: Mask, patient: Ints, testable: Mask, seed: int) -> Ints:
+    """Each case's `Role`: the `new` cases are for testing, and so is a fifth of the `testable` `pool`."""
+    roles = np.select([new, pool], [Role.NEW, Role.POOL], Role.UNUSED).astype(np.uint8)
+    if new.any():
+        testable = testable & (np.bincount(patient, pool)[patient] > 1)  # one case cannot be on both sides
+    rest = np.flatnonzero((roles == Role.POOL) & testable)
     if count := round(_KNOWN_SHARE * len(rest)):
         roles[rest[np.argpartition(_lots(keys[rest], seed), count)[:count]]] = Role.KNOWN
     return roles
+
+
+def draw_folds(patient: Ints, truth: Ints, count: int, seed: int) -> Ints:
+    """Each case's fold, up to `count` of them. A patient is in one fold, and each class is spread over all.
+
+    Patients are dealt out in turn, in order of the class of which they hold the largest share.
+    """
+    patients, position = np.unique(patient, return_inverse=True)
+    share = 1 / np.bincount(truth)[truth]
+    pairs, pair = np.unique(position * (int(truth.max()) + 1) + truth, return_inverse=True)
+    owner, code = np.divmod(pairs, int(truth.max()) + 1)
+    shares = np.bincount(pair, share) * np.random.default_rng(seed).uniform(0.5, 1, len(pairs))
+    by_share = np.argsort(-shares, kind="stable")
+    largest = by_share[np.unique(owner[by_share], return_index=True)[1]]  # each patient's
+    folds = np.empty(len(patients), np.intp)
+    folds[np.lexsort((-shares[largest], code[largest]))] = np.arange(len(patients)) % count
+    return folds[position]
 
 
 def _lots(keys: Ints, seed: int) -> Ints:
@@ -70,7 +65,7 @@ def _lots(keys: Ints, seed: int) -> Ints:
     return mixed
 
 
-def _hold_out(patient: Ints, truth: Ints, seed: int) -> Ints:
+def hold_out(patient: Ints, truth: Ints, seed: int) -> Ints:
     """A quarter of the patients: the first draw with a fair share of every class, or else the fairest."""
     patients, position = np.unique(patient, return_inverse=True)
     if len(patients) < 2:

@@ -1,5 +1,6 @@
 """The cases of all records joined end to end, with all that is known of them but their labels."""
 
+import hashlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,6 +65,10 @@ class Measured:
         levels: Floats = np.nan_to_num((self.values[:, row] - low) / width, nan=0.5)
         return levels
 
+    def digest(self, position: int) -> str:
+        """A digest of a record's beat times."""
+        return self._digests[position]
+
     def find(self, keys: Ints) -> Ints:
         """The row of each key, or -1 for a case that is gone."""
         if not len(self):
@@ -80,6 +85,11 @@ class Measured:
     def _ranges(self) -> Floats:
         low, high = np.fmin.reduce(self.values, axis=1), np.fmax.reduce(self.values, axis=1)
         return np.array([low, np.where(high > low, high - low, 1)])
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        times = (self.sample[self.span(at)].astype("<i8") for at in range(len(self.record_ids)))
+        return [hashlib.sha256(each.tobytes()).hexdigest() for each in times]
 
     @cached_property
     def _order(self) -> Ints:

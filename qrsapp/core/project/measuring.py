@@ -149,7 +149,7 @@ class _CallKeeper:
     def note(self, record: Record, numbers: Ints, old: Measurement) -> None:
         cases = cases_of(old, record.beta_blocker)
         for number, model in self._models.items():
-            if model.predictor.stamp == stamp_text(old.stamp):
+            if model.predictor.stamp == stamp_text(old.stamp) and model.classifier.can_predict:
                 codes, outside = model.predictor.predict(cases, np.arange(len(numbers)))
                 self._calls.setdefault(number, []).append(
                     Calls(case_keys(record.id, numbers), codes, outside)

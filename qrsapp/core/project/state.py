@@ -12,14 +12,14 @@ import numpy as np
 
 from qrsapp.core.annotations.episodes import Episode, in_force
 from qrsapp.core.annotations.scheme import Scheme
-from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, FLAWS, PARAMETERS
 from qrsapp.core.ecg.features.spaces import built_in_spaces
 from qrsapp.core.ecg.rhythm.fibrillation import atrial_episodes
 from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS, Rhythm
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.predictor import Predictor
-from qrsapp.core.learn.splits import Role, draw_roles
+from qrsapp.core.learn.splits import Role
 from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
 from qrsapp.core.project.audits import StoredAudit, predictor_digest
 from qrsapp.core.project.columns import Measured
@@ -28,7 +28,9 @@ from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.rhythm import Rhythms
 from qrsapp.core.project.sittings import Sitting
+from qrsapp.core.project.splits import CHOSEN, SPLITS, named_cases, preset_roles, testable_cases
 from qrsapp.core.project.tables import in_order_of_appearance, table_parameters, table_space
+from qrsapp.core.project.taught import taught
 from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.cases import FILLED, Cases, Parameter
 from qrsapp.core.space.disease import Template
@@ -285,34 +287,52 @@ class State:
         )
         return [each for each in audits if record_ids is None or not {*record_ids}.isdisjoint(each.records)]
 
-    def split(self, preset: str = "patients", seed: int = 0, records: Sequence[str] | None = None) -> Split:
-        """The project's split with these settings, drawn now unless one is kept already."""
+    def split(
+        self,
+        preset: str = "patients",
+        seed: int = 0,
+        records: Sequence[str] | None = None,
+        test: Sequence[str] = (),
+    ) -> Split:
+        """The project's split with these settings, drawn now unless one is kept already.
+
+        `test` names the records, patients or folders of records to test on, in place of a drawn quarter.
+        """
         if not len(self.measured):
             raise InputError("The project has no cases yet. Import some records first.")
+        choose("test split", preset, SPLITS)
+        if test and preset not in ("patients", CHOSEN):
+            raise InputError(f"The split “{preset}” has its own test cases, so none can be named.")
         chosen = np.isin(self.measured.record, [self.position(name) for name in records or self._positions])
-        usable, patient = chosen & self.cases.measurable, self.patients[1]
-        testable = np.bincount(patient, usable & (self.labels.truth >= 0)) > 0
-        name = _digest([preset, seed], self.measured.key[usable], patient[usable], testable[patient[usable]])
+        usable, patient, keys = chosen & self.cases.measurable, self.patients[1], self.measured.key
+        named = named_cases(test, self.records, self.measured.record, self.patients)
+        preset, testable = CHOSEN if test else preset, testable_cases(self.labels, patient, usable)
+        name = _digest([preset, seed], keys[usable], patient[usable], testable[usable], keys[named])
         if name in self.splits:
             return self.splits[name]
-        names = [record.source_name for record in self.records]
-        roles = draw_roles(
-            preset, self.measured.key, usable, patient, self.labels.truth, self.measured.record, names, seed
-        )
+        roles = preset_roles(preset, seed, self.labels, self.records, patient, usable, named)
         used = roles != Role.UNUSED
         ids = self.measured.record_ids[np.unique(self.measured.record[used])]
-        return Split(name, preset, seed, tuple(ids.tolist()), self.measured.key[used], roles[used])
+        return Split(name, preset, seed, tuple(ids.tolist()), keys[used], roles[used])
+
+    @cached_property
+    def taught(self) -> Mask:
+        """The cases whose answers may have reached learning through accepted suggestions."""
+        return taught(self.labels)
+
+    @cached_property
+    def scorable(self) -> Mask:
+        """The cases that a model may be tested on: they have a true label, which it cannot have learned."""
+        return (self.labels.truth >= 0) & ~self.taught
 
     def rows(self, split: Split, role: Role) -> Ints:
-        """The measurable cases that have a role in a split. Test cases are those with a true label."""
+        """The measurable cases that have a role in a split. Test cases are those that are `scorable`."""
         rows = np.sort(self.measured.rows(split.keys[split.roles == role]))
         usable = self.cases.measurable[rows]
-        if (
-            role == Role.NEW and split.preset == "patients"
-        ):  # two patients may since have turned out to be one
+        if role == Role.NEW and split.preset != "ds1-ds2":  # two patients may have turned out to be one
             patient = self.patients[1]
             usable &= ~np.isin(patient[rows], patient[self.rows(split, Role.POOL)], kind="table")
-        return rows[usable if role == Role.POOL else usable & (self.labels.truth[rows] >= 0)]
+        return rows[usable if role == Role.POOL else usable & self.scorable[rows]]
 
     @cached_property
     def pool(self) -> Ints:
@@ -324,19 +344,16 @@ class State:
         chosen = choose("space", space, self.spaces) if isinstance(space, str) else space
         return fit_space(chosen, self.cases, self.pool if pool is None else pool, self.templates)
 
-    def basis(self, split: Split) -> str:
-        """A digest of everything editable in a split's records."""
+    def basis(self, split: Split, with_labels: bool = True) -> str:
+        """A digest of everything editable in a split's records, or of all of that but the labels."""
         ids = set(split.records)
-        facts = [
-            (self.labels.digest(at), r.patient, r.beta_blocker)
-            for at, r in enumerate(self.records)
-            if r.id in ids
-        ]
-        return _digest([facts, self.labels.classes])
+        digest = self.labels.digest if with_labels else self.measured.digest
+        facts = [(digest(at), r.patient, r.beta_blocker) for at, r in enumerate(self.records) if r.id in ids]
+        return _digest([facts, self.labels.classes if with_labels else ()])
 
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
-        """Whether its records have been edited or removed since it was made."""
-        return bool(made.split) and made.basis != self.basis(self.splits[made.split])
+        """Whether what it was made from has been edited or removed since."""
+        return bool(made.split) and made.basis != self.basis(self.splits[made.split], made.reads_labels)
 
     @cached_property
     def _rhythms(self) -> dict[str, Rhythm]:

@@ -7,7 +7,8 @@ steepened as the search goes on, from a smooth guide to nearly the count of erro
 
 Three learners score every change, so that the set suits no one of them alone: the kernel classifier, a
 strongly regularised one that behaves as a support vector machine or a logistic regression does at its
-defaults, and a nearest-neighbour vote.
+defaults, and a nearest-neighbour vote. Where the kernel has a general term, the kernel classifier is also
+scored by that term alone, as it would class a patient whom it has never seen.
 """
 
 from dataclasses import replace
@@ -47,7 +48,8 @@ _FOCUS = 6.0  # how fast a case's priority falls as its margin grows
 _SUSPECT = (-0.7, 5.0)  # the margin below which a label is doubted, and how fast its priority then falls
 _BUDGET = 5_000  # exchanges times the size of the set, which bounds their cost
 _SMOOTH = (0.3, 0.5)  # the regularised learner's gamma, times the pool's total variance, and its noise
-_LOSS_WEIGHTS = (2.0, 1.0, 1.0)  # of each learner: kernel, regularised, neighbours
+_OWN_WEIGHT = 2.0  # of the kernel classifier's loss, where the other two learners' weigh 1
+_NEW_PATIENT_WEIGHT = 0.5  # of its loss by the general term alone
 
 
 def choose(request: Request) -> Recruitment:
@@ -149,6 +151,14 @@ class _Search:
             model.add(self._points[self.chosen], self._hot[self._labels[self.chosen]], progress=progress)
         return models
 
+    def _learners(self) -> list[tuple[float, GaussianProcess, Kernel]]:
+        """The weight of each kernel learner's loss, its model, and the kernel that it sees cases through."""
+        own, smooth = self._models
+        learners = [(_OWN_WEIGHT, own, own.kernel), (1.0, smooth, smooth.kernel)]
+        if len(own.kernel.shares) > 1:
+            learners.append((_NEW_PATIENT_WEIGHT, own, own.kernel.general))
+        return learners
+
     def _validation(self, steepness: float) -> Validation:
         """A fresh sample each time, so that luck with the last one is not kept."""
         rows, stands_for = draw(self._priority, _VALIDATION_CASES, self._rng)
@@ -158,8 +168,8 @@ class _Search:
     def _review(self, progress: Progress) -> None:
         """Give priority to the cases near a boundary. Those far on the wrong side may be mislabelled."""
         everyone, margins = np.arange(len(self.rows)), []
-        for model in self._models:
-            means = np.ascontiguousarray(model.mean(self._points, progress=progress).T)
+        for _, model, kernel in self._learners():
+            means = kernel.weighted_sum(self._points, model.points, model.weights, progress).T.copy()
             own = means[self._labels, everyone]
             means[self._labels, everyone] = -1
             margins.append(np.clip(own - means.max(axis=0), -2, 2))
@@ -183,11 +193,12 @@ class _Search:
         cast, offered = (
             votes(each, validation.points, self._gamma) for each in (self._points[self.chosen], points)
         )
-        learners: list[Options] = [
-            *(KernelOptions.adding(model, points, self._hot[labels], validation) for model in self._models),
-            NeighbourOptions(cast, self._labels[self.chosen], offered, labels, validation),
+        learners: list[tuple[float, Options]] = [
+            (weight, KernelOptions.adding(model, kernel, points, self._hot[labels], validation))
+            for weight, model, kernel in self._learners()
         ]
-        best = best_options(list(zip(_LOSS_WEIGHTS, learners, strict=True)), len(points), count, progress)
+        learners.append((1.0, NeighbourOptions(cast, self._labels[self.chosen], offered, labels, validation)))
+        best = best_options(learners, len(points), count, progress)
         for model in self._models:
             model.add(points[best], self._hot[labels[best]])
         self.chosen = np.concatenate([self.chosen, candidates[best]])
@@ -196,10 +207,11 @@ class _Search:
     def _drop(self, count: int, steepness: float, progress: Progress) -> None:
         free, labels, validation = self._free(), self._labels[self.chosen], self._validation(steepness)
         cast = votes(self._points[self.chosen], validation.points, self._gamma)
-        learners: list[Options] = [
-            *(KernelOptions.dropping(model, free, validation) for model in self._models),
-            NeighbourOptions(cast, labels, -cast[free], labels[free], validation),
+        learners: list[tuple[float, Options]] = [
+            (weight, KernelOptions.dropping(model, kernel, free, validation))
+            for weight, model, kernel in self._learners()
         ]
-        gone = best_options(list(zip(_LOSS_WEIGHTS, learners, strict=True)), len(free), count, progress)
+        learners.append((1.0, NeighbourOptions(cast, labels, -cast[free], labels[free], validation)))
+        gone = best_options(learners, len(free), count, progress)
         self.chosen = np.delete(self.chosen, free[gone])
         self._models = self._fit(progress)

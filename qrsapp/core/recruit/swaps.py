@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.kernel import GaussianProcess, squared_distances
+from qrsapp.core.kernel import GaussianProcess, Kernel, squared_distances
 from qrsapp.core.progress import Progress
 
 _SMALLEST_PIVOT = 1e-3
@@ -72,19 +72,21 @@ class KernelOptions:
 
     @classmethod
     def adding(
-        cls, model: GaussianProcess, points: Floats, targets: Floats, validation: Validation
+        cls, model: GaussianProcess, kernel: Kernel, points: Floats, targets: Floats, validation: Validation
     ) -> "KernelOptions":
-        """Learning each of some candidates."""
-        means, covariance = model.posterior(np.vstack([points, validation.points]), len(points))
-        among, influence = np.hsplit(covariance, [len(points)])
+        """Learning each of some candidates. The validation cases are seen through `kernel`."""
+        means, influence = model.posterior(points, validation.points, kernel)
+        own, among = model.posterior(points, points, model.kernel)
         among[np.diag_indices(len(points))] += model.noise
-        return cls(among, influence, targets - means[: len(points)], means[len(points) :], validation)
+        return cls(among, influence, targets - own, means, validation)
 
     @classmethod
-    def dropping(cls, model: GaussianProcess, free: Ints, validation: Validation) -> "KernelOptions":
+    def dropping(
+        cls, model: GaussianProcess, kernel: Kernel, free: Ints, validation: Validation
+    ) -> "KernelOptions":
         """Forgetting each of the learned cases at the positions `free`."""
         precision = model.precision()[free]
-        similarity = model.kernel(model.points, validation.points)
+        similarity = kernel(model.points, validation.points)
         influence, means = precision @ similarity, similarity.T @ model.weights
         return cls(precision[:, free], influence, -model.weights[free], means, validation)
 

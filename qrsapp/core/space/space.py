@@ -91,6 +91,11 @@ class FittedSpace:
         """Which cases are measurable, and lack no value that the space needs and cannot fill in."""
         return cases.having((each.key for each in self.space.dimensions if each.fill is None), rows)
 
+    def placeable(self, cases: Cases, rows: Ints) -> Ints:
+        """Those of some rows that pass `can_place`."""
+        kept: Ints = rows[self.can_place(cases, rows)]
+        return kept
+
     def values(self, cases: Cases, rows: Ints, keys: Sequence[str]) -> list[Floats]:
         """Some dimensions of some cases, before linearisation."""
         templates = {template.key: template for template in self.templates}

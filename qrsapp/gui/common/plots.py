@@ -8,7 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtGui import QPen
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.learn.study import Run, learning_curves
+from qrsapp.core.learn.curves import learning_curves, method_of
+from qrsapp.core.learn.study import Run
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.theme import Colours
@@ -60,7 +61,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
 
 class CurvePlot(Plot):
-    """Learning curves: each method's mean over the seeds, in a band from its lowest to its highest."""
+    """Learning curves: each method's macro F1, in the band of its interval."""
 
     def __init__(self, title: str, colours: Colours | None = None) -> None:
         super().__init__(
@@ -73,12 +74,13 @@ class CurvePlot(Plot):
     def show_runs(self, runs: Sequence[Run], group: str) -> None:
         self.clear()
         curves = learning_curves(runs, group)
-        for method, curve in curves.items():
+        for title, curve in curves.items():
+            method = method_of(title)
             number = list(METHODS).index(method)
             colour, x = self.colours.series[_METHOD_COLOURS[number]], np.log10(curve.sizes)
             edges = (pg.PlotCurveItem(x, y) for y in (curve.low, curve.high))
             self.addItem(pg.FillBetweenItem(*edges, brush=theme.faded(colour, 0.16)))
-            name = words.method_title(method)
+            name = words.method_title(method) + title.removeprefix(method)
             marks = {"symbol": _SYMBOLS[number], "symbolSize": 8, "symbolBrush": colour, "symbolPen": None}
             self.plot(x, curve.mean, name=name, pen=self.line(colour), antialias=True, **marks)
         sizes = sorted({int(size) for curve in curves.values() for size in curve.sizes})

@@ -6,9 +6,8 @@ from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT, SYMBOL_NAMES
 from qrsapp.core.clock import time_text
 from qrsapp.core.errors import InputError
-from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.project.labels import Labels
+from qrsapp.core.project.learning.results import classifier_title, held_out_text
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Study
 from qrsapp.core.records.text.cells import to_number
@@ -94,11 +93,11 @@ def study_text(state: State, study: Study) -> str:
         else f"{study.planned} runs"
     )
     seeds = "seed 0" if plan.seeds == 1 else f"seeds 0 to {plan.seeds - 1}"
-    subject = f"Sets of {plan.sizes[0]:,}" if plan.is_experiment else f"Space: {space_title(plan.spaces[0])}"
+    spaces = ", ".join(map(space_title, plan.spaces))
+    subject = f"Sets of {plan.sizes[0]:,}" if plan.is_experiment else f"Space: {spaces}"
     return (
         f"{'Simulated data. ' * state.simulated}{runs}, with {seeds}. {subject}. "
-        f"Classifier: {CLASSIFIERS[plan.classifier].title}. Test: {SPLITS[plan.split]}."
-        + ("" if plan.is_experiment else " Lines are means; bands span the lowest to the highest seed.")
+        f"Classifier: {classifier_title(plan.classifier)}. {held_out_text(state, study)}"
     )
 
 

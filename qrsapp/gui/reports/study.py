@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 
 from qrsapp.core.ecg.experiment import LOST_DIGITS, experiment_rows
 from qrsapp.core.errors import choose
+from qrsapp.core.learn.curves import band_text, curve_rows, verdicts
 from qrsapp.core.learn.scores import score_rows
-from qrsapp.core.learn.splits import GROUP_TITLES, SPLITS
-from qrsapp.core.learn.study import curve_rows, verdicts
+from qrsapp.core.learn.splits import GROUP_TITLES, RESULT_TITLES
 from qrsapp.core.project import Project
+from qrsapp.core.project.learning import results
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import Model, Study
 from qrsapp.core.recruit import METHODS
@@ -43,6 +44,7 @@ def write_study_report(project: Project, name: str, path: Path, overwrite: bool)
             for line in verdicts(study.runs, group, state.noun):
                 pages.paragraph(line)
             _draw_curves(pages, study, group)
+            pages.paragraph(f"Bands and brackets are {band_text(study.runs, group)}.", LIGHT.muted)
             pages.table(rows, first=0.2)
 
 
@@ -50,17 +52,23 @@ def write_model_report(project: Project, name: str, path: Path, overwrite: bool)
     state = project.state
     model = state.model(name)
     with report(project, path, overwrite, f"Model {words.made_title(state, model)}") as pages:
-        chosen = state.sets.get(model.learning_set)
+        chosen, origin = state.sets.get(model.learning_set), "Trained elsewhere."
+        if not model.imported:
+            origin = (
+                f"{_material(state, model)} Learning set: {model.learning_set}, "
+                f"by {METHODS[model.method].title.lower()}{f', seed {chosen.seed}' if chosen else ''}."
+            )
         pages.paragraph(
-            f"{'Simulated data. ' * state.simulated}{_material(state, model)} "
-            f"Learning set: {model.learning_set}, {words.counted(len(model.keys), state.noun)} "
-            f"by {METHODS[model.method].title.lower()}{f', seed {chosen.seed}' if chosen else ''}. "
+            f"{'Simulated data. ' * state.simulated}{origin} {results.learned_text(state, model)} "
             f"Space: {words.space_title(model.fitted.space.name)}. "
-            f"Classifier: {model.classifier.kind}, seed {model.seed}. "
-            f"Test: {SPLITS[state.splits[model.split].preset]}.",
+            f"Classifier: {model.classifier.kind}, seed {model.seed}. {results.held_out_text(state, model)} "
+            + results.BRACKETS,
             LIGHT.muted,
         )
-        for group, title in GROUP_TITLES.items():
+        for line in results.caveats(state, model):
+            pages.paragraph(line)
+        for group in model.evaluation.groups:
+            title = RESULT_TITLES[group]
             scores = model.scores(group)
             pages.heading(title)
             pages.table(score_rows(scores, "Class"), first=0.15)

@@ -1,10 +1,8 @@
 """A confusion matrix with each class's figures beside it. A click on a cell selects its cases."""
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView
 
 from qrsapp.core.learn.scores import MEASURES, percent_text
-from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.project.values import Model
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.widgets import Table, tip
@@ -14,32 +12,33 @@ SHORT_MEASURES = {"sensitivity": "Se %", "predictivity": "+P %", "f1": "F1 %"}
 
 
 class Confusion(Table):
-    def __init__(self, workspace: Workspace, group: str) -> None:
+    """A row for each true class, and a column for each class called."""
+
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._group = workspace, group
+        self._workspace, self._group = workspace, ""
         self._model: Model | None = None
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
-        self.setAccessibleName(f"Confusion matrix, {GROUP_TITLES[group].lower()}")
+        self.setAccessibleName("Confusion matrix")
         self.cellClicked.connect(self._select)
         self.cellActivated.connect(self._select)
 
-    def show_model(self, model: Model) -> None:
-        self._model, scores, colours = model, model.scores(self._group), theme.colours()
+    def show_model(self, model: Model, group: str) -> None:
+        """Show a model's results on one group of test cases."""
+        self._model, self._group = model, group
+        scores, colours = model.scores(group), theme.colours()
         size = len(model.classes)
         rows = [
             [
                 name,
                 *(f"{n:,}" if n else "·" for n in scores.confusion[code]),
-                *(percent_text(scores, m, code) for m in MEASURES),
+                *(percent_text(scores, m, code, True) for m in MEASURES),
             ]
             for code, name in enumerate(model.classes)
         ]
         self.fill(
             ["True", *(f"as {name}" for name in model.classes), *SHORT_MEASURES.values()], rows, stretch=None
         )
-        if size <= 5 and max(map(len, model.classes)) == 1:
-            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         for at, title in enumerate(MEASURES.values(), size + 1):
             self.cell(-1, at).setToolTip(title)
         for truth, name in enumerate(model.classes):

@@ -1,19 +1,22 @@
 """Training: choose sets and a classifier, then compare the models and see where one fails."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QStackedWidget
 
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.scores import MEASURES, macro_text, percent_text
-from qrsapp.core.learn.splits import GROUP_TITLES
+from qrsapp.core.learn.scores import macro_text, percent_text
+from qrsapp.core.learn.splits import RESULT_TITLES
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning.training import errors_in, scores_by_record
-from qrsapp.core.project.summary import caveat
+from qrsapp.core.project.learning import results
+from qrsapp.core.project.state import State
 from qrsapp.core.project.values import Model
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.housekeeping import housekeeping
+from qrsapp.gui.common.messages import pick_target
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import (
     CENTRE,
@@ -31,62 +34,73 @@ from qrsapp.gui.common.widgets import (
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.training.confusion import Confusion
 
+_VIEWS = {"confusion": "Confusion", "records": "By record", "details": "Details"}
+_MOST_RECORDS = 500
+Texts = tuple[str, list[str], list[str]]  # what a model learned, its caveats, and the details
+
 
 class ResultsPage(Panel):
+    """All models in a table, above the active one's results on one group of test cases."""
+
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         super().__init__(workspace, workspace.learning_changed, workspace.labels_changed)
         self._acts = acts
+        self._picked_group = ""
         self.sets = QListWidget()
         self.sets.setAccessibleName("Learning sets to train on")
         self.sets.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.classifier = Choice(
-            {name: kind.title for name, kind in CLASSIFIERS.items()}, 8, "The classifier"
-        )
+        self.classifier = Choice({n: kind.title for n, kind in CLASSIFIERS.items()}, 8, "The classifier")
         self._summary = label(role="muted", wrap=True)
         self.train = button("Train", self._train, "primary")
-        side = holder(
-            column(
-                label("Learning sets", "muted"), (self.sets, 1), self.classifier, self._summary, self.train
-            )
-        )
-        side.setFixedWidth(180)
+        parts = (label("Learning sets", "muted"), (self.sets, 1), self.classifier, self._summary, self.train)
+        side = holder(column(*parts))
+        side.setFixedWidth(170)
 
-        self.measure = Choice(
-            {key: f"{title} (%)" for key, title in MEASURES.items()}, hint="What to compare"
-        )
-        self.measure.key = "f1"
-        self.comparison, self.records = Table(), Table(names=2)
-        self.confusions = {group: Confusion(workspace, group) for group in GROUP_TITLES}
-        self._halves = {
-            group: holder(column(label(title, "strong"), self.confusions[group], spacing=2))
-            for group, title in GROUP_TITLES.items()
-        }
-        self._untrained = label(
-            "Tick one or more learning sets, choose a classifier, and press Train.", "muted"
-        )
-        self._untrained.setAlignment(CENTRE)
+        self.group, self.view = Choice(hint="The test cases whose results are shown"), Switch(_VIEWS)
+        self.comparison, self.records, self.confusion = Table(), Table(), Confusion(workspace)
+        self.details = QPlainTextEdit(readOnly=True)
+        self.details.setAccessibleName("What the model learned and was tested on")
         self._lower = QStackedWidget()
-        self._lower.addWidget(holder(row(*self._halves.values(), spacing=14)))
-        self._lower.addWidget(self.records)
+        for each in (self.confusion, self.records, self.details):
+            self._lower.addWidget(each)
+        self.learned, self.caveat = label(role="muted", wrap=True), label(role="warning", wrap=True)
+        self.retrain = button("Train again", self._retrain, "primary", "On the present measurements")
+        self.outside = ActionButton(acts[Act.OUTSIDE], "Never seen")
+        self.elsewhere = button(
+            "Test on others", self._test, hint="Test on the labelled records outside its split"
+        )
+        self.audit = ActionButton(acts[Act.AUDIT_MODEL], "Audit…")
+        self.scores = button("Scores…", self._save_scores, hint="Save every model’s scores as CSV")
+        self.export = ActionButton(acts[Act.EXPORT_MODEL], "Export…")
         self.tidy = housekeeping(
             self, workspace, "model", lambda: workspace.model.name if workspace.model else ""
         )
-        self.outside = ActionButton(acts[Act.OUTSIDE], "Never seen")
-        self.export = ActionButton(acts[Act.EXPORT_MODEL], "Export…")
-        self.view = Switch({"confusion": "Confusion", "records": "By record"})
-        bar = row(self.measure, self.view, None, self.outside, self.export, *self.tidy, spacing=4)
-        self._caveat = label(role="warning", wrap=True)
-        self._results = holder(column(bar, (self.comparison, 1), self._caveat, (self._lower, 1), spacing=4))
+        actions = (self.outside, self.elsewhere, self.audit, self.scores, self.export, *self.tidy)
+        self._results = holder(
+            column(
+                (self.comparison, 2),
+                self.learned,
+                row((self.caveat, 1), self.retrain),
+                row(self.group, self.view, None, *actions, spacing=4),
+                (self._lower, 3),
+                spacing=4,
+            )
+        )
+        hint = "Tick one or more learning sets, choose a classifier, and press Train."
+        self._untrained = label(hint, "muted")
+        self._untrained.setAlignment(CENTRE)
         self.set_content(row(side, (self._results, 1), (self._untrained, 1), margin=8, spacing=14), "card")
 
-        for each in (self.classifier, self.measure, self.view):
-            each.chosen.connect(self.invalidate)
+        for choice in (self.classifier, self.view):
+            choice.chosen.connect(self.invalidate)
+        self.group.chosen.connect(self._pick_group)
         self.sets.itemChanged.connect(self._allow_training)
         self.comparison.currentCellChanged.connect(lambda number, *_: self._activate(number))
         self.records.cellClicked.connect(self._select_errors)
         self.records.cellActivated.connect(self._select_errors)
 
     def refresh(self) -> None:
+        """Show the project's sets and models as they are now."""
         state, model = self.workspace.state, self.workspace.model
         if not state.sets and model is None:
             text = "A classifier is trained on a learning set."
@@ -101,27 +115,35 @@ class ResultsPage(Panel):
         self._untrained.setVisible(model is None)
         if model is None:
             return
-        self._compare(model)
-        self._caveat.setText(caveat(state, model))
-        self._caveat.setVisible(bool(self._caveat.text()))
-        self._lower.setCurrentIndex(self.view.key == "records")
+        groups = {group: RESULT_TITLES[group] for group in model.evaluation.groups}
+        group = self._picked_group if self._picked_group in groups else results.headline_group(model)
+        self.group.fill(groups or {"known": "Not tested"}, group)
+        group = self.group.key
+        self._compare(model, group)
+        self.retrain.setVisible(not state.serves(model.predictor) and self._can_retrain(model))
+        self._lower.setCurrentIndex(list(_VIEWS).index(self.view.key))
+        self.confusion.show_model(model, group)
         if self.view.key == "records":
-            rows = [
-                [
-                    name,
-                    GROUP_TITLES[group],
-                    f"{scores.tested.sum():,}",
-                    f"{scores.errors:,}",
-                    f"{100 * scores.errors / scores.tested.sum():.1f}",
-                ]
-                + [percent_text(scores, self.measure.key, code) for code in range(len(model.classes))]
-                for name, group, scores in scores_by_record(state, model)[:500]
-            ]
-            self.records.fill(["Record", "Tested as", "Tested", "Wrong", "Wrong %", *model.classes], rows)
-        else:
-            for group, confusion in self.confusions.items():
-                confusion.show_model(model)
-                self._halves[group].setVisible(bool(model.scores(group).tested.any()))
+            self._list_records(model, group)
+        self.workspace.jobs.view(self, lambda _: _texts(state, model, group), self._show_texts)
+
+    def _show_texts(self, texts: Texts) -> None:
+        learned, caveats, details = texts
+        more = f" ({len(caveats) - 2} more under Details)" if len(caveats) > 2 else ""
+        self.learned.setText(learned)
+        self.caveat.setText(" ".join(caveats[:2]) + more)
+        self.caveat.setVisible(bool(caveats))
+        self.details.setPlainText("\n".join(details))
+
+    def _list_records(self, model: Model, group: str) -> None:
+        rows = [
+            [name, f"{count:,}", f"{scores.errors:,}", f"{100 * scores.errors / count:.1f}"]
+            + [percent_text(scores, "f1", code) for code in range(len(model.classes))]
+            for name, own, scores in results.scores_by_record(self.workspace.state, model)
+            if own == group and (count := scores.tested.sum())
+        ]
+        head = ["Record", "Tested", "Wrong", "Wrong %", *(f"F1 of {name}" for name in model.classes)]
+        self.records.fill(head, rows[:_MOST_RECORDS])
 
     def _list_sets(self) -> None:
         """A set is ticked at first if nothing has been trained on it."""
@@ -138,37 +160,30 @@ class ResultsPage(Panel):
                 )
         self._allow_training()
 
-    def _compare(self, active: Model) -> None:
-        """A row a model. Each test group has its macro F1 and, unless it is absent, a column a class."""
-        state, classes = self.workspace.state, self.workspace.state.scheme.names
-        tested = {g: any(m.scores(g).tested.any() for m in state.models.values()) for g in GROUP_TITLES}
-        columns = [
-            (group, name) for group in GROUP_TITLES for name in ("", *(classes if tested[group] else ()))
-        ]
+    def _compare(self, active: Model, group: str) -> None:
+        """A row a model: its macro F1 in each group that any has, then each class's F1 in the one on show."""
+        state = self.workspace.state
+        models = list(state.models.values())
+        groups = [g for g in RESULT_TITLES if any(g in each.evaluation.groups for each in models)]
 
         def figures(model: Model) -> list[str]:
-            found = {}
-            for group in GROUP_TITLES:
-                scores = model.scores(group)
-                found[group, ""] = macro_text(scores)
-                found |= {
-                    (group, n): percent_text(scores, self.measure.key, c) for c, n in enumerate(model.classes)
-                }
-            return [words.made_title(state, model), *(found.get(each, "absent") for each in columns)]
+            f1 = {n: percent_text(model.scores(group), "f1", code) for code, n in enumerate(model.classes)}
+            macros = (macro_text(model.scores(each), True) for each in groups)
+            return [words.made_title(state, model), *macros, *(f1.get(n, "absent") for n in active.classes)]
 
-        head = [f"\n{name}" if name else f"{GROUP_TITLES[group]}\nmacro F1" for group, name in columns]
-        self.comparison.fill(
-            ["\nModel", *head], [figures(each) for each in state.models.values()], stretch=None
-        )
+        head = [f"{RESULT_TITLES[each]}\nmacro F1 (95 %)" for each in groups]
+        head = ["\nModel", *head, *(f"F1\n{name}" for name in active.classes)]
+        self.comparison.fill(head, [figures(each) for each in models], stretch=None)
         self.comparison.highlight(list(state.models).index(active.name))
-        for at, (_, name) in enumerate(columns, 1):
-            if name:
-                self.comparison.setColumnWidth(at, max(self.comparison.columnWidth(at), 48))
-                self.comparison.cell(-1, at).setForeground(
-                    QColor(theme.colours().of(state.scheme, classes.index(name)))
-                )
-            for number in range(len(state.models)) if not name else ():
-                self.comparison.cell(number, at).setFont(theme.font(12, bold=True))
+        for code in range(len(active.classes)):
+            colour = theme.colours().of(active.predictor.scheme, code)
+            self.comparison.cell(-1, 1 + len(groups) + code).setForeground(QColor(colour))
+        for number in range(len(models)) if group in groups else ():
+            self.comparison.cell(number, 1 + groups.index(group)).setFont(theme.font(12, bold=True))
+
+    def _pick_group(self) -> None:
+        self._picked_group = self.group.key
+        self.invalidate()
 
     def _ticked(self) -> list[str]:
         items = map(self.sets.item, range(self.sets.count()))
@@ -178,17 +193,37 @@ class ResultsPage(Panel):
         block(self.train, "" if self._ticked() else "Tick one or more learning sets first.")
 
     def _train(self) -> None:
-        project, names, kind = self.workspace.project, self._ticked(), self.classifier.key
+        self._start(self._ticked(), self.classifier.key, 0)
+
+    def _can_retrain(self, model: Model) -> bool:
+        return model.learning_set in self.workspace.state.sets and model.classifier.kind in CLASSIFIERS
+
+    def _retrain(self) -> None:
+        if model := self.workspace.model:
+            self._start([model.learning_set], model.classifier.kind, model.seed)
+
+    def _start(self, names: list[str], kind: str, seed: int) -> None:
+        project = self.workspace.project
 
         def work(progress: Progress) -> list[Model]:
             return [
-                project.train(name, kind, 0, progress.part(n / len(names), (n + 1) / len(names)))
+                project.train(name, kind, seed, progress.part(n / len(names), (n + 1) / len(names)))
                 for n, name in enumerate(names)
             ]
 
         self.workspace.jobs.task(
             self, "Training", work, lambda models: self.workspace.activate(model=models[-1].name)
         )
+
+    def _test(self) -> None:
+        if model := self.workspace.model:
+            self._picked_group = "other"
+            self.workspace.jobs.task(self, "Testing", partial(self.workspace.project.test, model.name, ()))
+
+    def _save_scores(self) -> None:
+        if target := pick_target(self, "Save the models’ scores", "scores", "CSV table (*.csv)"):
+            self.workspace.project.export_scores(target.path, None, target.overwrite)
+            self.workspace.said.emit(f"Saved {target.path}")
 
     def _activate(self, number: int) -> None:
         if 0 <= number < len(self.workspace.state.models):
@@ -198,8 +233,13 @@ class ResultsPage(Panel):
     def _select_errors(self, number: int) -> None:
         state, model, name = self.workspace.state, self.workspace.model, self.records.cell(number, 0).text()
         if model:
-            self.workspace.select(
-                errors_in(state, model, name),
-                f"errors in {name}",
-                visit=True,
-            )
+            wrong = results.errors_in(state, model, name, self.group.key)
+            self.workspace.select(wrong, f"errors in {name}", visit=True)
+
+
+def _texts(state: State, model: Model, group: str) -> Texts:
+    learned, caveats = results.learned_text(state, model), results.caveats(state, model)
+    compared = results.comparisons(state, model, group)
+    details = [learned, results.held_out_text(state, model), *caveats]
+    details += [f"{RESULT_TITLES[group]}: {line}" for line in compared]
+    return " ".join([learned, *compared[:1]]), caveats, [*details, results.BRACKETS]

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from qrsapp.core.learn.splits import SPLITS
 from qrsapp.core.project.learning.cover import Cover, cover_rows, measure_cover
+from qrsapp.core.project.learning.results import split_text
+from qrsapp.core.project.learning.sets import unlabelled_rows
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.housekeeping import housekeeping
@@ -14,6 +15,8 @@ from qrsapp.gui.common.workspace import Workspace
 
 
 class SetsPage(Panel):
+    """The list of sets, beside what the active one covers."""
+
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         super().__init__(workspace, workspace.learning_changed, workspace.labels_changed)
         self._acts = acts
@@ -24,13 +27,15 @@ class SetsPage(Panel):
         self.extend = button("Extend…", self._extend, hint="Recruit more cases into this set")
         self.export = ActionButton(acts[Act.EXPORT_SET], "Export…")
         self.train = button("Train…", acts[Act.PAGE_RESULTS].trigger, "primary")
+        self.label = ActionButton(acts[Act.LABEL_SET], "Label this set", "primary")
         self.tidy = housekeeping(self, workspace, "set", lambda: self._name)
         left = column((self.sets, 1), self._about, self._warning)
-        foot = row(self.train, self.export, self.extend, self.select, None, *self.tidy)
+        foot = row(self.label, self.train, self.export, self.extend, self.select, None, *self.tidy)
         self.set_content(column((row((left, 2), (self.cover, 3), spacing=16), 1), foot, margin=8), "card")
         self.sets.currentCellChanged.connect(lambda number, *_: self._activate(number))
 
     def refresh(self) -> None:
+        """Show the sets as they are now."""
         state, chosen = self.workspace.state, self.workspace.learning_set
         if chosen is None:
             text = f"A learning set is the few {state.noun} that a classifier is taught from."
@@ -40,18 +45,25 @@ class SetsPage(Panel):
             return
         self.show_content()
         rows = [
-            [words.made_title(state, each), f"{len(state.rows_of(each.keys)):,}"]
+            [
+                words.made_title(state, each),
+                f"{len(state.rows_of(each.keys)):,}",
+                f"{len(unlabelled_rows(state, each)):,}",
+            ]
             for each in state.sets.values()
         ]
-        self.sets.fill(["Learning set", state.noun.capitalize()], rows)
+        self.sets.fill(["Learning set", state.noun.capitalize(), "To label"], rows)
         self.sets.highlight(list(state.sets).index(chosen.name))
+        self.label.setVisible(bool(len(unlabelled_rows(state, chosen))))
         by_hand = f" {len(chosen.pinned)} pinned, {len(chosen.barred)} barred." * bool(
             len(chosen.pinned) + len(chosen.barred)
         )
+        rhythms = chosen.barred_rhythms if state.can.read_rhythm else ()
+        barred = f" Left out: {', '.join(rhythms)}." if rhythms else ""
         self._about.setText(
-            f"{words.method_title(chosen.method)}, seed {chosen.seed}.{by_hand}\n"
+            f"{words.method_title(chosen.method)}, seed {chosen.seed}.{by_hand}{barred}\n"
             f"Space: {words.space_title(chosen.fitted.space.name)}.\n"
-            f"Test: {SPLITS[state.splits[chosen.split].preset]}."
+            + split_text(state, state.splits[chosen.split])
         )
         stale = "Its records have been edited since it was recruited. " * state.out_of_date(chosen)
         self._warning.setText(stale + chosen.note)

@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from qrsapp.core.ecg.experiment import LOST_DIGITS, TABLE_TITLES, experiment_rows
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.splits import GROUP_TITLES, SPLIT_TITLES
-from qrsapp.core.learn.study import Plan, verdicts
+from qrsapp.core.learn.curves import band_text, verdicts
+from qrsapp.core.learn.splits import GROUP_TITLES
+from qrsapp.core.learn.study import Plan
+from qrsapp.core.project.splits import CHOSEN, SPLIT_TITLES
 from qrsapp.core.project.values import Study
 from qrsapp.core.recruit import METHODS
 from qrsapp.core.writing import file_stem
@@ -35,6 +37,8 @@ from qrsapp.gui.common.widgets import (
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.reports import write_study_report
 
+_CROSS = "cross"
+_TESTS = {_CROSS: f"{Plan.folds} folds of patients"} | SPLIT_TITLES
 _EXPECT = (
     "Expect ours to be lower. On the real database the paper’s two methods spend most of their budget on "
     "noisy outliers, and three shape parameters cannot tell supraventricular beats from normal ones. "
@@ -43,6 +47,8 @@ _EXPECT = (
 
 
 class StudiesPage(Panel):
+    """The form for a new study, beside the curves or tables of one that was run."""
+
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         changes = workspace.learning_changed, workspace.labels_changed, workspace.spaces_changed
         super().__init__(workspace, *changes)
@@ -52,8 +58,9 @@ class StudiesPage(Panel):
             box.setToolTip(tip(METHODS[name].summary))
         self.sizes = QLineEdit(", ".join(map(str, Plan.sizes)))
         self.seeds = number_box(1, 50, Plan.seeds)
-        self.space, self.split = Choice(characters=8), Choice(SPLIT_TITLES, 8)
+        self.space, self.split = Choice(characters=8), Choice(_TESTS, 8)
         self.classifier = Choice({name: kind.title for name, kind in CLASSIFIERS.items()}, 8)
+        self.test = QLineEdit(placeholderText="Records or folders, with commas")
         self.reference = QCheckBox("Compare with up to 10,000 random")
         self.reference.setChecked(True)
         self.run = button("Run the study", self._run, "primary")
@@ -64,7 +71,12 @@ class StudiesPage(Panel):
             ("Space", self.space),
             ("Classifier", self.classifier),
             ("Test", self.split),
+            ("Test on", self.test),
         )
+        self.split.currentIndexChanged.connect(
+            lambda: fields.setRowVisible(self.test, self.split.key == CHOSEN)
+        )
+        fields.setRowVisible(self.test, False)
         side = card(
             label("New study", "strong"),
             *self.methods.values(),
@@ -89,12 +101,13 @@ class StudiesPage(Panel):
             column(*self.tables.values(), label(f"{LOST_DIGITS} {_EXPECT}", "muted", wrap=True))
         )
         self.report = button("Report…", self._report, hint="Save this study as a PDF")
+        self.scores = button("Scores…", self._save_scores, hint="Save this study’s scores as CSV")
         self.tidy = housekeeping(self, workspace, "study", lambda: self.study.key)
-        bar = row(self.study, None, self.report, *self.tidy)
+        bar = row(self.study, None, self.scores, self.report, *self.tidy)
         self._shown = card(bar, self._about, (self._curves, 1), (self._experiment, 1), margin=10)
         hint = label(
-            "A study tries each method at each size with several seeds, "
-            "and says how many random cases a chosen set is worth.\nPress “Run the study”.",
+            "A study tries each method at each size on patients held out in turn, "
+            "and compares each with random sets.\nPress “Run the study”.",
             "muted",
             wrap=True,
         )
@@ -105,6 +118,7 @@ class StudiesPage(Panel):
         self.study.chosen.connect(self.invalidate)
 
     def refresh(self) -> None:
+        """Show the chosen study as far as it has come."""
         state = self.workspace.state
         self.space.fill(words.space_titles(state), self.space.key or "full")
         newest = next((name for name in reversed(state.studies) if name not in self._known), None)
@@ -129,9 +143,8 @@ class StudiesPage(Panel):
             plot.setVisible(bool(tested))
             absent = f"Absent: this split has no test {state.noun} of {GROUP_TITLES[group].lower()}."
             self._halves.setStretch(list(GROUP_TITLES).index(group), 4 if tested else 1)
-            self.verdicts[group].setText(
-                "\n".join(verdicts(study.runs, group, state.noun)) if tested else absent
-            )
+            lines = [*verdicts(study.runs, group, state.noun), f"Bands are {band_text(study.runs, group)}."]
+            self.verdicts[group].setText("\n".join(lines) if tested else absent)
 
     def _show_tables(self, study: Study) -> None:
         for space, (head, *rows) in experiment_rows(study.runs).items():
@@ -139,6 +152,8 @@ class StudiesPage(Panel):
 
     def _run(self) -> None:
         methods = tuple(name for name, box in self.methods.items() if box.isChecked())
+        split = self.split.key
+        named = map(str.strip, self.test.text().split(",") if split == CHOSEN else [])
         try:
             sizes, spaces = Plan.parse_sizes(self.sizes.text()), (self.space.key,)
             plan = Plan(
@@ -147,8 +162,10 @@ class StudiesPage(Panel):
                 self.seeds.value(),
                 spaces,
                 self.classifier.key,
-                self.split.key,
+                "patients" if split == _CROSS else split,
                 self.reference.isChecked(),
+                Plan.folds if split == _CROSS else 1,
+                tuple(name for name in named if name),
             )
         except InputError as error:
             self.workspace.jobs.failed.emit(error)
@@ -162,3 +179,9 @@ class StudiesPage(Panel):
         if target := pick_target(self, "Save the study’s report", file_stem(name), "PDF report (*.pdf)"):
             write_study_report(workspace.project, name, *target)
             workspace.said.emit(f"Saved {target.path}")
+
+    def _save_scores(self) -> None:
+        name = self.study.key
+        if target := pick_target(self, "Save the study’s scores", file_stem(name), "CSV table (*.csv)"):
+            self.workspace.project.export_scores(target.path, name, target.overwrite)
+            self.workspace.said.emit(f"Saved {target.path}")

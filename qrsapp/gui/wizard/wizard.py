@@ -11,7 +11,8 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import GROUP_TITLES, TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.learning.training import recruit_set
+from qrsapp.core.project.learning.results import split_text
+from qrsapp.core.project.learning.sets import recruit_set
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Split
 from qrsapp.core.recruit import METHODS, Spacing
@@ -27,17 +28,18 @@ from qrsapp.gui.common.widgets import Choice, Table, block, column, label, row
 from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 from qrsapp.gui.wizard.pages import MethodPage, Page, RecordsPage, SizePage, SpacePage
 
-_CLASSIFIER_FOR = {"new-patients": "linear"}
-
 
 @dataclass(frozen=True)
 class _Proposal:
     chosen: LearningSet
     split: Split
     counts: list[list[str]]
+    held_out: str
 
 
 class PreviewPage(Page):
+    """The proposed set in the case space, with its counts by class."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.proposal: _Proposal | None = None
@@ -49,6 +51,7 @@ class PreviewPage(Page):
         self.lay_out("Preview", text, (row((self.cloud, 1), self.counts), 1), column(self.bar, self.note))
 
     def show_proposal(self, proposal: _Proposal | None, note: str, working: bool = False) -> None:
+        """Show a set, or with None only the note."""
         self.proposal = proposal
         self.note.setText(note)
         self.bar.setVisible(working)
@@ -65,10 +68,13 @@ class PreviewPage(Page):
         self.completeChanged.emit()
 
     def isComplete(self) -> bool:
+        """Next waits for the set."""
         return self.proposal is not None
 
 
 class NamePage(Page):
+    """The name of the set, and whether to train on it at once."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -88,6 +94,7 @@ class NamePage(Page):
         self.name.textChanged.connect(self.completeChanged)
 
     def isComplete(self) -> bool:
+        """The name must be free."""
         name = " ".join(self.name.text().split())
         self._taken.setText(
             "There is already a set of that name." if name in self._workspace.state.sets else ""
@@ -96,6 +103,8 @@ class NamePage(Page):
 
 
 class RecruitmentWizard(QWizard):
+    """Next on every page gives the set that `Project.recruit` gives with no options."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, finished: Callable[[bool], None]) -> None:
         """`finished` is told, once the set is kept, whether it is being trained on."""
         super().__init__(parent)
@@ -118,8 +127,6 @@ class RecruitmentWizard(QWizard):
         )
         self._timer.start()
         self.currentIdChanged.connect(self._arrive)
-        if radio := self.space.space.radios.get("new-patients"):
-            radio.clicked.connect(self.method.method.radios["coverage"].click)
         self.accepted.connect(self._keep)
         self.finished.connect(self._close)
 
@@ -154,17 +161,16 @@ class RecruitmentWizard(QWizard):
             labelled = bool(state.cases.class_counts(state.rows_of(chosen.keys)).any())
             for each in (self.naming.train, self.naming.classifier):
                 block(each, "" if labelled else f"Label these {state.noun} first.")
-            self.naming.classifier.key = (
-                "network" if self._papers else _CLASSIFIER_FOR.get(self.space.space.key, "kernel")
-            )
+            self.naming.classifier.key = "network" if self._papers else "kernel"
             self.naming.train.setChecked(labelled)
 
     def _setting(self, state: State) -> Callable[[], tuple[Split, FittedSpace]]:
         """The first two pages' answers, read now and worked out later on another thread."""
-        preset, records, space = self.records.split.key, self.records.chosen, self.space.space.key
+        preset, records, space = self.records.split.key, self.records.records.ticked, self.space.space.key
+        test = self.records.tested
 
         def work_out() -> tuple[Split, FittedSpace]:
-            split = state.split(preset, records=records)
+            split = state.split(preset, records=records, test=test)
             return split, state.fit(space, state.rows(split, Role.POOL))
 
         return work_out
@@ -176,7 +182,12 @@ class RecruitmentWizard(QWizard):
         def work(progress: Progress) -> Spacing:
             split, fitted = setting()
             return pair_histogram(
-                fitted.coordinates(state.cases, thin(state.rows(split, Role.POOL), 100_000), progress), seed
+                fitted.coordinates(
+                    state.cases,
+                    thin(fitted.placeable(state.cases, state.rows(split, Role.POOL)), 100_000),
+                    progress,
+                ),
+                seed,
             )
 
         self._workspace.jobs.view(self, work, self.amount.show_spacing, self._explain)
@@ -184,12 +195,14 @@ class RecruitmentWizard(QWizard):
     def _propose(self) -> None:
         state, amount, method = self._workspace.state, self.amount, self.method.method.key
         setting, seed = self._setting(state), amount.seed.value()
-        by_distance = amount.by_distance.isChecked()
+        by_distance, rhythms = amount.by_distance.isChecked(), self.method.barred_rhythms
         count, distance = (None, amount.distance.value()) if by_distance else (amount.count.value(), None)
 
         def work(progress: Progress) -> _Proposal:
             split, fitted = setting()
-            chosen = recruit_set(state, split, fitted, method, count, distance, seed, progress=progress)
+            chosen = recruit_set(
+                state, split, fitted, method, count, distance, seed, progress=progress, barred_rhythms=rhythms
+            )
             groups = [
                 state.rows_of(chosen.keys),
                 *(state.rows(split, role) for role in (Role.POOL, *TEST_GROUPS.values())),
@@ -199,7 +212,12 @@ class RecruitmentWizard(QWizard):
                 [name, *(f"{n:,}" for n in each)]
                 for name, each in zip(state.cases.classes, counts, strict=True)
             ]
-            return _Proposal(chosen, split, [*rows, ["All", *(f"{len(group):,}" for group in groups)]])
+            return _Proposal(
+                chosen,
+                split,
+                [*rows, ["All", *(f"{len(group):,}" for group in groups)]],
+                split_text(state, split),
+            )
 
         def look(progress: Progress) -> View:
             fitted = setting()[1]
@@ -211,7 +229,9 @@ class RecruitmentWizard(QWizard):
 
     def _show_proposal(self, proposal: _Proposal) -> None:
         chosen = words.counted(len(proposal.chosen.keys), self._workspace.state.noun)
-        self.preview.show_proposal(proposal, proposal.chosen.note or f"{chosen} chosen.")
+        self.preview.show_proposal(
+            proposal, f"{proposal.chosen.note or f'{chosen} chosen.'} {proposal.held_out}"
+        )
 
     def _explain(self, error: Exception) -> None:
         self.amount.reading.setText(str(error))

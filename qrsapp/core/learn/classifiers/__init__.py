@@ -144,7 +144,7 @@ class Classifier:
         if not self.can_predict:
             raise InputError(
                 f"This model is your own {self.kind}. A project keeps its results but never a pickle, "
-                "so train it again from Python to apply or export it."
+                "so train it again from Python and use the model that `train` returns."
             )
         return _learner(self.kind)
 

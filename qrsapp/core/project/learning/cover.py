@@ -7,8 +7,8 @@ import numpy as np
 from qrsapp.core.arrays import Ints
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.learning.results import class_make_up
 from qrsapp.core.project.state import State
-from qrsapp.core.project.summary import class_make_up
 from qrsapp.core.project.values import LearningSet
 from qrsapp.core.recruit import run_recruitment
 
@@ -29,7 +29,7 @@ def measure_cover(state: State, chosen: LearningSet, progress: Progress = SILENT
     """What the set covers, and what a random set of its size does."""
     from qrsapp.core.recruit.reach import measure_reach
 
-    pool = state.rows(state.splits[chosen.split], Role.POOL)
+    pool = chosen.fitted.placeable(state.cases, state.rows(state.splits[chosen.split], Role.POOL))
     own = np.flatnonzero(np.isin(state.measured.key[pool], chosen.keys))
     if not len(own):
         return {}

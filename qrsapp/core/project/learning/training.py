@@ -1,29 +1,30 @@
-"""Making learning sets, models and studies from a project's state. Nothing here writes."""
+"""Training and testing models on a project's state. Nothing here writes."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from qrsapp.core.annotations.labels import key_records
-from qrsapp.core.arrays import Floats, Ints, Mask, Texts
-from qrsapp.core.errors import InputError, StaleModelError, choose
-from qrsapp.core.learn.classifiers import CLASSIFIERS, train_classifier
+from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.arrays import Ints, Mask, Texts
+from qrsapp.core.errors import InputError, StaleModelError
+from qrsapp.core.learn.classifiers import kind_name
+from qrsapp.core.learn.cross_validation import Fold, Recipe, cross_predict, train_on
 from qrsapp.core.learn.evaluation import Evaluation
 from qrsapp.core.learn.predictor import Predictor
-from qrsapp.core.learn.scores import Scores
-from qrsapp.core.learn.splits import TEST_GROUPS, Role
-from qrsapp.core.learn.study import SCALE_CASES, Plan, Run, Trial, run_study
+from qrsapp.core.learn.splits import FOLDS, TEST_GROUPS, Role, draw_folds
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.learning.sets import in_rhythms
+from qrsapp.core.project.splits import named_cases, testable_cases
 from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model, Split, Study
-from qrsapp.core.recruit import METHODS, run_recruitment
+from qrsapp.core.project.values import LearningSet, Model
+from qrsapp.core.recruit import METHODS
 from qrsapp.core.space.cases import thin
-from qrsapp.core.space.disease import built_in_templates
-from qrsapp.core.space.space import FittedSpace
 
-DEFAULT_COUNT = 200
-_STUDY_TEST_CASES = 40_000
+_QUICK_SET = {True: 500, False: 2_000}  # the largest set cross-validated unasked, by whether it read labels
+_CROSS_CASES = 150_000  # most cases that a fold recruits from, and that all folds together test on
 _NONE = np.empty(0, np.int64)
 
 
@@ -35,89 +36,55 @@ class Prediction:
     outside: Mask
 
 
-def recruit_set(
-    state: State,
-    split: Split,
-    fitted: FittedSpace,
-    method: str,
-    count: int | None = None,
-    distance: float | None = None,
-    seed: int = 0,
-    pinned: Ints = _NONE,
-    barred: Ints = _NONE,
-    progress: Progress = SILENT,
-) -> LearningSet:
-    """An unnamed set from the split's pool. `pinned` and `barred` are keys."""
-    reads_labels = choose("method", method, METHODS).reads_labels
-    pool = state.rows(split, Role.POOL)
-    keys = state.measured.key[pool]
-    if not np.isin(pinned, keys).all():
-        raise InputError("A test case, or one that could not be measured, cannot be put in a learning set.")
-    progress.report(0, f"Placing the {state.noun}")
-    X = fitted.coordinates(state.cases, pool, progress.part(0, 0.15))
-    progress.report(0.15, "Recruiting")
-    chosen = run_recruitment(
-        X,
-        count,
-        method=method,
-        labels=state.cases.label[pool] if reads_labels else None,
-        distance=distance,
-        seed=seed,
-        pinned=np.searchsorted(pool, state.measured.rows(pinned)),
-        barred=np.flatnonzero(np.isin(keys, barred)),
-        progress=progress.part(0.15, 1),
-    )
-    settings = (method, seed, count, distance, chosen.note, split.name, state.basis(split))
-    return LearningSet("", *settings, fitted, keys[chosen.rows], pinned, barred)
+def learning_rows(state: State, chosen: LearningSet) -> Ints:
+    """The rows that a model of this set learns from: those of its cases that have a label.
 
-
-def revise_set(
-    state: State, old: LearningSet, more: int, pin: Ints, bar: Ints, progress: Progress = SILENT
-) -> LearningSet:
-    """The set with cases pinned, others barred, and then `more` recruited by its own method."""
-    split = state.splits[old.split]
-    if more < 0:
-        raise InputError("The number of cases to add cannot be negative.")
-    still = state.measured.key[state.rows(split, Role.POOL)]
-    kept = old.keys[~np.isin(old.keys, bar) & np.isin(old.keys, still)]
-    kept = np.concatenate([kept, np.setdiff1d(pin, np.concatenate([kept, bar]))])
-    barred = np.union1d(np.setdiff1d(old.barred, pin), bar)
-    if not len(kept) + more:
-        raise InputError("That would leave the learning set empty.")
-    new = recruit_set(
-        state, split, old.fitted, old.method, len(kept) + more, None, old.seed, kept, barred, progress
-    )
-    pinned = np.setdiff1d(np.union1d(old.pinned, pin), bar)
-    return replace(new, name=old.name, basis=old.basis, pinned=pinned)
+    A set that was chosen without labels only says what to ask. So the answers that reviewers gave elsewhere
+    in its pool, on patients who have few labels, are learned too.
+    """
+    rows, cases = state.rows_of(chosen.keys), state.cases
+    if not METHODS[chosen.method].reads_labels:
+        pool = state.rows(state.splits[chosen.split], Role.POOL)
+        scarce = ~testable_cases(state.labels, state.patients[1], cases.measurable)
+        answered = pool[scarce[pool] & (state.labels.own_origin[pool] == Origin.CONFIRMED)]
+        answered = np.setdiff1d(answered, np.concatenate([rows, state.rows_of(chosen.barred)]))
+        if len(answered):
+            rows = np.concatenate([rows, answered[~in_rhythms(state, answered, chosen.barred_rhythms)]])
+    return chosen.fitted.placeable(cases, rows[cases.label[rows] >= 0])
 
 
 def train_model(
-    state: State, chosen: LearningSet, kind: str, seed: int, progress: Progress = SILENT
+    state: State,
+    chosen: LearningSet,
+    kind: str | Any,
+    seed: int,
+    progress: Progress = SILENT,
+    cross_validate: bool | None = None,
 ) -> Model:
-    """Train on the set's cases as they are labelled now, and test on its split."""
-    choose("classifier", kind, CLASSIFIERS)
-    split, cases = state.splits[chosen.split], state.cases
-    rows = state.measured.rows(chosen.keys)
-    rows = rows[cases.measurable[rows] & (cases.label[rows] >= 0)]
-    if not len(rows):
+    """Train on `learning_rows` as they are labelled now, test on the set's split, and cross-validate.
+
+    Unless `cross_validate` says otherwise, that is done where it is quick and the test was drawn by chance.
+    """
+    name, split, cases = kind_name(kind), state.splits[chosen.split], state.cases
+    if not len(rows := learning_rows(state, chosen)):
         raise InputError(f"None of the {state.noun} in “{chosen.name}” has a label yet. Label them first.")
-    progress.report(0, f"Training on “{chosen.name}”")
-    classifier = train_classifier(
-        kind,
-        chosen.fitted.coordinates(cases, rows),
-        cases.label[rows],
-        pool=chosen.fitted.coordinates(cases, thin(state.rows(split, Role.POOL), SCALE_CASES)),
-        seed=seed,
-        progress=progress.part(0, 0.6),
-    )
-    groups = [state.rows(split, role) for role in TEST_GROUPS.values()]
-    test = np.concatenate(groups)
-    progress.report(0.6, f"Testing “{chosen.name}”")
-    X = chosen.fitted.coordinates(cases, test, progress.part(0.6, 0.7))
-    roles = np.repeat(np.array(list(TEST_GROUPS.values()), np.uint8), [len(group) for group in groups])
-    predicted = classifier.predict(X, progress.part(0.7, 1)).astype(np.int16)
-    return Model(
-        f"{chosen.name} ({kind})",
+    tests = {
+        group: chosen.fitted.placeable(cases, state.rows(split, role)) for group, role in TEST_GROUPS.items()
+    }
+    if cross_validate is None:
+        quick = len(rows) <= _QUICK_SET[METHODS[chosen.method].reads_labels] and not chosen.made_for
+        cross_validate = (quick and split.is_drawn) or not any(map(len, tests.values()))
+    own = progress.part(0, 0.3 if cross_validate else 1)
+    own.report(0, f"Training on “{chosen.name}”")
+    pool = chosen.fitted.placeable(cases, state.rows(split, Role.POOL))
+    classifier = train_on(cases, chosen.fitted, rows, pool, kind, seed, own.part(0, 0.6))
+    own.report(0.6, f"Testing “{chosen.name}”")
+    evaluation = Evaluation.empty(cases.classes)
+    for group, test in tests.items():
+        predicted = classifier.predict(chosen.fitted.coordinates(cases, test, own.quiet()), own.quiet())
+        evaluation = _with_calls(state, evaluation, group, test, predicted)
+    model = Model(
+        f"{chosen.name} ({name})",
         chosen.name,
         chosen.method,
         seed,
@@ -125,8 +92,81 @@ def train_model(
         state.basis(split),
         state.keys(rows),
         Predictor(state.scheme, chosen.fitted, classifier, state.measured.stamp),
-        Evaluation(cases.classes, state.keys(test), roles, state.labels.truth[test], predicted),
+        evaluation,
     )
+    return _cross_validated(state, chosen, model, kind, progress.part(0.3, 1)) if cross_validate else model
+
+
+def _with_calls(state: State, evaluation: Evaluation, group: str, rows: Ints, calls: Ints) -> Evaluation:
+    return evaluation.with_group(
+        group, state.keys(rows), state.labels.truth[rows], calls, state.patients[1][rows]
+    )
+
+
+def _cross_validated(
+    state: State, chosen: LearningSet, model: Model, kind: str | Any, progress: Progress
+) -> Model:
+    """The model with the results of making it again without each fold of the patients.
+
+    Each fold recruits afresh where the pool is labelled. Where only the set is, it learns the set's cases of
+    the other folds. With one patient the folds are of cases.
+    """
+    split, cases, patient = state.splits[chosen.split], state.cases, state.patients[1]
+    roles = state.roles(split)
+    used = (roles != Role.UNUSED) & (split.is_drawn | (roles != Role.NEW))
+    rows = chosen.fitted.placeable(cases, np.flatnonzero(used))
+    candidates, recipe = state.rows_of(model.keys), Recipe(chosen.fitted, kind, model.seed)
+    labelled = rows[cases.label[rows] >= 0]
+    if METHODS[chosen.method].reads_labels or len(labelled) > 0.9 * len(rows):
+        candidates = np.setdiff1d(labelled, state.rows_of(chosen.barred))
+        candidates = thin(candidates[~in_rhythms(state, candidates, chosen.barred_rhythms)], _CROSS_CASES)
+        recipe = replace(recipe, method=chosen.method, count=len(model.keys), method_seed=chosen.seed)
+    accepted = (state.labels.own_origin[candidates] == Origin.ACCEPTED).any()
+    test = thin(rows[state.scorable[rows] if accepted else state.labels.truth[rows] >= 0], _CROSS_CASES)
+    if len(test) < 2 * FOLDS:
+        return model
+    unit = patient if np.ptp(patient[test]) else np.arange(state.count)
+    fold_of_unit = np.full(unit.max() + 1, -1)
+    fold_of_unit[unit[test]] = draw_folds(unit[test], state.labels.truth[test], FOLDS, split.seed)
+    fold = fold_of_unit[unit]
+    folds = [
+        Fold(rows[fold[rows] != number], candidates[fold[candidates] != number], test[fold[test] == number])
+        for number in np.unique(fold[test])
+    ]
+    if not (folds := [each for each in folds if len(each.candidates)]):
+        return model
+    progress.report(0, f"Cross-validating “{chosen.name}”")
+    calls = np.concatenate(cross_predict(cases, recipe, folds, progress))
+    tested = np.concatenate([each.test for each in folds])
+    order = np.argsort(tested)
+    evaluation = _with_calls(state, model.evaluation, "cross", tested[order], calls[order])
+    return replace(model, evaluation=evaluation, folds=len(folds), recruited_in_folds=bool(recipe.method))
+
+
+def tested_elsewhere(state: State, model: Model, names: Sequence[str], progress: Progress = SILENT) -> Model:
+    """The model with its results on other records, by default on all labelled ones outside its split.
+
+    A patient who was in the pool, or a case that was learned, is never tested on.
+    """
+    if not state.serves(model.predictor):
+        raise StaleModelError(model.name)
+    patient = state.patients[1]
+    roles = np.zeros(state.count, np.uint8) if model.imported else state.roles(state.splits[model.split])
+    chosen = roles == Role.UNUSED
+    if names:
+        chosen = named_cases(names, state.records, state.record_positions, state.patients)
+    truth = model.predictor.scheme.codes(state.labels.own)
+    known = np.isin(patient, patient[roles == Role.POOL], kind="table")
+    true = (state.labels.own_origin != Origin.ACCEPTED) & ~state.taught & (truth >= 0)
+    if not len(rows := model.fitted.placeable(state.cases, np.flatnonzero(chosen & ~known & true))):
+        raise InputError(
+            f"There are no labelled {state.noun} of patients outside the pool of “{model.name}” among "
+            f"{'those named' if names else 'the other records'}. Import another database first."
+        )
+    progress.report(0, f"Testing “{model.name}”")
+    calls = model.classifier.predict(model.fitted.coordinates(state.cases, rows, progress.quiet()), progress)
+    evaluation = model.evaluation.with_group("other", state.keys(rows), truth[rows], calls, patient[rows])
+    return replace(model, evaluation=evaluation)
 
 
 def predict(state: State, model: Model, rows: Ints, progress: Progress = SILENT) -> Prediction:
@@ -147,60 +187,3 @@ def nearest_examples(state: State, model: Model, row: int, count: int) -> Ints:
         return _NONE
     x = model.fitted.coordinates(state.cases, np.array([row]))[0]
     return state.rows_of(model.keys[model.classifier.nearest(x, count)])
-
-
-def errors_in(state: State, model: Model, record: str) -> Ints:
-    """The rows of a record's test cases that a model got wrong."""
-    tested = model.evaluation
-    wrong = tested.test_keys[tested.truth != tested.predicted]
-    return state.rows_of(wrong[key_records(wrong) == state.record(record).id])
-
-
-def scores_by_record(state: State, model: Model) -> list[tuple[str, str, Scores]]:
-    """Record name, test group and scores, the record with the largest share of errors first."""
-    found = []
-    for group, role in TEST_GROUPS.items():
-        positions = np.flatnonzero(model.evaluation.test_roles == role)
-        ids = key_records(model.evaluation.test_keys[positions])  # rising, as the rows were
-        for record in state.records:
-            mine = positions[slice(*np.searchsorted(ids, [record.id, record.id + 1]))]
-            if len(mine):
-                found.append(
-                    (
-                        record.name,
-                        group,
-                        Scores.compare(
-                            model.classes, model.evaluation.truth[mine], model.evaluation.predicted[mine]
-                        ),
-                    )
-                )
-    return sorted(found, key=lambda entry: -entry[2].errors / entry[2].tested.sum())
-
-
-def conduct_study(
-    state: State, name: str, plan: Plan, split: Split, keep: Callable[[Study], None], progress: Progress
-) -> None:
-    """Hand the study so far to `keep` after each run."""
-    pool = state.rows(split, Role.POOL)
-    labelled = pool[state.cases.label[pool] >= 0]
-    tests = {group: thin(state.rows(split, role), _STUDY_TEST_CASES) for group, role in TEST_GROUPS.items()}
-    if not len(labelled) or not any(map(len, tests.values())):
-        raise InputError(f"A study needs labelled {state.noun}, both to learn from and to test on.")
-    classes = state.cases.classes
-    planned = len(plan.steps(len(labelled))) * len(plan.spaces)
-    study = Study(name, plan, planned, classes, split.name, state.basis(split))
-
-    def add(run: Run) -> None:
-        nonlocal study
-        keep(study := replace(study, runs=(*study.runs, run)))
-
-    spaces = replace(state, templates=built_in_templates()) if plan.is_experiment else state
-    for number, fitted in enumerate([spaces.fit(space, pool) for space in plan.spaces]):
-        part = progress.part(number / len(plan.spaces), (number + 1) / len(plan.spaces))
-        part.report(0, f"Placing the {state.noun}")
-
-        def placed(rows: Ints, fitted: FittedSpace = fitted) -> tuple[Floats, Ints]:
-            return fitted.coordinates(state.cases, rows, progress.quiet()), state.cases.label[rows]
-
-        trial = Trial(fitted.space.name, classes, *placed(labelled), {g: placed(r) for g, r in tests.items()})
-        run_study(plan, trial, add, part)

@@ -42,7 +42,8 @@ def settle(store: Store, state: State) -> None:
     for (kind, name), made in state.made.items():
         if made.basis == format_2.CURRENT:
             settings = store.shelf(kind)[name].settings
-            store.put(kind, name, settings | {"basis": state.basis(state.splits[made.split])})
+            basis = state.basis(state.splits[made.split], made.reads_labels)
+            store.put(kind, name, settings | {"basis": basis})
 
 
 def _copy_name(path: Path, version: int) -> Path:
