@@ -59,7 +59,7 @@ def test_a_table_with_named_columns(qrsapp, cancer):
         "benign": 357,
         "malignant": 212,
     }
-    assert len(qrsapp("study t.qrsproj --sizes 20 --seeds 1 --no-reference")["runs"]) == 3
+    assert len(qrsapp("study t.qrsproj --sizes 20 --seeds 1 --no-reference")["runs"]) == 3 * 4
 
 
 @pytest.mark.parametrize(

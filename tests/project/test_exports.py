@@ -32,7 +32,9 @@ def test_a_set_with_its_test_set_as_npz(project, tmp_path):
         assert {"y", "record", "sample"} <= set(arrays)
         assert not set(arrays["record"]) & set(arrays["record_test_new"])
         X = np.vstack([arrays["X_test_known"], arrays["X_test_new"]])
-    np.testing.assert_array_equal(model.classifier.predict(X), model.evaluation.predicted[model.evaluation.test_roles <= 3])
+    np.testing.assert_array_equal(
+        model.classifier.predict(X), model.evaluation.predicted[model.evaluation.test_roles <= 3]
+    )
     text = (tmp_path / "set.npz.manifest.json").read_text()
     manifest = json.loads(text)
     assert (manifest["method"], manifest["seed"], manifest["space"]["name"]) == ("coverage", 0, "full")
