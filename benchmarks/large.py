@@ -1,4 +1,4 @@
-"""Inputs of four sizes for the speed benchmarks, built once from mitdb with varied rate, gain and noise."""
+"""Inputs of several sizes for the speed benchmarks, built once from mitdb with varied rate, gain and noise."""
 
 import tempfile
 from pathlib import Path
@@ -61,6 +61,13 @@ def build(size, folder):
             ["II", "V1", "V5"],
             (([*two, two[0] - two[1]] * np.ones(1), *rest) for two, *rest in parts),
         )
+    elif size == "5000 strips":
+        for first in range(0, 5_000, 125):
+            leads, sample, symbol = varied(sources[first // 125], 250, rng)
+            for number, start in enumerate(range(0, 125 * 2_500, 2_500), first):
+                own = (sample >= start) & (sample < start + 2_500)
+                part = leads[:, start : start + 2_500], sample[own] - start, symbol[own]
+                write(folder / f"s{number:04}", 250, ["II", "V1"], [part])
     else:
         for number in range(441):
             fs = int(rng.choice([128, 200, 250, 360]))
@@ -68,7 +75,7 @@ def build(size, folder):
 
 
 def records(size):
-    """The folder of "10 s", "mitdb", "24 h" or "million"."""
+    """The folder of "10 s", "mitdb", "24 h", "5000 strips" or "million"."""
     if size == "mitdb":
         return data_folder() / "mitdb"
     folder = WORK / size.replace(" ", "")
