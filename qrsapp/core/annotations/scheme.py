@@ -40,6 +40,8 @@ class Scheme:
         for each in self.classes:
             if not (each.name.strip() and each.symbols):
                 raise InputError("Every class needs a name and at least one symbol.")
+            if len(each.key) > 1 or not (each.key.isalnum() or not each.key):
+                raise InputError(f"The key of “{each.name}” must be one letter or digit.")
             if each.key.upper() in (ARTEFACT_KEY, SKIP_KEY):
                 raise InputError(f"The keys {ARTEFACT_KEY} and {SKIP_KEY} mark an artefact and skip a case.")
         for what, values in (

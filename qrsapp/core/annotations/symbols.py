@@ -11,6 +11,10 @@ FIVE_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ?"}
 BEAT_SYMBOLS = "".join(FOUR_CLASSES.values())
 CLASS_NAMES = {"N": "Normal", "S": "Supraventricular", "V": "Ventricular", "F": "Fusion", "Q": "Undetermined"}
 SYMBOL_NAMES = {
+    "N": "Normal",
+    "S": "Supraventricular premature",
+    "V": "Ventricular premature",
+    "Q": "Unclassifiable",
     "L": "Left bundle branch block",
     "R": "Right bundle branch block",
     "B": "Bundle branch block",

@@ -10,6 +10,7 @@ import numpy as np
 from qrsapp.core.annotations.labels import Label, Layer, history, labels_in_force
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL, Scheme
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.ecg.analysis import first_guess
 from qrsapp.core.project.columns import Measured
@@ -99,6 +100,18 @@ class Labels:
         """The annotators of files and the reviewers who have given a label of their own."""
         people = (Origin.FILE, Origin.CONFIRMED)
         return tuple({x.author: None for each in self.layers.values() for x in each if x.origin in people})
+
+    @property
+    def reviewers(self) -> list[str]:
+        """Those of the `authors` who have labelled in qrsapp."""
+        return sorted(
+            {x.author for each in self.layers.values() for x in each if x.origin == Origin.CONFIRMED}
+        )
+
+    def symbol_counts(self) -> dict[str, int]:
+        """How many cases have each symbol in force, suggestions and artefacts aside."""
+        symbols, counts = np.unique(self.own[(self.own != "") & (self.own != ARTEFACT)], return_counts=True)
+        return dict(zip(symbols.tolist(), counts.tolist(), strict=True))
 
     def of_class(self, name: str) -> Mask:
         """The cases on show as a class or, failing that, with a symbol such as the artefact's."""

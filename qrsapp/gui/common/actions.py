@@ -22,6 +22,7 @@ class Need(Enum):
     BEAT = "Choose a beat first."
     SIGNAL = "The recording is not available."
     EPISODE = "Choose an episode first."
+    FINDINGS = "The findings are listed in Review, unless you are labelling blind."
     SELECTION = "Select some beats first."
     SET = "Recruit a learning set first."
     MODEL = "Train a model first."
@@ -43,10 +44,14 @@ class Entry(NamedTuple):
 
 _PROJECT, _CASES = (Need.PROJECT,), (Need.PROJECT, Need.CASES)
 _ECG = (*_CASES, Need.ECG)
+_FINDINGS = (*_CASES, Need.ECG, Need.FINDINGS)
 _STEP = (*_CASES, Need.SHOWN, Need.BEAT)
 _BEAT = (*_ECG, Need.SHOWN, Need.BEAT)
 _STRIP = (*_ECG, Need.SHOWN, Need.SIGNAL)
 _EPISODE = (*_ECG, Need.SHOWN, Need.EPISODE)
+
+
+LABELLING = _STEP
 
 
 class Act(Enum):
@@ -90,16 +95,19 @@ class Act(Enum):
     PATIENT = Entry("-&Edit", "&Patient and medication…", "", _ECG, "account-edit-outline")
     RENAME_RECORD = Entry("&Edit", "Rename this record…", "", _CASES)
     REMOVE_RECORD = Entry("&Edit", "Remove this record…", "", _CASES)
-    FIVE_CLASSES = Entry("&Edit", "Keep fusion beats as a class of their own", "", _ECG, checkable=True)
+    SCHEME = Entry("&Edit", "&Classes…", "", _ECG)
     LOG = Entry("&Edit", "Edit &log…", "", _PROJECT)
 
-    PAGE_SPACE = Entry("&View", "&Case space", "Ctrl+1", _CASES)
-    PAGE_REVIEW = Entry("&View", "&Review", "Ctrl+2", _CASES)
+    SWITCH_WORKPLACE = Entry("&View", "Switch between Review and Learn", "Ctrl+Tab", _CASES)
+    PAGE_ECG = Entry("-&View", "&ECG", "Ctrl+8", _ECG)
+    PAGE_REVIEW = Entry("&View", "&Questions", "Ctrl+2", _CASES)
     PAGE_GALLERY = Entry("&View", "&Gallery", "Ctrl+3", _CASES)
+    PAGE_REVIEWERS = Entry("&View", "&Reviewers", "Ctrl+0", _CASES)
+    PAGE_SPACE = Entry("-&View", "&Case space", "Ctrl+1", _CASES)
     PAGE_SETS = Entry("&View", "&Learning sets", "Ctrl+4", _CASES)
     PAGE_RESULTS = Entry("&View", "&Training", "Ctrl+5", _CASES)
     PAGE_STUDIES = Entry("&View", "&Studies", "Ctrl+6", _CASES)
-    PAGE_EDITOR = Entry("&View", "Space &editor", "Ctrl+7", _CASES)
+    PAGE_EDITOR = Entry("&View", "Sp&ace editor", "Ctrl+7", _CASES)
     ZOOM_IN = Entry("-&View", "Faster paper", "+; =", _STRIP)
     ZOOM_OUT = Entry("&View", "Slower paper", "-", _STRIP)
     CALIPERS = Entry("&View", "Cali&pers", "C", _STRIP, "ruler", checkable=True)
@@ -122,6 +130,8 @@ class Act(Enum):
     START = Entry("&Go", "Start of the record", "Home", _STEP)
     END = Entry("&Go", "End of the record", "End", _STEP)
     GO_TO_TIME = Entry("&Go", "Go to &time…", "Ctrl+G", _STRIP, "clock-outline")
+    NEXT_FINDING = Entry("-&Go", "Next finding", ".; F3", _FINDINGS, "chevron-down")
+    PREVIOUS_FINDING = Entry("&Go", "Previous finding", ",; Shift+F3", _FINDINGS, "chevron-up")
     NEXT_SELECTED = Entry("-&Go", "Next selected beat", "]", (*_STEP, Need.SELECTION))
     PREVIOUS_SELECTED = Entry("&Go", "Previous selected beat", "[", (*_STEP, Need.SELECTION))
     NEXT_RECORD = Entry("-&Go", "Next record", "Ctrl+PgDown", _CASES)
@@ -135,6 +145,8 @@ class Act(Enum):
     ACCEPT = Entry(
         "&Review", "&Accept the suggestions", "Ctrl+Return", (*_ECG, Need.SUGGESTIONS), "check-all"
     )
+    REVIEWER = Entry("-&Review", "Re&viewer’s name, and blindness…", "", _CASES, "account-outline")
+    MERGE = Entry("&Review", "&Merge another reviewer’s labels…", "", _CASES)
     ALIKE = Entry("-&Review", "Find beats &like this one", "L", _BEAT, "magnify")
     CONTRADICTED = Entry("&Review", "Find labels that their &neighbours contradict", "", _CASES)
 
@@ -182,6 +194,7 @@ class Actions(QObject):
         self._actions: dict[Act, QAction] = {}
         self._handlers: dict[Act, Callable[[], object]] = {}
         self._lasting: set[Act] = set()
+        self.needs_met: Callable[[], set[Need]] = set
         self.class_menus: dict[ClassMenu, QMenu] = {}
         menus: dict[str, QMenu] = {}
         for act in Act:
@@ -199,7 +212,7 @@ class Actions(QObject):
             action.setShortcuts(act.shortcuts)
             action.setCheckable(act.value.checkable)
             action.setIconVisibleInMenu(False)
-            action.triggered.connect(lambda _=False, act=act: self._handlers[act]())
+            action.triggered.connect(lambda _=False, act=act: self._run(act))
             menus[path].setToolTipsVisible(True)
 
     def __getitem__(self, act: Act) -> QAction:
@@ -209,9 +222,18 @@ class Actions(QObject):
         self._handlers |= handlers
         self._lasting |= set(handlers) if lasting else set()
 
+    def handler(self, act: Act) -> Callable[[], object]:
+        """What an action does at present."""
+        return self._handlers[act]
+
+    def allows(self, needs: tuple[Need, ...]) -> bool:
+        """Whether some needs are met this instant. A key can come before `enable` has caught up."""
+        return not needs or self.needs_met().issuperset(needs)
+
     def forget_handlers(self) -> None:
         """Let go of those that belong to a project, so that its memory can be freed."""
         self._handlers = {act: self._handlers[act] for act in self._lasting}
+        self.needs_met = set
         self.clear_classes(set())
 
     def clear_classes(self, keys: set[str]) -> None:
@@ -230,7 +252,7 @@ class Actions(QObject):
         """Enable the actions whose needs are met. Each of the others says why it is not."""
         for menu in self.class_menus.values():
             for each in (menu.menuAction(), *menu.actions()):
-                each.setEnabled(met.issuperset(_STEP))
+                each.setEnabled(met.issuperset(LABELLING))
         for act, action in self._actions.items():
             reason = next((need.value for need in act.value.needs if need not in met), "")
             if action.isEnabled() == bool(reason) or action.statusTip() != reason or not action.data():
@@ -240,3 +262,7 @@ class Actions(QObject):
                 action.setToolTip(
                     tip(reason or (f"{act.title} ({act.keys_text})" if act.shortcuts else act.title))
                 )
+
+    def _run(self, act: Act) -> None:
+        if self.allows(act.value.needs):
+            self._handlers[act]()

@@ -20,6 +20,7 @@ from qrsapp.gui.common.widgets import CENTRE
 
 _WAVE_X = (WAVE_MS - WAVE_MS[0]) / np.ptp(WAVE_MS)
 _LEAST_UV = 600
+_TWO_LEADS_PIXELS = 64
 
 
 def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -117,6 +118,16 @@ def draw_waves(
         polyline(painter, x, y)
 
 
+def draw_leads(
+    painter: QPainter, box: QRectF, waves: Ints | Floats, pens: Sequence[QPen], span: tuple[float, float]
+) -> None:
+    """Waveforms (beat, lead, time), the second lead under the first if there is one and room for it."""
+    leads = 2 if waves[:, 1].any() and box.height() > _TWO_LEADS_PIXELS else 1
+    for lead in range(leads):
+        part = QRectF(box.left(), box.top() + lead * box.height() / leads, box.width(), box.height() / leads)
+        draw_waves(painter, part, waves[:, lead], pens, span)
+
+
 def thumbnail(
     painter: QPainter,
     box: QRectF,
@@ -126,7 +137,7 @@ def thumbnail(
     caption: str,
     span: tuple[float, float] | None = None,
 ) -> None:
-    """A case's first lead under its class letter and a caption. For a table's case, a step a parameter."""
+    """A case's waveform under its class letter and a caption. For a table's case, a step a parameter."""
     colours, waves = theme.colours(), state.cases.waves
     case_chip(painter, box.topLeft() + QPointF(12, 12), labels, row, colours)
     heading = QRectF(box.left() + 24, box.top() + 3, box.width() - 29, 18)
@@ -143,7 +154,7 @@ def thumbnail(
     if not state.cases.measurable[row]:
         text(painter, body, "Not measurable", colours.muted)
     elif waves is not None:
-        draw_waves(painter, body, waves[row, :1], [line], span or wave_range(waves[row, :1]))
+        draw_leads(painter, body, waves[row, None], [line], span or wave_range(waves[row]))
     else:
         levels = np.repeat(state.profile(row), 2)
         painter.setPen(line)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 from qrsapp.core.annotations.scheme import ARTEFACT_KEY, CaseClass, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.gui.common import drawing, theme
-from qrsapp.gui.common.actions import Actions, ClassMenu
+from qrsapp.gui.common.actions import LABELLING, Actions, ClassMenu
 from qrsapp.gui.common.widgets import tip, tool
 
 _ARTEFACT = CaseClass(ARTEFACT, "Artefact", ARTEFACT_KEY, -1, (ARTEFACT,))
@@ -54,7 +54,8 @@ class ClassActions(QObject):
         return action
 
     def _label(self, symbol: str, *_: object) -> None:
-        self.labelled.emit(symbol)
+        if self._acts.allows(LABELLING):
+            self.labelled.emit(symbol)
 
     def _step(self, name: str, forward: bool, *_: object) -> None:
         self.stepped.emit(name, forward)

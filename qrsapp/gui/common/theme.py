@@ -24,6 +24,8 @@ class Colours:
     on_accent: str
     tint: str
     warning: str
+    danger: str
+    good: str
     paper: str
     fine_grid: str
     grid: str
@@ -43,13 +45,13 @@ class Colours:
 LIGHT = Colours(
     window="#f1f3f6", surface="#ffffff", text="#1c2330", muted="#5b6576", faint="#98a1af", line="#dfe3e9",
     edge="#c2c9d4", accent="#3452c4", on_accent="#ffffff", tint="#e5eafb", warning="#9a5b00",
-    paper="#fffcfb", fine_grid="#fbe7e4", grid="#f1bdb6",
+    danger="#b3261e", good="#1b7a43", paper="#fffcfb", fine_grid="#fbe7e4", grid="#f1bdb6",
     series=("#0072b2", "#d55e00", "#009368", "#b8569a", "#b98300", "#3ba3dc", "#6b5fc7", "#59606b"),
 )  # fmt: skip
 DARK = Colours(
     window="#14171d", surface="#1d222b", text="#e6eaf1", muted="#a0aabb", faint="#6b7585", line="#2d3441",
     edge="#434c5c", accent="#8ca6ff", on_accent="#10152a", tint="#2b3552", warning="#f0b656",
-    paper="#1a1d24", fine_grid="#26252c", grid="#45353b",
+    danger="#ff8a80", good="#5fd08d", paper="#1a1d24", fine_grid="#26252c", grid="#45353b",
     series=("#56b4e9", "#ff8a4c", "#2fc99b", "#e696c8", "#f0d442", "#3f83d6", "#a79cf5", "#b9c0cb"),
 )  # fmt: skip
 _current = LIGHT

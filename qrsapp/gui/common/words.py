@@ -54,6 +54,11 @@ def class_title(scheme: Scheme, name: str) -> str:
     return "Artefact" if name == ARTEFACT else SYMBOL_NAMES.get(name, name or "Not labelled")
 
 
+def symbol_title(scheme: Scheme, symbol: str) -> str:
+    """The title of a symbol's class or, if it is in none, of the symbol."""
+    return class_title(scheme, str(scheme.names_of(scheme.codes(np.array([symbol])))[0]) or symbol)
+
+
 def case_class(labels: Labels, row: int) -> str:
     """The class on show or, for a case in no class, its symbol."""
     code = labels.shown[row]

@@ -38,6 +38,11 @@ class Sight(NamedTuple):
     blind: str = ""
     suggestions: bool = True
 
+    @property
+    def hides_findings(self) -> bool:
+        """Whether findings and models' opinions would give away a label that is hidden."""
+        return bool(self.blind) or not self.suggestions
+
 
 class Workspace(QObject):
     """`state` is the project's state as the views last heard of it. All rows here are its rows."""
@@ -50,6 +55,7 @@ class Workspace(QObject):
     current_changed = Signal()
     time_chosen = Signal(int)  # a sample of the record on show, which the ECG is to bring into view
     selection_changed = Signal()
+    decision_asked = Signal(object)  # rows on which reviewers differ, for a deciding answer
     said = Signal(str)
 
     def __init__(self, project: Project, jobs: Jobs, parent: QObject) -> None:
@@ -61,6 +67,7 @@ class Workspace(QObject):
         self.episode: Episode | None = None  # the current one, of the record on show
         self._keep_selection(NO_ROWS)
         self.selection_title = ""
+        self.selected_by_shape = False
         self.labels_selection = False  # whether a label goes to the selection, or to the current beat
         self.recording: Recording | None = None
         self.reach: Floats = np.empty((0, 2))  # of the recording's leads
@@ -151,13 +158,27 @@ class Workspace(QObject):
         else:
             self.said.emit(f"There is no {'later' if forward else 'earlier'} one.")
 
-    def select(self, rows: Ints, title: str = "", visit: bool = False) -> None:
-        """Make `rows` the selection. With `visit`, the first becomes the current beat."""
+    def step_selected(self, forward: bool) -> None:
+        """Go to the next case of the selection, in its own order, such as that of recruitment."""
+        if not len(places := np.flatnonzero(self.selection == self.current)):
+            self.step(forward, self.selected)
+        elif 0 <= (place := places[0] + (1 if forward else -1)) < len(self.selection):
+            self.go_to(int(self.selection[place]))
+            self.said.emit(f"{place + 1:,} of the {len(self.selection):,} selected")
+        else:
+            self.said.emit(f"This is the {'last' if forward else 'first'} of the selection.")
+
+    def select(self, rows: Ints, title: str = "", visit: bool = False, by_shape: bool = False) -> None:
+        """Make `rows` the selection. With `visit`, the first becomes the current beat.
+
+        A selection that is visited is to be walked through, so a label goes to the current beat alone, unless
+        the beats were chosen `by_shape`.
+        """
         if visit and len(rows):
             self.go_to(int(rows[0]))
         self._keep_selection(rows)
-        self.selection_title = title
-        self.labels_selection = len(rows) > 0
+        self.selection_title, self.selected_by_shape = title, by_shape
+        self.labels_selection = len(rows) > 0 and (by_shape or not visit)
         self.selection_changed.emit()
 
     def click(self, row: int, order: Ints, modifiers: Qt.KeyboardModifier) -> None:
@@ -173,7 +194,8 @@ class Workspace(QObject):
         self.select(np.setxor1d(self.selection, [self.current]))
 
     def relabel(self, label: str) -> None:
-        self.edit_rows(self.targets, lambda rows, _: self.project.relabel(rows, label))
+        """Label the current case."""
+        self.edit_rows(np.array([self.current]), lambda rows, _: self.project.relabel(rows, label))
 
     def edit_beat(self, sample: int, change: Callable[[Progress], object]) -> None:
         """Add or move a beat of this record, and then go to it."""
@@ -186,18 +208,7 @@ class Workspace(QObject):
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""
         keys = self.state.keys(rows)
-
-        def work(progress: Progress) -> str:
-            before = self.project.state
-            change(before.rows_of(keys), progress)
-            after = self.project.state
-            return (
-                ""
-                if after.labels_seen() is before.labels_seen()
-                else f"Done: {after.undo_text}. Ctrl+Z undoes it."
-            )
-
-        self.edit(work, self.said.emit)
+        self.edit(lambda progress: change(self.project.state.rows_of(keys), progress))
 
     def sync(self) -> None:
         """Catch up with the project, and tell the views which parts have changed."""
@@ -215,6 +226,8 @@ class Workspace(QObject):
             self.selection_changed.emit()
         if relabelled or old.records is not new.records or old.stated is not new.stated:
             self.labels_changed.emit()
+        if (old.undo_text, old.redo_text) != (new.undo_text, new.redo_text):
+            self.said.emit(f"{new.undo_text}. Ctrl+Z undoes it." if new.undo_text else "")
         if (old.templates, old.saved_spaces) != (new.templates, new.saved_spaces):
             self.spaces_changed.emit()
         if (old.sets, old.models, old.studies) != (new.sets, new.models, new.studies):

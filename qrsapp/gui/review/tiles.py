@@ -24,6 +24,7 @@ class TileGrid(QAbstractScrollArea):
     """Draws only the tiles in sight, so their number does not matter. The arrow keys walk through them."""
 
     chosen = Signal(int, object)  # the tile, and the keys held
+    opened = Signal()  # the current tile, by a double-click
 
     def __init__(self, paint: Callable[[QPainter, QRectF, int], None]) -> None:
         super().__init__()
@@ -71,6 +72,9 @@ class TileGrid(QAbstractScrollArea):
         tile = down * self._across + int(event.position().x() * self._across / self.viewport().width())
         if tile < self.count:
             self.chosen.emit(tile, event.modifiers())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.opened.emit()
 
     def event(self, event: QEvent) -> bool:
         if (

@@ -8,22 +8,28 @@ from PySide6.QtWidgets import QWidget
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.edits import told_by_timing
 from qrsapp.core.project.learning.training import Prediction, predict
 from qrsapp.gui.common import housekeeping, words
 from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.messages import ask
 from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 from qrsapp.gui.shell.dialogs.record_settings import MEDICATION, PatientDialog, show_log
 
+_FEW = 5  # cases, which one key changes without a question
+
 
 class Editor:
+    """Gives those actions their handlers."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, acts: Actions) -> None:
         self._parent, self._workspace, project = parent, workspace, workspace.project
         acts.handle(
             {
                 Act.NEXT_BEAT: lambda: workspace.step(True),
                 Act.PREVIOUS_BEAT: lambda: workspace.step(False),
-                Act.NEXT_SELECTED: lambda: workspace.step(True, workspace.selected),
-                Act.PREVIOUS_SELECTED: lambda: workspace.step(False, workspace.selected),
+                Act.NEXT_SELECTED: lambda: workspace.step_selected(True),
+                Act.PREVIOUS_SELECTED: lambda: workspace.step_selected(False),
                 Act.START: lambda: workspace.go_to(workspace.span.start),
                 Act.END: lambda: workspace.go_to(workspace.span.stop - 1),
                 Act.NEXT_RECORD: lambda: workspace.show_record(
@@ -36,7 +42,7 @@ class Editor:
                 Act.OUTSIDE: self._select_outside,
                 Act.UNDO: lambda: self._step_history(undo=True),
                 Act.REDO: lambda: self._step_history(undo=False),
-                Act.DELETE: lambda: workspace.edit_rows(workspace.targets, project.delete_beats),
+                Act.DELETE: self._delete,
                 Act.DELETE_ARTEFACTS: self._delete_artefacts,
                 Act.ACCEPT: lambda: workspace.edit(
                     partial(lambda name, _: project.accept(name), self._record)
@@ -46,10 +52,33 @@ class Editor:
                 Act.PATIENT: self._set_patient,
                 Act.RENAME_RECORD: lambda: housekeeping.rename(parent, workspace, "record", self._record),
                 Act.REMOVE_RECORD: lambda: housekeeping.remove(parent, workspace, "record", self._record),
-                Act.FIVE_CLASSES: self._switch_classes,
                 Act.LOG: lambda: workspace.edit(lambda _: project.log(), partial(show_log, parent)),
             }
         )
+
+    def relabel(self, symbol: str) -> None:
+        """Label the current case or the selection. Many at once take a confirmation."""
+        workspace, rows = self._workspace, self._workspace.targets
+        by_shape = workspace.selected_by_shape and len(rows) > 1
+        spared = int(told_by_timing(workspace.labels, rows, symbol).sum()) if by_shape else 0
+        title = words.symbol_title(workspace.state.scheme.for_review, symbol)
+        heading = f"Label {words.counted(len(rows) - spared, workspace.state.noun)} as {title}?"
+        text = "They will count as confirmed by you."
+        if spared:
+            text += (
+                f" The {spared:,} supraventricular beats among them stay so: shape says nothing of timing."
+            )
+        keys = workspace.state.keys(rows)
+        if len(rows) <= _FEW or ask(self._parent, heading, text, "Label them all"):
+            relabel = workspace.project.relabel
+            workspace.edit_rows(
+                workspace.state.rows_of(keys), lambda found, _: relabel(found, symbol, by_shape)
+            )
+
+    def _delete(self) -> None:
+        workspace, keys = self._workspace, self._workspace.state.keys(self._workspace.targets)
+        if len(keys) <= _FEW or ask(self._parent, f"Delete {len(keys):,} beats?", "", "Delete them all"):
+            workspace.edit_rows(workspace.state.rows_of(keys), workspace.project.delete_beats)
 
     @property
     def _record(self) -> str:
@@ -109,7 +138,3 @@ class Editor:
             if dialog.moved:
                 workspace.edit(lambda _: workspace.project.set_patient(record.name, same_as))
             workspace.edit(lambda _: workspace.project.set_beta_blocker(record.name, takes))
-
-    def _switch_classes(self) -> None:
-        apart = "F" not in self._workspace.state.scheme.names
-        self._workspace.edit(lambda _: self._workspace.project.keep_fusion_apart(apart))

@@ -1,60 +1,48 @@
 """The current beat: its label and where that came from, what a model makes of it, and its figures."""
 
 from functools import partial
-from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import (
-    QHeaderView,
     QLabel,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTreeWidget,
-    QTreeWidgetItem,
 )
 
-from qrsapp.core.annotations.origin import ORIGIN_TITLES
+from qrsapp.core.annotations.origin import ORIGIN_TITLES, Origin
 from qrsapp.core.annotations.symbols import SYMBOL_NAMES
 from qrsapp.core.arrays import Ints
-from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.beat_facts import beat_facts
 from qrsapp.core.project.learning.training import Prediction, nearest_examples, predict
 from qrsapp.core.project.state import State
-from qrsapp.core.space.cases import Parameter
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.labelling import ClassActions, LabelButtons
+from qrsapp.gui.common.lists import Figures
 from qrsapp.gui.common.messages import ask_name
 from qrsapp.gui.common.panel import Panel
-from qrsapp.gui.common.widgets import RIGHT, Choice, Switch, block, column, holder, label, row, tip, tool
+from qrsapp.gui.common.widgets import (
+    Choice,
+    Switch,
+    column,
+    holder,
+    icon_button,
+    label,
+    row,
+    tool,
+)
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.tiles import Neighbours
+from qrsapp.gui.shell.measurements import Measurements
 
-Line = tuple[str, str, list["Line"]]
-_DISEASES = "Research scores, not diagnoses"
-_LEADING = 3
+_ON_TIME_PCT = 10
 _NEW_CLASS = " "  # no class can have this name
 
 
-class _Wrapping(QStyledItemDelegate):
-    """Gives a title that is too long for its column a second line."""
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        tree = cast(QTreeWidget, self.parent())
-        depth = 1 + index.parent().isValid() + index.parent().parent().isValid()
-        room = tree.columnWidth(0) - depth * tree.indentation() - 8
-        long = (
-            depth > 1
-            and index.column() == 0
-            and tree.fontMetrics().horizontalAdvance(index.data() or "") > room
-        )
-        return QSize(0, (1 + long) * tree.fontMetrics().height() + 4)
-
-
 class Inspector(Panel):
+    """A few figures in a clinician's words, with every parameter folded away beneath them."""
+
     def __init__(self, workspace: Workspace, acts: Actions, classes: ClassActions) -> None:
         super().__init__(
             workspace,
@@ -68,49 +56,43 @@ class Inspector(Panel):
         self._chip, self.title = QLabel(), label(role="heading")
         self.place, self.origin = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.target = Switch({"beat": "This beat", "selection": "Selection"})
-        self._letters = LabelButtons(classes, 7)
+        self.letters, self._labelled = LabelButtons(classes, 7), classes.labelled
         self.classes = Choice(characters=8, hint="Give a label")
         self.opinion, self.doubt = label(wrap=True), label(role="warning", wrap=True)
         self.neighbours = Neighbours(workspace)
         self._model = holder(column(self.opinion, self.doubt, self.neighbours, spacing=3))
-        self.tree = QTreeWidget(columnCount=2)
-        self.tree.setHeaderHidden(True)
-        self.tree.setIndentation(9)
-        self.tree.setFont(theme.font(11))
-        self.tree.setWordWrap(True)
-        self.tree.setItemDelegate(_Wrapping(self.tree))
-        self.tree.setAccessibleName("Parameters")
-        self.tree.header().setStretchLastSection(False)
-        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.tree.setColumnWidth(1, 78)
-        self._open = {_DISEASES, PARAMETERS[0].group, "Rhythm", "Parameters"}
+        self.figures, self.measurements = Figures(), Measurements()
+        self.more = icon_button("chevron-right", "Show every parameter", self._unfold, "All measurements")
+        self._pinning = holder(row(tool(acts[Act.PIN]), tool(acts[Act.BAR]), spacing=0))
+        self._aiming = holder(row(self.target, None, tool(acts[Act.SELECT_NONE]), spacing=0))
+        self._unfolded = {True: False, False: not workspace.state.can.show_signal}  # by whether in Review
         for each in (self.title, self.place, self.origin, self.opinion):
             each.setMinimumWidth(1)
         self.set_content(
             column(
-                row(self._chip, (self.title, 1), tool(acts[Act.ALIKE]), spacing=3),
+                row(self._chip, (self.title, 1), self._pinning, tool(acts[Act.ALIKE]), spacing=3),
                 self.place,
-                row((self.origin, 1), tool(acts[Act.PIN]), tool(acts[Act.BAR]), spacing=0),
-                row(self.target, None, tool(acts[Act.SELECT_NONE]), spacing=0),
-                self._letters,
+                self.origin,
+                self._aiming,
+                self.letters,
                 self.classes,
+                self.figures,
                 self._model,
-                (self.tree, 1),
+                row(self.more, None),
+                (self.measurements, 100),
+                None,
                 margin=8,
-                spacing=4,
+                spacing=3,
             ),
             "card",
         )
-        self.tree.header().sectionResized.connect(self.tree.scheduleDelayedItemsLayout)
         self.target.chosen.connect(self._aim)
         self.classes.chosen.connect(self._label_case)
-        self.tree.itemExpanded.connect(lambda item: self._open.add(item.text(0)))
-        self.tree.itemCollapsed.connect(lambda item: self._open.discard(item.text(0)))
 
     def refresh(self) -> None:
         workspace, state, at = self.workspace, self.workspace.state, self.workspace.current
         if at < 0:
-            self.show_notice("No beats", "This record has none. Add some with the pencil above the strip.")
+            self.show_notice("No beats", "Add some with the pencil above the ECG.")
             return
         self.show_content()
         name, origin = words.case_class(workspace.labels, at), workspace.labels.origin[at]
@@ -121,17 +103,20 @@ class Inspector(Panel):
         self.origin.setText(_provenance(workspace))
         self.target.buttons["beat"].setText(f"Label this {state.noun[:-1]}")
         self.target.buttons["selection"].setText(f"{len(workspace.selection):,} selected")
-        block(self.target.buttons["selection"], "" if len(workspace.selection) else "Nothing is selected.")
         self.target.key = "selection" if workspace.labels_selection and len(workspace.selection) else "beat"
-        self._letters.setVisible(state.can.show_signal)
-        self.classes.setVisible(not state.can.show_signal)
+        self._aiming.setVisible(bool(len(workspace.selection)))
+        self._pinning.setVisible(not workspace.sight.review)
+        self.letters.setVisible(state.can.use_beat_classes)
+        self.classes.setVisible(not state.can.use_beat_classes)
+        self.figures.show_figures(_figures(workspace) if state.can.read_rhythm else {})
         self.classes.fill(
             {"": "Label as…"}
             | {each: each for each in workspace.labels.classes}
             | {_NEW_CLASS: "A new class…"},
             "",
         )
-        model = workspace.model
+        hidden = workspace.sight.hides_findings or workspace.sight.review
+        model = None if hidden else workspace.model
         self._model.setVisible(bool(model and state.cases.measurable[at]))
         if model and state.cases.measurable[at]:
 
@@ -141,14 +126,22 @@ class Inspector(Panel):
             workspace.jobs.view(
                 self, consult, partial(self._show_opinion, state, model.name), self._hide_opinion
             )
-        self._fill(self.tree.invisibleRootItem(), _lines(state, at) if state.cases.measurable[at] else [])
+        unfolded = self._unfolded[workspace.sight.review]
+        self.more.setIcon(theme.icon("chevron-down" if unfolded else "chevron-right"))
+        self.measurements.setVisible(unfolded)
+        if unfolded:
+            self.measurements.show_case(state, at)
+
+    def _unfold(self) -> None:
+        self._unfolded[self.workspace.sight.review] ^= True
+        self.invalidate()
 
     def _label_case(self) -> None:
         name = (
             ask_name(self, "A new class", "", "Label") if self.classes.key == _NEW_CLASS else self.classes.key
         )
         if name:
-            self.workspace.relabel(name)
+            self._labelled.emit(name)
         self.invalidate()
 
     def _aim(self) -> None:
@@ -173,33 +166,34 @@ class Inspector(Panel):
         if not isinstance(error, InputError):
             raise error
 
-    def _fill(self, parent: QTreeWidgetItem, lines: list[Line]) -> None:
-        """Reuse the items, so that the list keeps its place from beat to beat."""
-        while parent.childCount() > len(lines):
-            parent.takeChild(parent.childCount() - 1)
-        for number, (title, value, below) in enumerate(lines):
-            item = parent.child(number) or QTreeWidgetItem(parent)
-            item.setText(1, value)
-            self._fill(item, below)
-            if item.text(0) != title:
-                item.setText(0, title)
-                item.setToolTip(0, tip(title))
-                item.setData(1, Qt.ItemDataRole.TextAlignmentRole, RIGHT)
-                item.setFirstColumnSpanned(not value)
-                item.setForeground(0, QColor(theme.colours().text if value else theme.colours().muted))
-                item.setExpanded(title in self._open)
+
+def _figures(workspace: Workspace) -> dict[str, str]:
+    facts = beat_facts(workspace.state, workspace.labels, workspace.current)
+    rate = "" if np.isnan(facts.bpm) else f" ({words.figure(facts.bpm, 'bpm')})"
+    early = facts.prematurity_pct
+    timing = (
+        f"{abs(early):.0f} % {'early' if early > 0 else 'late'}" if abs(early) >= _ON_TIME_PCT else "on time"
+    )
+    return {
+        "RR interval": words.figure(facts.rr_before_ms, "ms") + rate,
+        "Timing": "–" if np.isnan(early) else timing,
+        "QRS width": words.figure(facts.qrs_ms, "ms"),
+    }
 
 
 def _provenance(workspace: Workspace) -> str:
-    state, at, chosen = workspace.state, workspace.current, workspace.learning_set
-    symbol, key = str(workspace.labels.symbol[at]), state.keys(np.array([at]))[0]
-    parts = [ORIGIN_TITLES[workspace.labels.origin[at]]]
-    if (
-        state.can.show_signal
-        and symbol in SYMBOL_NAMES
-        and (name := workspace.labels.classes[workspace.labels.shown[at]]) != symbol
-    ):
-        parts.append(f"{SYMBOL_NAMES[symbol]}, counted as {name}")
+    """Where the label came from, the labels beneath it, and the case's place in the learning set."""
+    state, labels, at = workspace.state, workspace.labels, workspace.current
+    chosen = None if workspace.sight.review else workspace.learning_set
+    symbol, origin, key = str(labels.symbol[at]), labels.origin[at], state.keys(np.array([at]))[0]
+    parts = [ORIGIN_TITLES[origin]]
+    if origin == Origin.SUGGESTED and labels.confidence[at] > 0:
+        parts = [f"Suggested, {min(100 * float(labels.confidence[at]), 99):.0f} % sure"]
+    if len(history := [each for each in labels.history(at) if each.origin != Origin.ACCEPTED]) > 1:
+        latest = {each.author: words.symbol_title(labels.scheme, each.symbol) for each in history}
+        parts.append("; ".join(f"{author}: {title}" for author, title in latest.items()))
+    if labels.shown[at] >= 0 and symbol != (of := labels.scheme.classes[labels.shown[at]]).symbols[0]:
+        parts.append(f"{SYMBOL_NAMES[symbol]}, counted as {of.name}")
     if flaw := state.flaw(at):
         parts.append(f"Not measurable: {flaw}")
     if chosen and len(places := np.flatnonzero(chosen.keys == key)):
@@ -207,38 +201,3 @@ def _provenance(workspace: Workspace) -> str:
     elif chosen and key in chosen.barred:
         parts.append(f"Barred from {chosen.name}")
     return "\n".join(parts)
-
-
-def _lines(state: State, at: int) -> list[Line]:
-    """The first group of parameters, the disease scores with the leading ones marked, then the rest."""
-    cases, rows, record = state.cases, np.array([at]), state.record_of(at)
-    span = state.span(record.name)
-    ends = {} if (not state.can.show_signal) else {"rr_before_ms": span.start, "rr_after_ms": span.stop - 1}
-    unseen = [key for key, end in ends.items() if end == at]
-
-    def value(parameter: Parameter) -> str:
-        number = float(cases.column(parameter.key, rows)[0])
-        if parameter is BETA_BLOCKER:
-            return "unknown" if np.isnan(number) else "yes" if number else "no"
-        if parameter.key in unseen:
-            return "not seen"
-        return words.figure(
-            number, parameter.unit if record.calibrated else parameter.unit.replace("mV", "a.u.")
-        )
-
-    groups: dict[str, list[Line]] = {}
-    for parameter in cases.parameters:
-        groups.setdefault(parameter.group, []).append((parameter.title, value(parameter), []))
-    lines: list[Line] = [(group, "", members) for group, members in groups.items()]
-    scores = {t: float(t.score(cases, rows)[0]) for t in state.templates if t.key in state.dimensions}
-    diseases: list[Line] = []
-    for rank, template in enumerate(sorted(scores, key=lambda each: -scores[each])):
-        symptoms: list[Line] = []
-        for symptom in template.symptoms:
-            parameter = state.dimensions[symptom.parameter]
-            match = symptom.match(cases.column(symptom.parameter, rows))[0]
-            title = f"{parameter.title}{' (essential)' if symptom.essential else ''}"
-            symptoms += [(title, value(parameter), []), ("    matches", f"{match:.2f}", [])]
-        leading = rank < _LEADING and scores[template] > 0.5
-        diseases.append((template.name, f"{'leading ' if leading else ''}{scores[template]:.2f}", symptoms))
-    return [lines[0], *([(_DISEASES, "", diseases)] if diseases else []), *lines[1:]]

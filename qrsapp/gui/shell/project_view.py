@@ -1,67 +1,49 @@
-"""An open project: its pages between the records and the current beat, above the ECG."""
+"""An open project: a page above the ECG, between the list of records and the side panel."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QSettings, QSignalBlocker, Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
+from qrsapp.core.arrays import Ints
+from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.casespace.canvas import Canvas
-from qrsapp.gui.casespace.panel import CaseSpace
-from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions, Need
 from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.plots import Plot
-from qrsapp.gui.common.widgets import RIGHT, ActionButton, column, label, row, tool
+from qrsapp.gui.common.widgets import column, holder
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.desk import ReviewDesk
+from qrsapp.gui.review.findings import FindingsList
 from qrsapp.gui.review.gallery import Gallery
 from qrsapp.gui.review.overlay import Overlay
 from qrsapp.gui.review.tiles import TileGrid
 from qrsapp.gui.shell.editing import Editor
 from qrsapp.gui.shell.exporting import Exporter
 from qrsapp.gui.shell.inspector import Inspector
+from qrsapp.gui.shell.page_bar import PageBar
+from qrsapp.gui.shell.pages import PAGES, Workplace
 from qrsapp.gui.shell.records_list import RecordsList
-from qrsapp.gui.spaces.editor import SpaceEditor
+from qrsapp.gui.shell.reviewing import Reviewing
 from qrsapp.gui.spaces.templates import TemplatesDialog
 from qrsapp.gui.training.confusion import Confusion
-from qrsapp.gui.training.results import ResultsPage
-from qrsapp.gui.training.sets import SetsPage
-from qrsapp.gui.training.studies import StudiesPage
 from qrsapp.gui.viewer.overview import Overview
 from qrsapp.gui.viewer.panel import Viewer
 from qrsapp.gui.viewer.strip import Strip
 from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
-
-class _Page(NamedTuple):
-    make: Callable[[Workspace, Actions, ClassActions], Panel]
-    with_beats: bool = True  # the ECG and the current beat show beside it
-    with_records: bool = True
-
-
-_PAGES = {
-    Act.PAGE_SPACE: _Page(lambda workspace, *_: CaseSpace(workspace)),
-    Act.PAGE_REVIEW: _Page(ReviewDesk),
-    Act.PAGE_GALLERY: _Page(lambda workspace, *_: Gallery(workspace)),
-    Act.PAGE_SETS: _Page(lambda workspace, acts, _: SetsPage(workspace, acts)),
-    Act.PAGE_RESULTS: _Page(lambda workspace, acts, _: ResultsPage(workspace, acts), with_records=False),
-    Act.PAGE_STUDIES: _Page(
-        lambda workspace, acts, _: StudiesPage(workspace, acts), with_beats=False, with_records=False
-    ),
-    Act.PAGE_EDITOR: _Page(
-        lambda workspace, acts, _: SpaceEditor(workspace, acts), with_beats=False, with_records=False
-    ),
-}
 _PLOTS = Canvas, Plot, Overlay, TileGrid, Confusion, Strip, Overview
 
 
 class ProjectView(Panel):
+    """Arranges the views for the page on show, and tells the actions whose needs are met."""
+
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         super().__init__(
             workspace,
@@ -73,58 +55,54 @@ class ProjectView(Panel):
             workspace.selection_changed,
             workspace.jobs.ended,
         )
-        self._acts = acts
+        self._acts, self._opened = acts, False
         self._pages: dict[Act, Panel] = {}
+        self._last = {Workplace.REVIEW: Act.PAGE_ECG, Workplace.LEARN: Act.PAGE_SPACE}
+        self.workplace, self.shown = Workplace.LEARN, Act.PAGE_SPACE
         self.classes = ClassActions(acts, self)
         self._follow_scheme()
-        self.shown = Act.PAGE_SPACE
-        self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
-        for act in _PAGES:
-            self.tabs.addTab(act.title)
-        self._stack = QStackedWidget()
-        self._stack.setMinimumSize(480, 240)  # not the largest page's, which has the whole window to itself
-        self.records, self.viewer, self.inspector = (
-            RecordsList(workspace, acts),
-            Viewer(workspace, acts),
+        self.bar = PageBar(workspace, acts)
+        self.records, self.viewer = RecordsList(workspace, acts), Viewer(workspace, acts)
+        self.inspector, self.findings = (
             Inspector(workspace, acts, self.classes),
+            FindingsList(workspace, acts),
         )
-        self._splitters = {
-            "down": QSplitter(Qt.Orientation.Vertical),
-            "across": QSplitter(Qt.Orientation.Horizontal),
-        }
-        self._split("down", (self._stack, 540, 3), (self.viewer, 460, 2))
-        self._split(
-            "across", (self.records, 244, 0), (self._splitters["down"], 850, 1), (self.inspector, 262, 0)
+        self._stack = QStackedWidget()
+        self._stack.setMinimumSize(480, 200)  # not the largest page's, which has the whole window to itself
+        self._side = holder(column(self.inspector, (self.findings, 1)))
+        self._down = _splitter(Qt.Orientation.Vertical, (self._stack, 1), (self.viewer, 1))
+        self._across = _splitter(
+            Qt.Orientation.Horizontal, (self.records, 0), (self._down, 1), (self._side, 0)
         )
-        self._simulated, self._selected = label("Simulated data", "badge"), label(role="muted")
-        self._simulated.setFixedHeight(22)
-        self._selected.setMinimumWidth(1)
-        self._selected.setAlignment(RIGHT)
-        self.recruit = ActionButton(acts[Act.RECRUIT], "Recruit…", "primary")
-        bar = row(
-            self.tabs,
-            (self._selected, 1),
-            self._simulated,
-            tool(acts[Act.UNDO]),
-            tool(acts[Act.REDO]),
-            self.recruit,
-        )
-        layout = column(bar, (self._splitters["across"], 1), spacing=4)
+        self._across.setSizes([204, 880, 268])
+        if isinstance(saved := QSettings().value("layout/columns"), QByteArray):
+            self._across.restoreState(saved)
+        layout = column(self.bar, (self._across, 1), spacing=4)
         layout.setContentsMargins(6, 0, 6, 0)
         self.set_content(layout)
 
         self._editor, self._exporter = Editor(self, workspace, acts), Exporter(self, workspace, acts)
-        self.tabs.currentChanged.connect(lambda number: self.open(list(_PAGES)[number]))
-        acts.handle({act: partial(self.open, act) for act in _PAGES})
+        self._reviewing = Reviewing(self, workspace, acts)
+        self.bar.page_chosen.connect(self.open)
+        self.bar.workplace_chosen.connect(self.enter)
+        self._down.splitterMoved.connect(self._remember_share)
         self.classes.labelled.connect(self._label)
         self.classes.stepped.connect(self._step_class)
+        workspace.decision_asked.connect(self._decide)
+        acts.needs_met = self._met
+        acts.handle({act: partial(self.open, act) for act in PAGES})
         acts.handle(
             {
-                Act.REVIEW: lambda: self._desk().begin(),
-                Act.BACK: lambda: self._desk().back(),
-                Act.AUDIT: lambda: self._desk().start_audit(),
-                Act.LABEL_SET: lambda: self._desk().label_set(),
-                Act.AUDIT_MODEL: lambda: self._desk().audit_model(),
+                Act.SWITCH_WORKPLACE: lambda: self.enter(
+                    next(w for w in Workplace if w is not self.workplace)
+                ),
+                Act.REVIEW: lambda: self.desk().begin(),
+                Act.BACK: lambda: self.desk().back(),
+                Act.AUDIT: lambda: self.desk().start_audit(),
+                Act.LABEL_SET: lambda: self.desk().label_set(),
+                Act.AUDIT_MODEL: lambda: self.desk().audit_model(),
+                Act.CONFIRM_EPISODE: partial(self._judge, True, acts.handler(Act.CONFIRM_EPISODE)),
+                Act.REJECT_EPISODE: partial(self._judge, False, acts.handler(Act.REJECT_EPISODE)),
                 Act.ALIKE: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("alike"),
                 Act.CONTRADICTED: lambda: cast(Gallery, self.open(Act.PAGE_GALLERY)).open("contradicted"),
                 Act.RECRUIT: lambda: RecruitmentWizard(self, workspace, self._recruited).open(),
@@ -136,72 +114,82 @@ class ProjectView(Panel):
         )
 
     def open(self, act: Act) -> Panel:
-        """Show a page. Each is built when it is first asked for."""
-        if act not in self._pages:
-            self._pages[act] = _PAGES[act].make(self.workspace, self._acts, self.classes)
+        """Show a page, in a workplace that has it. Each is built when it is first asked for."""
+        page, self._opened = PAGES[act], True
+        self.workplace = self.workplace if self.workplace in page.workplaces else page.workplaces[0]
+        self.shown = self._last[self.workplace] = act
+        self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
+        if page.make and act not in self._pages:
+            self._pages[act] = page.make(self.workspace, self._acts, self.classes)
             self._stack.addWidget(self._pages[act])
-        self.shown = act
+        if page.make:
+            self._stack.setCurrentWidget(self._pages[act])
         self._acts[Act.ENLARGE].setChecked(False)
-        with QSignalBlocker(self.tabs):
-            self.tabs.setCurrentIndex(list(_PAGES).index(act))
         self._arrange()
-        self._stack.setCurrentWidget(self._pages[act])
+        share = cast(float, QSettings().value(f"layout/{act.name}", page.share, float))
+        self._down.setSizes([round(10_000 * share), round(10_000 * (1 - share))])
         self.invalidate()
-        return self._pages[act]
+        return self._pages.get(act, self.viewer)
+
+    def enter(self, workplace: Workplace) -> None:
+        """Go to the page of a workplace that was last on show."""
+        self.workplace, act = workplace, self._last[workplace]
+        self.open(act if self._is_possible(act) else Act.PAGE_REVIEW)
+
+    def desk(self) -> ReviewDesk:
+        """Show the page that asks questions."""
+        return cast(ReviewDesk, self.open(Act.PAGE_REVIEW))
 
     def welcome(self, record: str) -> None:
-        """Show a record just imported: at the review desk if it came without labels."""
+        """Show a record just imported: in Review if it came without labels."""
         workspace = self.workspace
         workspace.show_record(workspace.state.position(record))
         if workspace.state.can.show_signal and not workspace.labels.own_origin[workspace.span].any():
-            self.open(Act.PAGE_REVIEW)
+            self.open(Act.PAGE_ECG)
 
     def refresh(self) -> None:
         workspace, state = self.workspace, self.workspace.state
-        if not state.records:
-            remedy = "Add records…", self._acts[Act.ADD_FILES].trigger
-            if any(job.lane == "task" for job in workspace.jobs.running):
-                self.show_notice("Importing…", "The records appear here when they have been measured.")
-            else:
-                self.show_notice(
-                    "This project is empty", "Drop records, a folder or a table of cases here.", remedy
-                )
-        else:
-            if not self._pages:
-                self.open(Act.PAGE_SPACE)
-            self._arrange()
-            self.show_content()
         self._follow_scheme()
-        self._simulated.setVisible(state.simulated)
-        title = f" ({workspace.selection_title})" if workspace.selection_title else ""
-        self._selected.setText(
-            f"{words.counted(len(workspace.selection), state.noun)} selected{title}"
-            * bool(len(workspace.selection))
-        )
-        self._acts[Act.FIVE_CLASSES].setChecked("F" in state.scheme.names)
         self._acts.enable(self._met())
+        if state.records:
+            if not (self._opened and self._is_possible(self.shown)):
+                self.enter(self._first_workplace())
+            self._arrange()
+            self.bar.show_page(self.workplace, self.shown)
+            self.show_content()
+        elif any(job.lane == "task" for job in workspace.jobs.running):
+            self.show_notice("Importing…", "The records appear here when they have been measured.")
+        else:
+            remedy = "Add records…", self._acts[Act.ADD_FILES].trigger
+            self.show_notice(
+                "This project is empty", "Drop records, a folder or a table of cases here.", remedy
+            )
 
     def save_layout(self) -> None:
-        for name, splitter in self._splitters.items():
-            QSettings().setValue(f"layout/{name}", splitter.saveState())
+        """Remember the widths of the columns."""
+        QSettings().setValue("layout/columns", self._across.saveState())
 
-    def _split(self, name: str, *parts: tuple[QWidget, int, int]) -> None:
-        splitter = self._splitters[name]
-        for number, (widget, _, stretch) in enumerate(parts):
-            splitter.addWidget(widget)
-            splitter.setStretchFactor(number, stretch)
-        splitter.setSizes([size for _, size, _ in parts])
-        splitter.setChildrenCollapsible(False)
-        splitter.setHandleWidth(6)
-        if isinstance(saved := QSettings().value(f"layout/{name}"), QByteArray):
-            splitter.restoreState(saved)
+    def _first_workplace(self) -> Workplace:
+        """Learn where there are sets, or labels for most of a cohort; otherwise Review."""
+        state = self.workspace.state
+        cohort = len(state.records) > 1 and np.count_nonzero(state.labels_seen().own_origin) > state.count / 2
+        return Workplace.LEARN if state.sets or cohort or not state.can.show_signal else Workplace.REVIEW
+
+    def _is_possible(self, act: Act) -> bool:
+        return self.workspace.state.can.show_signal or Need.ECG not in act.value.needs
+
+    def _remember_share(self) -> None:
+        above, below = self._down.sizes()
+        QSettings().setValue(f"layout/{self.shown.name}", above / (above + below))
 
     def _arrange(self) -> None:
-        page, is_table = _PAGES[self.shown], (not self.workspace.state.can.show_signal)
-        self._stack.setHidden(self._acts[Act.ENLARGE].isChecked() and page.with_beats and not is_table)
+        page, can = PAGES[self.shown], self.workspace.state.can
+        with_ecg = page.with_beats and can.show_signal
+        self._stack.setHidden(page.make is None or (with_ecg and self._acts[Act.ENLARGE].isChecked()))
         self.records.setVisible(page.with_records)
-        self.inspector.setVisible(page.with_beats)
-        self.viewer.setVisible(page.with_beats and not is_table)
+        self._side.setVisible(page.with_beats)
+        self.findings.setVisible(self.workplace is Workplace.REVIEW and can.read_rhythm)
+        self.viewer.setVisible(with_ecg)
 
     def _met(self) -> set[Need]:
         workspace, state, span = self.workspace, self.workspace.state, self.workspace.span
@@ -209,10 +197,11 @@ class ProjectView(Panel):
             Need.PROJECT: True,
             Need.CASES: state.records,
             Need.ECG: state.can.show_signal,
-            Need.SHOWN: _PAGES[self.shown].with_beats,
+            Need.SHOWN: PAGES[self.shown].with_beats,
             Need.BEAT: workspace.current >= 0,
             Need.SIGNAL: workspace.recording,
             Need.EPISODE: workspace.episode,
+            Need.FINDINGS: self.findings.isVisible() and not workspace.sight.hides_findings,
             Need.SELECTION: len(workspace.selection),
             Need.SET: state.sets,
             Need.MODEL: state.models,
@@ -224,9 +213,6 @@ class ProjectView(Panel):
         }
         return {need for need, fact in facts.items() if fact}
 
-    def _desk(self) -> ReviewDesk:
-        return cast(ReviewDesk, self.open(Act.PAGE_REVIEW))
-
     def _asking(self) -> ReviewDesk | None:
         desk = self._pages.get(self.shown)
         return desk if isinstance(desk, ReviewDesk) and desk.active else None
@@ -235,11 +221,23 @@ class ProjectView(Panel):
         if (desk := self._asking()) and not self.workspace.labels_selection:
             desk.answer(symbol)
         else:
-            self.workspace.relabel(symbol)
+            self._editor.relabel(symbol)
+
+    def _judge(self, present: bool, otherwise: Callable[[], object]) -> None:
+        """Confirm or reject the current episode: as an answer, if it is the one being asked about."""
+        desk = self._asking()
+        question = desk.moment.question if desk and desk.moment else None
+        if desk and question and question.episode and question.episode == self.workspace.episode:
+            desk.decide(present)
+        else:
+            otherwise()
+
+    def _decide(self, rows: Ints) -> None:
+        self.desk().start(QueuePlan(keys=tuple(self.workspace.state.keys(rows).tolist()), deciding=True))
 
     def _follow_scheme(self) -> None:
         state = self.workspace.state
-        self.classes.follow(state.scheme.for_review, state.can.show_signal)
+        self.classes.follow(state.scheme.for_review, state.can.use_beat_classes)
 
     def _step_class(self, name: str, forward: bool) -> None:
         self.workspace.step(forward, self.workspace.labels.for_review.of_class(name))
@@ -252,8 +250,13 @@ class ProjectView(Panel):
 
     def _reproduce(self) -> None:
         self.open(Act.PAGE_STUDIES)
-        self.workspace.jobs.task(
-            self,
-            "Starting the experiment",
-            lambda progress: self.workspace.project.reproduce(progress=progress),
-        )
+        project = self.workspace.project
+        self.workspace.jobs.task(self, "Starting the experiment", lambda p: project.reproduce(progress=p))
+
+
+def _splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=6)
+    for number, (widget, stretch) in enumerate(parts):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(number, stretch)
+    return splitter

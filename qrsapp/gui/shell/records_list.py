@@ -1,137 +1,165 @@
-"""The list of records, with the count of each class."""
+"""The list of records. Review shows each one's standing and findings, and Learn its class counts."""
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTableView
+from functools import partial
 
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtWidgets import QLineEdit
+
+from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import elapsed
-from qrsapp.core.project.labels import Labels
+from qrsapp.core.progress import Progress
+from qrsapp.core.project.review.standing import Standing, main_findings, standings
 from qrsapp.core.project.state import State
 from qrsapp.core.project.summary import shown_counts
-from qrsapp.gui.common import theme, words
+from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.lists import PaintedList
 from qrsapp.gui.common.panel import Panel
-from qrsapp.gui.common.widgets import LEFT, RIGHT, column, label, plain_rows, row, tip, tool
-from qrsapp.gui.common.workspace import Workspace
+from qrsapp.gui.common.widgets import LEFT, RIGHT, column, label, row, tool
+from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
-Index = QModelIndex | QPersistentModelIndex
-_Role = Qt.ItemDataRole
-
-
-class _Counts(QAbstractTableModel):
-    def __init__(self, parent: QTableView, state: State) -> None:
-        super().__init__(parent)
-        self.records, self.scheme, self.titles = state.records, state.scheme, list[str]()
-        self.counts: list[list[int]] = []
-        self.heads: list[str] = []
-
-    def show(self, state: State, labels: Labels) -> None:
-        counts = shown_counts(state, labels)
-        heads = [*labels.classes, "?"][: counts.shape[1] - (not counts[:, -1].any())]
-        reshaped = (len(self.counts), self.heads) != (len(counts), heads)
-        if reshaped:
-            self.beginResetModel()
-        self.records, self.scheme = state.records, labels.scheme
-        self.titles = [
-            *(each.title for each in self.scheme.classes),
-            "Not labelled, or artefact",
-        ]
-        self.counts, self.heads = counts.tolist(), heads
-        if reshaped:
-            self.endResetModel()
-        else:
-            self.dataChanged.emit(self.index(0, 0), self.index(len(counts) - 1, len(heads)))
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.counts)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.heads) + 1
-
-    def data(self, index: Index, role: int = 0) -> object:
-        record, at = self.records[index.row()], index.column()
-        count = self.counts[index.row()][at - 1]
-        if role == 0:
-            return (f"{count:,}" if count else "·") if at else record.name
-        if role == _Role.TextAlignmentRole.value:
-            return RIGHT if at else LEFT
-        if role == _Role.ToolTipRole.value and record.has_signal:
-            beats = "detected by qrsapp" if record.detected else "from the file"
-            leads = ", ".join(record.leads)
-            return tip(f"{record.title}: {elapsed(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}")
-        return None
-
-    def headerData(self, at: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        classes = self.scheme.classes
-        if orientation != Qt.Orientation.Horizontal or at > len(self.heads):
-            return None
-        if role == 0:
-            return self.heads[at - 1] if at else "Name"
-        if role == _Role.TextAlignmentRole.value:
-            return RIGHT if at else LEFT
-        if role == _Role.ToolTipRole.value and at:
-            return tip(self.titles[at - 1])
-        if role == _Role.ForegroundRole.value and 0 < at <= len(classes):
-            return QColor(theme.colours().of(self.scheme, at - 1))
-        return None
+_LINE, _GAP, _SMALL = 15, 9, 11  # pixels: a row's lower lines, the room between counts, and their font
+_MANY = 24  # records, above which the list can be searched
+_MENU = (Act.REVIEW, Act.REPORT, Act.PATIENT, Act.RENAME_RECORD, Act.REMOVE_RECORD)
 
 
 class RecordsList(Panel):
+    """Findings are worked out only for the records in sight."""
+
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         super().__init__(workspace, workspace.cases_changed, workspace.labels_changed)
-        self.table = table = QTableView()
-        self._model = _Counts(table, workspace.state)
-        table.setModel(self._model)
-        plain_rows(table)
-        table.setFont(theme.font(11))
-        table.horizontalHeader().setMinimumSectionSize(18)
-        table.setAccessibleName("Records")
-        table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        table.addActions(
-            [acts[act] for act in (Act.REVIEW, Act.PATIENT, Act.REPORT, Act.RENAME_RECORD, Act.REMOVE_RECORD)]
-        )
+        self._state, self._labels = workspace.state, workspace.labels  # those that the rows are of
+        self._positions: Ints = NO_ROWS
+        self._counts: Ints = np.zeros((0, 1), np.int64)
+        self.standings: list[Standing] = []
+        self.findings: dict[str, str] = {}  # by record name; an entry stays until a newer one replaces it
+        self._current: set[str] = set()  # the entries that are of the present labels
+        self._wanted: set[str] = set()
+        self._soon_findings = QTimer(self, singleShot=True, interval=0)
+        self._soon_findings.timeout.connect(self._ask_findings)
+        self.list = PaintedList("Records", self._paint, self._describe)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.addActions([acts[act] for act in _MENU])
+        self.search = QLineEdit(placeholderText="Find a record", clearButtonEnabled=True)
         self.summary = label(role="muted", wrap=True)
+        self.summary.setMinimumWidth(1)
         tools = (tool(acts[act]) for act in (Act.ADD_FILES, Act.ADD_FOLDER, Act.PATIENT))
-        self.set_content(
-            column(
-                row(label("Records", "strong"), None, *tools, spacing=0), (table, 1), self.summary, margin=6
-            ),
-            "card",
-        )
-        table.selectionModel().currentRowChanged.connect(self._choose)
+        head = row(label("Records", "strong"), None, *tools, spacing=0)
+        self.set_content(column(head, self.search, (self.list, 1), self.summary, margin=6), "card")
+        self.list.chosen.connect(self._choose)
+        self.search.textChanged.connect(self.invalidate)
+        self.search.returnPressed.connect(self._take_first)
         workspace.record_changed.connect(self._highlight)
 
     def refresh(self) -> None:
-        state = self.workspace.state
-        self._model.show(state, self.workspace.labels)
-        widest = [max(counts, default=0) for counts in zip(*self._model.counts, strict=True)]
-        for at, (head, count) in enumerate(zip(self._model.heads, widest, strict=False), 1):
-            self.table.setColumnWidth(
-                at, max(map(self.table.fontMetrics().horizontalAdvance, (head, f"{count:,}"))) + 8
-            )
-        names = max(
-            (self.table.fontMetrics().horizontalAdvance(r.name) for r in state.records[:200]), default=0
+        state, labels = self._state, self._labels = self.workspace.state, self.workspace.labels
+        self._counts, self.standings, self._current = shown_counts(state, labels), standings(labels), set()
+        self.search.setVisible(len(state.records) > _MANY)
+        wanted = self.search.text().strip().casefold() * self.search.isVisible()
+        self._positions = np.flatnonzero([wanted in record.name.casefold() for record in state.records])
+        widest = self._counts.max(axis=0, initial=0)
+        lines = (
+            1 if self._shows_findings else 1 + max((line for line, *_ in self._lay_out(widest)), default=0)
         )
-        spare = self.table.viewport().width() - sum(
-            map(self.table.columnWidth, range(1, len(self._model.heads) + 1))
-        )
-        modes = QHeaderView.ResizeMode
-        self.table.horizontalHeader().setSectionResizeMode(0, modes.Stretch if spare > 44 else modes.Fixed)
-        self.table.setColumnWidth(0, min(max(names + 10, 44), 90))
-        flawed = int((~state.cases.measurable).sum())
-        parts = (
-            words.counted(state.count, state.noun),
-            words.counted(len(state.patients[0]), "patients"),
-        )
-        self.summary.setText(" · ".join(parts) + (f"\n{flawed:,} not measurable" if flawed else ""))
+        self.list.set_rows(len(self._positions), QSize(0, 23 + _LINE * lines))
+        lines_below = [
+            f"{words.counted(state.count, state.noun)} · {words.counted(len(state.patients[0]), 'patients')}"
+        ]
+        if self._shows_findings and (done := self.standings.count(Standing.FINISHED)):
+            lines_below.append(f"{done:,} of {words.counted(len(state.records), 'records')} reviewed")
+        elif flawed := state.count - np.count_nonzero(state.cases.measurable):
+            lines_below.append(f"{flawed:,} not measurable")
+        self.summary.setText("\n".join(lines_below))
         self._highlight()
 
-    def _choose(self, index: QModelIndex) -> None:
-        if self._model.records is self.workspace.state.records and index.row() not in (
-            -1,
-            self.workspace.position,
-        ):
-            self.workspace.show_record(index.row())
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.invalidate()
+
+    @property
+    def _shows_findings(self) -> bool:
+        sight = self.workspace.sight
+        return sight.review and self._state.can.read_rhythm and not sight.hides_findings
+
+    def _lay_out(self, counts: Ints) -> list[tuple[int, float, int, str]]:
+        """The line, left edge, class code and text of each count that is not 0. None is ever clipped."""
+        metrics, room = QFontMetrics(theme.font(_SMALL)), self.width() - 36
+        placed, line, x = [], 0, 0.0
+        for code, (name, count) in enumerate(zip([*self._labels.classes, "?"], counts.tolist(), strict=True)):
+            if count:
+                digits = f" {count:,}"
+                text = (
+                    metrics.elidedText(
+                        name, Qt.TextElideMode.ElideRight, room - metrics.horizontalAdvance(digits)
+                    )
+                    + digits
+                )
+                if x and x + metrics.horizontalAdvance(text) > room:
+                    line, x = line + 1, 0
+                placed.append((line, x, code if code < len(counts) - 1 else -1, text))
+                x += metrics.horizontalAdvance(text) + _GAP
+        return placed
+
+    def _paint(self, painter: QPainter, box: QRectF, number: int) -> None:
+        position, colours = int(self._positions[number]), theme.colours()
+        record, standing = self._state.records[position], self.standings[position]
+        top, taken = QRectF(box.left() + 5, box.top() + 3, box.width() - 10, 17), 0
+        if self.workspace.sight.review:
+            tones = {Standing.FINISHED: colours.good, Standing.STARTED: colours.accent}
+            text = "✓ " * (standing is Standing.FINISHED) + standing.value
+            drawing.text(painter, top, text, tones.get(standing, colours.muted), RIGHT, 10)
+            taken = painter.fontMetrics().horizontalAdvance(text) + 6
+        drawing.text(painter, top.adjusted(0, 0, -taken, 0), record.name, colours.text, LEFT, 12)
+        below = QRectF(top.bottomLeft(), QPointF(top.right(), top.bottom() + _LINE))
+        if self._shows_findings:
+            if record.name not in self._current:
+                self._wanted.add(record.name)
+                self._soon_findings.start()
+            drawing.text(painter, below, self.findings.get(record.name, ""), colours.muted, LEFT, _SMALL)
+            return
+        for line, x, code, text in self._lay_out(self._counts[position]):
+            colour = colours.of(self._labels.scheme, code) if code >= 0 else colours.muted
+            drawing.text(painter, below.translated(x, line * _LINE), text, colour, LEFT, _SMALL)
+
+    def _describe(self, number: int) -> str:
+        record = self._state.records[self._positions[number]]
+        if not record.has_signal:
+            return " ".join([record.title, *record.notes])
+        beats = "detected by qrsapp" if record.detected else "from the file"
+        leads = ", ".join(record.leads)
+        facts = f"{record.title}: {elapsed(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}."
+        return " ".join([facts, self.findings.get(record.name, "") * self._shows_findings, *record.notes])
+
+    def _ask_findings(self) -> None:
+        names = self._wanted & {record.name for record in self._state.records}
+        self.workspace.jobs.view(
+            self, partial(_findings, self._state, names), partial(self._found, self._state)
+        )
+
+    def _found(self, state: State, findings: dict[str, str]) -> None:
+        self.findings |= findings
+        self._wanted -= findings.keys()
+        self._current |= findings.keys() if state is self._state else set()
+        self.list.viewport().update()
+
+    def _take_first(self) -> None:
+        if len(self._positions):
+            self._choose(0)
+            self.list.setFocus()
+
+    def _choose(self, number: int) -> None:
+        position = int(self._positions[number])
+        if self._state.records is self.workspace.state.records and position != self.workspace.position:
+            self.workspace.show_record(position)
 
     def _highlight(self) -> None:
-        self.table.selectRow(self.workspace.position)
+        self.list.highlight(int(next(iter(np.flatnonzero(self._positions == self.workspace.position)), -1)))
+
+
+def _findings(state: State, names: set[str], progress: Progress) -> dict[str, str]:
+    found = {}
+    for name in names:
+        progress.check()
+        found[name] = main_findings(state.rhythm(name))
+    return found

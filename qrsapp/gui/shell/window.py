@@ -1,6 +1,7 @@
 """The main window: menus, the start page or the open project, and the state of running work."""
 
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
+from qrsapp.core.project.storage.store import DamagedError
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.jobs import Jobs
-from qrsapp.gui.common.messages import tell
+from qrsapp.gui.common.messages import PROJECT_FILES, ask, pick_target, tell
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.shell.dialogs import help as help_dialogs
 from qrsapp.gui.shell.opening import Files, remember
@@ -69,6 +71,7 @@ class Window(QMainWindow):
         """Close what is open, and show this project or the start page."""
         self._close_project()
         if project:
+            project.reviewer = str(QSettings().value("reviewer", "")) or project.reviewer
             self.workspace = Workspace(project, self.jobs, self)
             self.workspace.said.connect(self.say)
             remember(project.path)
@@ -79,7 +82,9 @@ class Window(QMainWindow):
 
     def report(self, error: BaseException) -> None:
         """Show an error. An unexpected one is logged too, and shown once however often it recurs."""
-        if isinstance(error, InputError):
+        if isinstance(error, DamagedError):
+            QTimer.singleShot(0, self, lambda: self._offer_rescue(error.path))
+        elif isinstance(error, InputError):
             tell(self, str(error))
         elif repr(error) not in self._reported:
             self._reported.add(repr(error))
@@ -97,6 +102,22 @@ class Window(QMainWindow):
         QSettings().setValue("geometry", self.saveGeometry())
         self._close_project()
         self.jobs.drain()
+
+    def _offer_rescue(self, damaged: Path) -> None:
+        text = "What is sound in it can be copied into a new project. The damaged file stays as it is."
+        if not ask(self, f"{damaged.name} is damaged.", text, "Rescue…"):
+            return
+        if target := pick_target(self, "Rescue into a new project", f"{damaged.stem} rescued", PROJECT_FILES):
+
+            def rescued(lost: list[str]) -> None:
+                tell(
+                    self,
+                    "The project is rescued.",
+                    f"Lost: {'; '.join(lost)}." if lost else "Nothing was lost.",
+                )
+                self.files.open([target.path])
+
+            self.jobs.task(self, "Rescuing", partial(Project.rescue, damaged, target.path), rescued)
 
     def _close_project(self) -> None:
         for dialog in self.findChildren(QDialog):
@@ -118,12 +139,13 @@ class Window(QMainWindow):
 
     def _switch_colours(self) -> None:
         QSettings().setValue("dark", self.acts[Act.DARK].isChecked())
-        page = self.project_view.shown if self.project_view else None
+        place = (self.project_view.workplace, self.project_view.shown) if self.project_view else None
         self._drop_project_view()
         theme.apply(self.acts[Act.DARK].isChecked())
         self._build()
-        if page:
-            self.acts[page].trigger()
+        if place and self.project_view and self.workspace and self.workspace.state.records:
+            self.project_view.workplace = place[0]
+            self.project_view.open(place[1])
 
     def _build(self) -> None:
         self.acts.paint_icons()

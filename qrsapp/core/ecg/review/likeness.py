@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.features.compare import joined, section, size
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.kernel import chunks, squared_distances
@@ -65,6 +65,18 @@ def shape_families(waves: Ints, progress: Progress = SILENT) -> Ints:
     family = fcluster(tree, height, "distance")[template] - 1
     rank: Ints = np.argsort(np.argsort(-np.bincount(family), kind="stable"))[family]
     return rank
+
+
+def two_shapes(waves: Ints, progress: Progress = SILENT) -> Mask:
+    """Which of two groups each beat's shape falls in, by k-means."""
+    from sklearn.cluster import KMeans
+
+    sample = np.unique(_shapes(waves[thin(np.arange(len(waves)), 5_000)]), axis=0)
+    if len(sample) < 2:
+        return np.zeros(len(waves), bool)
+    means = KMeans(2, n_init=3, random_state=0).fit(sample)
+    parts = chunks(len(waves), waves[0].size, progress)
+    return np.concatenate([means.predict(_shapes(waves[part])) == 1 for part in parts])
 
 
 def _differences(templates: Floats) -> Floats:

@@ -51,13 +51,18 @@ class Agreement:
         )
 
     @property
+    def figures(self) -> str:
+        """The share agreed and kappa, in words."""
+        kappa = "" if np.isnan(self.kappa) else f"; kappa {self.kappa:.3f}"
+        return f"{self.percent:.1f} % of {len(self.keys):,} agreed{kappa}"
+
+    @property
     def summary(self) -> str:
         """In one sentence."""
         both = f"{self.first} and {self.second}"
         if not len(self.keys):
             return f"{both} have labelled no case in common."
-        kappa = "" if np.isnan(self.kappa) else f"; kappa {self.kappa:.3f}"
-        return f"{both} agree on {self.percent:.1f} % of {len(self.keys):,} cases{kappa}."
+        return f"{both}: {self.figures}."
 
     def cell(self, first: int, second: int) -> Ints:
         """The keys of the cases in one cell of the confusion matrix."""

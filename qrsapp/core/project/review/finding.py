@@ -20,6 +20,12 @@ def families(state: State, rows: Ints, progress: Progress = SILENT) -> list[Ints
     return [rows[family == number] for number in np.unique(family)]
 
 
+def split_family(state: State, rows: Ints, progress: Progress = SILENT) -> list[Ints]:
+    """A family as two by shape, the larger first; or whole, if all its beats are the same."""
+    side = likeness.two_shapes(_waves(state)[rows], progress)
+    return sorted((part for part in (rows[side], rows[~side]) if len(part)), key=len, reverse=True)
+
+
 def alike(state: State, row: int, count: int) -> Ints:
     """The beats of the whole project that look most like this one, the closest first."""
     rows = likeness.most_alike(_waves(state), _waves(state)[row], count)

@@ -1,11 +1,15 @@
-"""How far the review of each record has come."""
+"""How far the review of each record has come, and what it has found."""
 
 from enum import Enum
 
 import numpy as np
 
 from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.project.labels import Labels
+
+_MAIN = ("VF", "VT", "pause", "AF", "flutter", "SVT", "paced")
+_MOSTLY_READABLE = 90  # percent
 
 
 class Standing(Enum):
@@ -29,3 +33,21 @@ def standings(labels: Labels) -> list[Standing]:
     )
     order = (Standing.FROM_FILE, Standing.FINISHED, Standing.WAITING, Standing.STARTED, Standing.EMPTY)
     return [order[code] for code in np.where(counts.any(axis=1), 2 * waiting + reviewed, -1).tolist()]
+
+
+def main_findings(rhythm: Rhythm) -> str:
+    """A record's worst findings in a few words, as in "VT ×3 · AF 34 %". A "?" marks what is unreviewed."""
+    summary = rhythm.summary
+    parts = []
+    for kind in (summary.kinds[name] for name in summary.kinds if name in _MAIN):
+        if kind.kind in ("AF", "flutter"):
+            size = f" {max(100 * kind.seconds / (summary.analysable_s or 1), 1):.0f} %"
+        elif kind.kind == "pause":
+            size = f" {kind.longest.seconds:.1f} s"
+        else:
+            size = f" ×{kind.count}" * (kind.count > 1 and kind.kind != "paced")
+        parts.append(f"{kind.kind}{'?' * (kind.unreviewed == kind.count)}{size}")
+    parts += [f"{name} {n:,}" for name in ("V", "S") if (n := summary.classes[name].beats)]
+    if summary.analysable_percent < _MOSTLY_READABLE:
+        parts.append(f"{summary.analysable_percent:.0f} % analysable")
+    return " · ".join(parts) or "No findings"
