@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 from qrsapp.core.ecg.rhythm.findings import TITLES, Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.review.standing import GRAVE
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.lists import Figures, PaintedList
@@ -15,8 +16,6 @@ from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import LEFT, RIGHT, Choice, column, label, row, tool
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.reports import wording
-
-_GRAVE = ("VF", "VT", "pause")
 
 
 class FindingsList(Panel):
@@ -110,7 +109,7 @@ class FindingsList(Panel):
         finding, colours = self.shown[number], theme.colours()
         assert self._rhythm
         top = QRectF(box.left() + 4, box.top() + 3, box.width() - 8, 17)
-        colour = colours.danger if finding.kind in _GRAVE else colours.text
+        colour = colours.danger if finding.kind in GRAVE else colours.text
         drawing.text(painter, top.adjusted(0, 0, -16, 0), _title(finding), colour, LEFT, 12)
         mark, tone = ("✓", colours.good) if finding.reviewed else ("?", colours.warning)
         drawing.text(painter, top, mark, tone, RIGHT, 12)

@@ -65,7 +65,7 @@ class Inspector(Panel):
         self.more = icon_button("chevron-right", "Show every parameter", self._unfold, "All measurements")
         self._pinning = holder(row(tool(acts[Act.PIN]), tool(acts[Act.BAR]), spacing=0))
         self._aiming = holder(row(self.target, None, tool(acts[Act.SELECT_NONE]), spacing=0))
-        self._unfolded = {True: False, False: not workspace.state.can.show_signal}  # by whether in Review
+        self._unfolded = {True: not workspace.state.can.show_signal, False: True}  # by whether in Review
         for each in (self.title, self.place, self.origin, self.opinion):
             each.setMinimumWidth(1)
         self.set_content(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import elapsed
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.review.standing import Standing, main_findings, standings
+from qrsapp.core.project.review.standing import GRAVE, Standing, main_findings, standings
 from qrsapp.core.project.state import State
 from qrsapp.core.project.summary import shown_counts
 from qrsapp.gui.common import drawing, theme, words
@@ -21,6 +21,8 @@ from qrsapp.gui.common.widgets import LEFT, RIGHT, column, label, row, tool
 from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
 _LINE, _GAP, _SMALL = 15, 9, 11  # pixels: a row's lower lines, the room between counts, and their font
+_MARGINS = 36  # pixels of the panel's width that a row's text cannot use
+_FINDING_LINES = 2
 _MANY = 24  # records, above which the list can be searched
 _MENU = (Act.REVIEW, Act.REPORT, Act.PATIENT, Act.RENAME_RECORD, Act.REMOVE_RECORD)
 
@@ -34,7 +36,9 @@ class RecordsList(Panel):
         self._positions: Ints = NO_ROWS
         self._counts: Ints = np.zeros((0, 1), np.int64)
         self.standings: list[Standing] = []
-        self.findings: dict[str, str] = {}  # by record name; an entry stays until a newer one replaces it
+        self.findings: dict[
+            str, list[str]
+        ] = {}  # by record name; an entry stays until a newer one replaces it
         self._current: set[str] = set()  # the entries that are of the present labels
         self._wanted: set[str] = set()
         self._soon_findings = QTimer(self, singleShot=True, interval=0)
@@ -59,9 +63,10 @@ class RecordsList(Panel):
         self.search.setVisible(len(state.records) > _MANY)
         wanted = self.search.text().strip().casefold() * self.search.isVisible()
         self._positions = np.flatnonzero([wanted in record.name.casefold() for record in state.records])
-        widest = self._counts.max(axis=0, initial=0)
+        digits = np.strings.str_len(self._counts.astype(str)).sum(axis=1, where=self._counts > 0)
+        longest = (self._lay_out(self._count_entries(at)) for at in np.argsort(-digits)[:_MANY].tolist())
         lines = (
-            1 if self._shows_findings else 1 + max((line for line, *_ in self._lay_out(widest)), default=0)
+            _FINDING_LINES if self._shows_findings else 1 + max((x[-1][0] for x in longest if x), default=0)
         )
         self.list.set_rows(len(self._positions), QSize(0, 23 + _LINE * lines))
         lines_below = [
@@ -82,23 +87,24 @@ class RecordsList(Panel):
         sight = self.workspace.sight
         return sight.review and self._state.can.read_rhythm and not sight.hides_findings
 
-    def _lay_out(self, counts: Ints) -> list[tuple[int, float, int, str]]:
-        """The line, left edge, class code and text of each count that is not 0. None is ever clipped."""
-        metrics, room = QFontMetrics(theme.font(_SMALL)), self.width() - 36
-        placed, line, x = [], 0, 0.0
-        for code, (name, count) in enumerate(zip([*self._labels.classes, "?"], counts.tolist(), strict=True)):
-            if count:
-                digits = f" {count:,}"
-                text = (
-                    metrics.elidedText(
-                        name, Qt.TextElideMode.ElideRight, room - metrics.horizontalAdvance(digits)
-                    )
-                    + digits
-                )
-                if x and x + metrics.horizontalAdvance(text) > room:
-                    line, x = line + 1, 0
-                placed.append((line, x, code if code < len(counts) - 1 else -1, text))
-                x += metrics.horizontalAdvance(text) + _GAP
+    def _count_entries(self, position: int) -> list[tuple[str, str]]:
+        """The text and colour of each count that is not 0."""
+        colours, metrics, scheme = theme.colours(), QFontMetrics(theme.font(_SMALL)), self._labels.scheme
+        names = [
+            metrics.elidedText(name, Qt.TextElideMode.ElideRight, self.width() // 2) for name in scheme.names
+        ]
+        tones = [*(colours.of(scheme, code) for code in range(len(names))), colours.muted]
+        entries = zip([*names, "?"], self._counts[position].tolist(), tones, strict=True)
+        return [(f"{name} {count:,}", tone) for name, count, tone in entries if count]
+
+    def _lay_out(self, entries: list[tuple[str, str]]) -> list[tuple[int, float, str, str]]:
+        """Each entry with its line and left edge. Lines break between entries, so that none is clipped."""
+        metrics, placed, line, x = QFontMetrics(theme.font(_SMALL)), [], 0, 0.0
+        for text, colour in entries:
+            if x and x + metrics.horizontalAdvance(text) > self.width() - _MARGINS:
+                line, x = line + 1, 0
+            placed.append((line, x, text, colour))
+            x += metrics.horizontalAdvance(text) + _GAP
         return placed
 
     def _paint(self, painter: QPainter, box: QRectF, number: int) -> None:
@@ -116,11 +122,13 @@ class RecordsList(Panel):
             if record.name not in self._current:
                 self._wanted.add(record.name)
                 self._soon_findings.start()
-            drawing.text(painter, below, self.findings.get(record.name, ""), colours.muted, LEFT, _SMALL)
-            return
-        for line, x, code, text in self._lay_out(self._counts[position]):
-            colour = colours.of(self._labels.scheme, code) if code >= 0 else colours.muted
-            drawing.text(painter, below.translated(x, line * _LINE), text, colour, LEFT, _SMALL)
+            found = self.findings.get(record.name, ())
+            entries = [(text, colours.danger if text.startswith(GRAVE) else colours.muted) for text in found]
+        else:
+            entries = self._count_entries(position)
+        for line, x, text, colour in self._lay_out(entries):
+            if (place := below.translated(x, line * _LINE)).bottom() < box.bottom():
+                drawing.text(painter, place, text, colour, LEFT, _SMALL)
 
     def _describe(self, number: int) -> str:
         record = self._state.records[self._positions[number]]
@@ -129,7 +137,9 @@ class RecordsList(Panel):
         beats = "detected by qrsapp" if record.detected else "from the file"
         leads = ", ".join(record.leads)
         facts = f"{record.title}: {elapsed(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}."
-        return " ".join([facts, self.findings.get(record.name, "") * self._shows_findings, *record.notes])
+        return " ".join(
+            [facts, ", ".join(self.findings.get(record.name, ())) * self._shows_findings, *record.notes]
+        )
 
     def _ask_findings(self) -> None:
         names = self._wanted & {record.name for record in self._state.records}
@@ -137,7 +147,7 @@ class RecordsList(Panel):
             self, partial(_findings, self._state, names), partial(self._found, self._state)
         )
 
-    def _found(self, state: State, findings: dict[str, str]) -> None:
+    def _found(self, state: State, findings: dict[str, list[str]]) -> None:
         self.findings |= findings
         self._wanted -= findings.keys()
         self._current |= findings.keys() if state is self._state else set()
@@ -157,7 +167,7 @@ class RecordsList(Panel):
         self.list.highlight(int(next(iter(np.flatnonzero(self._positions == self.workspace.position)), -1)))
 
 
-def _findings(state: State, names: set[str], progress: Progress) -> dict[str, str]:
+def _findings(state: State, names: set[str], progress: Progress) -> dict[str, list[str]]:
     found = {}
     for name in names:
         progress.check()

@@ -8,7 +8,8 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.project.labels import Labels
 
-_MAIN = ("VF", "VT", "pause", "AF", "flutter", "SVT", "paced")
+GRAVE = ("VF", "VT", "pause")
+_MAIN = (*GRAVE, "AF", "flutter", "SVT", "paced")
 _MOSTLY_READABLE = 90  # percent
 
 
@@ -35,8 +36,8 @@ def standings(labels: Labels) -> list[Standing]:
     return [order[code] for code in np.where(counts.any(axis=1), 2 * waiting + reviewed, -1).tolist()]
 
 
-def main_findings(rhythm: Rhythm) -> str:
-    """A record's worst findings in a few words, as in "VT ×3 · AF 34 %". A "?" marks what is unreviewed."""
+def main_findings(rhythm: Rhythm) -> list[str]:
+    """A record's findings, worst first, each as short as "AF 34 %". A "?" marks what is unreviewed."""
     summary = rhythm.summary
     parts = []
     for kind in (summary.kinds[name] for name in summary.kinds if name in _MAIN):
@@ -50,4 +51,4 @@ def main_findings(rhythm: Rhythm) -> str:
     parts += [f"{name} {n:,}" for name in ("V", "S") if (n := summary.classes[name].beats)]
     if summary.analysable_percent < _MOSTLY_READABLE:
         parts.append(f"{summary.analysable_percent:.0f} % analysable")
-    return " · ".join(parts) or "No findings"
+    return parts or ["No findings"]
