@@ -11,12 +11,10 @@ from sleepecg import detect_heartbeats
 from threadpoolctl import threadpool_limits
 
 from qrsapp.core.ecg.detect.detector import detect
-from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes
 from qrsapp.core.records import ReadOptions, Recording, open_recording
 
 WORK: dict[str, Callable[[Recording], object]] = {
     "beats and episodes": detect,
-    "episodes alone": signal_episodes,
     "sleepecg, beats": lambda each: detect_heartbeats(each.read(0, each.length, [0])[0], each.fs),
     "reading two leads": lambda each: each.read(0, each.length, [0, 1]),
 }

@@ -84,7 +84,7 @@ def read_reference(database: str, name: str) -> Reference:
             unsure = note == "(NOISE" or (note == "(VT" and name not in _DISTINCT_VT)
             vf[after] = UNKNOWN if unsure else note in _VF_NOTES
             noise[after] = UNKNOWN if note == "(NOISE" else 0
-    is_beat = np.isin(symbols, list("NLRBejAaJSnVErF/fQ?"))
+    is_beat = np.isin(symbols, list("NLRBejAaJSnVErF/fQ?")) & (marks.sample < recording.length)
     beats = marks.sample[is_beat]
     annotated &= (vf == 0) & (noise == 0)
     noise[vf == 1] = 0

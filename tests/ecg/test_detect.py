@@ -5,9 +5,13 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 from sleepecg import compare_heartbeats
 
-from qrsapp.core.ecg.detect.detector import detect_beats
+from qrsapp.core.annotations.episodes import Episode, inside
+from qrsapp.core.ecg.detect.detector import detect, detect_beats
+from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes, signal_episodes_stamp
+from qrsapp.core.errors import InputError
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.records import Recording, open_recording
+from qrsapp.core.weights import weights_digest
 
 BEATS_S = np.cumsum(0.8 + 0.05 * np.sin(np.arange(74)))
 # Each wave as (s from the beat, s wide, mV in two leads).
@@ -34,6 +38,28 @@ def recording_of(signal, fs=360):
 
 def found_s(signal, fs=360):
     return detect_beats(recording_of(signal, fs)) / fs
+
+
+def episodes_s(signal, fs=360):
+    """The episodes' kinds, and their starts and stops. Both ways to find them must agree."""
+    recording = recording_of(signal, fs)
+    beats, episodes = detect(recording)
+    assert episodes == signal_episodes(recording)
+    assert not inside(episodes, beats, "VF", "noise", "lost").any()
+    return [each.kind for each in episodes], [at / fs for each in episodes for at in (each.start, each.stop)]
+
+
+def fibrillation(seconds, fs=360, hz=5.0, unsteady=1.0):
+    """Two leads of waves that wander in rate and height. Steady ones are flutter."""
+    time, rng = np.arange(round(seconds * fs)) / fs, np.random.default_rng(3)
+    knots = np.arange(0, seconds + 1, 0.4)
+    drifts = unsteady * np.array([np.interp(time, knots, rng.normal(size=len(knots))) for _ in range(4)])
+    turn = 2 * np.pi * hz * time + 1.2 * drifts[:2]
+    return 0.45 * (1 + 0.3 * drifts[2:]) * (np.sin(turn) + 0.15 * np.sin(2 * turn + 1))
+
+
+def without_beats(start_s, stop_s, fs=360):
+    return ecg(BEATS_S[(start_s > BEATS_S + 0.4) | (stop_s < BEATS_S - 0.2)], fs=fs)
 
 
 @pytest.mark.parametrize("fs", [50, 128, 257.5, 360, 1000, 8000])
@@ -113,6 +139,126 @@ def test_a_long_record_is_read_by_window_and_no_beat_is_lost_or_doubled_at_a_sea
     object.__setattr__(recording, "source", lambda *at: spans.append(at[1] - at[0]) or source(*at))
     assert detect_beats(recording) / 128 == pytest.approx(beats, abs=0.01)
     assert max(spans) <= 300 * 128
+
+
+@pytest.mark.parametrize(
+    ("fs", "gains", "hz", "unsteady"),
+    [
+        (360, (1, 1), 5, 1),
+        (128, (-1,), 6.5, 1),
+        (1000, (0.3,), 4, 1),
+        (250, (20, 0), 5, 1),
+        (360, (np.nan, 1), 5, 1),
+        (360, (1, 1), 4.5, 0.05),
+    ],
+)
+def test_vf_is_found_and_holds_no_beats(fs, gains, hz, unsteady):
+    signal = without_beats(20, 40, fs)
+    signal[:, 20 * fs : 40 * fs] += fibrillation(20, fs, hz, unsteady)
+    kinds, edges = episodes_s(signal[: len(gains)] * np.array(gains)[:, None], fs)
+    assert (kinds, edges) == (["VF"], pytest.approx([20, 40], abs=1.5))
+
+
+@pytest.mark.parametrize("seconds", [5, 10, 700])
+def test_a_recording_that_is_all_vf_is_one_episode(seconds):
+    assert episodes_s(fibrillation(seconds, 128), 128) == (["VF"], pytest.approx([0, seconds], abs=1.1))
+
+
+def test_vf_is_found_beside_a_lead_of_noise():
+    signal = fibrillation(30)
+    signal[0] = np.random.default_rng(1).normal(0, 1, signal.shape[1])
+    assert episodes_s(signal) == (["VF"], pytest.approx([0, 30], abs=1.1))
+
+
+@pytest.mark.parametrize("gains", [(0.5,), (0.5, 0.3), (3, 0)], ids=["one lead", "two", "one swamped"])
+def test_waves_like_vf_are_not_vf_while_the_qrs_goes_on(gains):
+    signal = ecg()[: len(gains)] + (fibrillation(60)[: len(gains)].T * gains).T
+    assert episodes_s(signal) == ([], [])
+    assert found_s(signal) == pytest.approx(BEATS_S, abs=0.07)
+
+
+@pytest.mark.parametrize("leads", [1, 2])
+def test_noise_is_where_no_lead_can_be_read(leads):
+    signal = ecg()[:leads]
+    signal[:, 20 * 360 : 35 * 360] += np.random.default_rng(1).normal(0, 4, (leads, 15 * 360))
+    assert episodes_s(signal) == (["noise"], pytest.approx([20, 35], abs=1.5))
+
+
+def test_noise_in_one_lead_and_readable_noise_in_both_are_kept():
+    noise = np.random.default_rng(1).normal(size=(2, 60 * 360))
+    assert episodes_s(ecg() + noise * [[4], [0]]) == ([], [])
+    assert episodes_s(ecg() + 0.2 * noise) == ([], [])
+
+
+@pytest.mark.parametrize(("hz", "fs"), [(50, 250), (60, 360), (60, 128), (50, 1000)])
+def test_hum_alone_is_noise_and_hum_on_an_ecg_is_harmless(hz, fs):
+    hum = 0.8 * np.sin(2 * np.pi * hz * np.arange(60 * fs) / fs + 1)[None]
+    assert episodes_s(hum, fs) == (["noise"], [0, 60])
+    assert found_s(ecg(fs=fs) + hum, fs) == pytest.approx(BEATS_S, abs=0.01)
+
+
+@pytest.mark.parametrize("leads", [1, 2])
+@pytest.mark.parametrize("seconds", [14, 200])
+@pytest.mark.parametrize("p_waves", [False, True])
+def test_an_asystole_is_no_episode_and_has_no_beats(leads, seconds, p_waves):
+    beats = np.arange(0.5, 39 + seconds, 0.8)
+    stopped = (beats > 20) & (beats < 20 + seconds)
+    signal = ecg(beats[~stopped], 40 + seconds, blocked=beats[stopped & p_waves])[:leads]
+    assert episodes_s(signal) == ([], [])
+    assert found_s(signal) == pytest.approx(beats[~stopped], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("fill", "seconds"),
+    [(np.nan, 0.2), (np.nan, 9), (0, 2), (0, 9), (5.12, 0.8), (-5.12, 9), ("last bit", 9)],
+)
+def test_missing_flat_and_railed_signal_is_lost(fill, seconds):
+    signal, span = ecg(), slice(7_300, 7_300 + round(360 * seconds))
+    toggling = 0.5 + 0.005 * np.random.default_rng(1).integers(2, size=span.stop - span.start)
+    signal[0, span] = toggling if fill == "last bit" else fill
+    assert episodes_s(signal) == ([], [])
+    signal[1, span] = signal[0, span]
+    assert episodes_s(signal) == (["lost"], pytest.approx([span.start / 360, span.stop / 360], abs=0.01))
+
+
+def test_a_loss_over_several_windows_is_one_episode():
+    signal = ecg(np.arange(0.5, 899, 0.8), 900, 128)
+    signal[:, 100 * 128 : 800 * 128] = 0.3
+    assert episodes_s(signal, 128) == (["lost"], pytest.approx([100, 800], abs=0.02))
+
+
+def test_peaks_stored_as_missing_lose_neither_beats_nor_signal():
+    signal = ecg()[:1]
+    signal[signal > 0.9] = np.nan
+    assert episodes_s(signal) == ([], [])
+    assert found_s(signal) == pytest.approx(BEATS_S, abs=0.01)
+
+
+def test_episodes_that_are_given_replace_those_found():
+    beats = detect_beats(recording_of(ecg()), episodes=[Episode(0, 3_600, "noise"), Episode(0, 9_000, "AF")])
+    assert beats / 360 == pytest.approx(BEATS_S[BEATS_S > 10], abs=0.005)
+
+
+@pytest.mark.parametrize(("bpm", "fs"), [(400, 500), (600, 1000), (750, 4000)])
+def test_a_rodents_rate_is_refused_and_is_not_vf(bpm, fs):
+    slowed = fs * 75 / bpm
+    recording = recording_of(ecg(np.arange(0.5, 59.5, 0.8), fs=slowed), fs)
+    with pytest.raises(InputError, match=f"about {bpm} beats a minute, which is out of range"):
+        detect_beats(recording)
+    assert signal_episodes(recording) == ()
+
+
+def test_the_stamp_follows_the_weights():
+    assert signal_episodes_stamp().endswith(weights_digest("detector"))
+
+
+def test_real_vf(data):
+    recording = open_recording(data / "cudb" / "cu01.hea")
+    beats, episodes = detect(recording)
+    assert [(each.kind, each.start / 250, each.stop / 250) for each in episodes] == [
+        ("VF", pytest.approx(214, abs=2), pytest.approx(509, abs=2))
+    ]
+    assert len(beats) == pytest.approx(len(recording.annotations.sample), abs=3)
 
 
 def test_cancel():

@@ -13,6 +13,7 @@ FRAME = 128  # conditioned samples: the step, of about a second, in which rhythm
 LEAST_HEIGHT_MV = 0.12  # keeps the hiss and the P waves of a long asystole from being scaled up to beats
 _LOW_PASS_HZ = 34.0
 _TAPER_S = 0.056  # half the length of the low-pass filter: enough to stop mains hum at 50 Hz
+_MAINS_CYCLES_S = 0.1  # whole cycles at 50 and at 60 Hz. The ends are continued at their mean over this time
 _BASELINE_SD_S = 0.25  # of the Gaussian that passes half of 0.75 Hz
 _BASELINE_STEP = 16
 _HEIGHT_FRAMES = 3  # the span that is taken to hold a beat
@@ -29,10 +30,12 @@ def condition(window: Floats, block: int) -> Floats:
     low_pass = _low_pass(block)
     reach = (len(low_pass) - block) // 2
     spare = -window.shape[1] % (block * FRAME // BLOCK)
-    wave = _filtered(window, low_pass, block, (reach, reach + spare))
+    ends = round(_MAINS_CYCLES_S * block * RATE_HZ / BLOCK)
+    padded = np.pad(window, ((0, 0), (reach, reach + spare)), "mean", stat_length=ends)
+    wave = _filtered(padded, low_pass, block)
     means = wave.reshape(len(wave), -1, _BASELINE_STEP) @ np.full(_BASELINE_STEP, 1 / _BASELINE_STEP, "f4")
     smoother = _smoother()
-    wave -= _filtered(means, smoother, 1, (len(smoother) // 2, len(smoother) // 2))
+    wave -= _filtered(np.pad(means, ((0, 0), (len(smoother) // 2,) * 2), "edge"), smoother, 1)
     return wave
 
 
@@ -63,11 +66,10 @@ def scaled(wave: Floats, heights: Floats) -> Floats:
     return (wave.reshape(*heights.shape, FRAME) / heights[..., None]).reshape(wave.shape)
 
 
-def _filtered(signal: Floats, matrix: Floats, step: int, padding: tuple[int, int]) -> Floats:
+def _filtered(padded: Floats, matrix: Floats, step: int) -> Floats:
     """A polyphase filter as one matrix product: every `step` samples give one row of outputs."""
-    padded = np.pad(signal, ((0, 0), padding), "edge")
     rows = sliding_window_view(padded, len(matrix), axis=1)[:, ::step].reshape(-1, len(matrix))
-    filtered: Floats = (np.ascontiguousarray(rows) @ matrix).reshape(len(signal), -1)
+    filtered: Floats = (np.ascontiguousarray(rows) @ matrix).reshape(len(padded), -1)
     return filtered
 
 

@@ -11,14 +11,13 @@ from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.arrays import Arrays, Ints
 from qrsapp.core.ecg.detect.episodes import find_episodes
 from qrsapp.core.ecg.detect.fast_hearts import FASTEST_BPM, rate_beyond_range
-from qrsapp.core.ecg.detect.scan import Scan, scan
+from qrsapp.core.ecg.detect.scan import scan
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.weights import read_weights
 
 WEIGHTS = "detector"
-_CLOSEST_S = 0.12  # two marks nearer than this are of one beat
 
 
 def detect_beats(
@@ -45,24 +44,23 @@ def detect(
             f"Beats are detected in human ECG, up to {FASTEST_BPM} a minute. If it is a human's, check its "
             "sampling rate."
         )
-    found = scan(recording, weights or read_weights(WEIGHTS), progress, with_beats=True)
-    episodes = find_episodes(found, recording.fs, recording.length) if episodes is None else tuple(episodes)
-    beats = _beats(found, recording)
+    beats, found = _scan(recording, progress, weights)
+    episodes = found if episodes is None else tuple(episodes)
     return beats[~inside(episodes, beats, *WITHOUT_BEATS)], episodes
 
 
 def detect_episodes(recording: Recording, progress: Progress = SILENT) -> tuple[Episode, ...]:
     """The episodes of `detect` alone. In a heart that is faster than a human's, only lost signal is found."""
-    found = scan(recording, read_weights(WEIGHTS), progress, with_beats=False)
-    episodes = find_episodes(found, recording.fs, recording.length)
+    episodes = _scan(recording, progress)[1]
     if any(each.kind != "lost" for each in episodes) and rate_beyond_range(recording):
         return tuple(each for each in episodes if each.kind == "lost")
     return episodes
 
 
-def _beats(found: Scan, recording: Recording) -> Ints:
-    lean = np.sum([peaks.lean for peaks in found.peaks], axis=0)
-    marks = np.concatenate([np.empty(0), *(peaks.marks(lean) for peaks in found.peaks)])
-    beats = np.sort(np.rint(marks).astype(np.int64))
-    beats = beats[(beats >= 0) & (beats < recording.length)]
-    return beats[np.diff(beats, prepend=-np.inf) > _CLOSEST_S * recording.fs]
+def _scan(
+    recording: Recording, progress: Progress, weights: Arrays | None = None
+) -> tuple[Ints, tuple[Episode, ...]]:
+    if not recording.length:
+        return np.empty(0, np.int64), ()
+    found = scan(recording, weights or read_weights(WEIGHTS), progress)
+    return found.beats, find_episodes(found, recording.fs, recording.length)

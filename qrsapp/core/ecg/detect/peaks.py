@@ -1,6 +1,6 @@
 """Placing each beat's mark on the main peak of its QRS."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,10 @@ class Peaks:
     upright: Floats
     inverted: Floats
     lean: Floats  # (lead): above 0 where the beats are upright on the whole
+
+    def moved(self, first: int, step: float) -> "Peaks":
+        """The peaks in samples of the recording, where the wave starts at `first` and moves by `step`."""
+        return replace(self, upright=first + step * self.upright, inverted=first + step * self.inverted)
 
     def marks(self, lean: Floats) -> Floats:
         """Each beat's peak, given each lead's lean over the recording."""

@@ -12,23 +12,26 @@ from qrsapp.core.arrays import Floats
 from qrsapp.core.ecg.detect.conditioning import RATE_HZ, running_median
 from qrsapp.core.ecg.detect.network import CELL
 from qrsapp.core.ecg.detect.outages import runs
+from qrsapp.core.ecg.detect.p_waves import like_p_waves
 
 _REFRACTORY = 0.19 * RATE_HZ
 _HOPELESS, _CERTAIN = -4.0, 3.0  # log odds
 _BIAS = 0.0  # added to each candidate's log odds, since a missed beat is harder to notice than a false one
+_P_WAVE_COST = 7.0  # in log odds, for a candidate that is like the patient's P wave
 # An interval is free while its log ratio to the usual one is within _FREE. Beyond that, each unit costs
 # _EARLY or _LATE in log odds, up to _MOST_LATE so that a true pause is not filled.
 _FREE, _EARLY, _LATE, _MOST_LATE = 0.25, 2.0, 4.0, 3.0
 _USUAL_REACH = 8  # intervals either side
 
 
-def choose_beats(odds: Floats) -> Floats:
-    """The rising positions of the beats in conditioned samples, from each cell's log odds."""
+def choose_beats(odds: Floats, wave: Floats) -> Floats:
+    """The rising positions of the beats in conditioned samples, from each cell's log odds and the wave."""
     padded = np.pad(odds, 1, constant_values=-np.inf)
     cells = np.flatnonzero((odds > _HOPELESS) & (odds > padded[:-2]) & (odds >= padded[2:]))
     chances = 1 / (1 + np.exp(-padded[cells[:, None] + np.arange(3)].clip(-30, 30)))
     at = (cells + 0.5 + (chances[:, 2] - chances[:, 0]) / chances.sum(axis=1)) * CELL
     odds = odds[cells] + _BIAS
+    odds -= _P_WAVE_COST * like_p_waves(wave, at, odds > 0)
     likely = at[odds > 0]
     usual = np.full(len(at), np.nan)
     if len(likely) > 3:
