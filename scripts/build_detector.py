@@ -22,7 +22,7 @@ from provenance import with_checksums
 from qrsapp.core.arrays import Arrays
 from qrsapp.core.weights import write_weights
 
-STEPS, FOLD_STEPS = 18_000, 9_000
+STEPS, FOLD_STEPS = 18_000, 8_000
 
 
 @cache

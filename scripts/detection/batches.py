@@ -13,9 +13,10 @@ from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.detect.conditioning import FRAME
 from qrsapp.core.ecg.detect.network import CELL
 
-_SHARES = {"mitdb": 0.29, "svdb": 0.25, "ludb": 0.06, "cudb": 0.13, "vfdb": 0.15, "cinc2017": 0.12}
+_SHARES = {"mitdb": 0.28, "svdb": 0.24, "ludb": 0.06, "cudb": 0.12, "vfdb": 0.17, "cinc2017": 0.13}
 _NOISE_SHARES = {"electrode": 0.36, "motion": 0.27, "muscle": 0.2, "oscillation": 0.17}
 _MOST_PRIORITY = 10.0  # an excerpt that the network gets wrong is drawn up to this many times as often
+_VISIBLE_SLOPE = 0.06  # heights of a beat in two samples: about that of a P wave
 _TIME = np.arange(CROP, dtype=np.float32)
 
 
@@ -24,6 +25,7 @@ class Batch(NamedTuple):
 
     wave: Floats  # (lead, time)
     beat: Ints  # (cell)
+    visible: Mask  # (lead, cell): the lead is steep enough nearby to show a beat
     vf: Ints  # (frame)
     noise: Ints  # (frame), before any was added
     connected: Mask  # (lead, cell): the heart's signal is in the lead
@@ -75,6 +77,8 @@ class Batches:
             mix = np.eye(2) + np.array([[0, 1], [1, 0]]) * rng.normal(0, 0.4, (2, 2))
             wave = (mix / np.linalg.norm(mix, axis=1, keepdims=True)).astype(np.float32) @ wave
         wave *= rng.choice([-1, 1], (2, 1))
+        slopes = np.abs(wave - np.roll(wave, 2, axis=1)).reshape(2, -1, CELL)
+        steep = (slopes > _VISIBLE_SLOPE).any(axis=2)
         if rng.random() < 0.05:
             wave = wave.clip(-rng.uniform(0.3, 1), rng.uniform(0.3, 1))
         connected, added = np.ones((2, CROP), np.float32), np.zeros((2, CROP), np.float32)
@@ -89,6 +93,7 @@ class Batches:
         return Batch(
             wave,
             truth[0, CELL // 2 :: CELL],
+            steep | np.roll(steep, 1, axis=1) | np.roll(steep, -1, axis=1),
             np.where(vf[:, FRAME // 4] == vf[:, -FRAME // 4], vf[:, FRAME // 2], UNKNOWN),
             truth[2, FRAME // 2 :: FRAME],
             connected[:, CELL // 2 :: CELL] > 0.3,
@@ -108,12 +113,13 @@ class Batches:
         kind = self._kinds[rng.integers(len(self._kinds))]
         span = self._burst() if rng.random() < 0.5 else 1
         level = np.exp(rng.uniform(np.log(0.04), np.log(0.22 if kind == "oscillation" else 0.7)))
+        level_alone = np.exp(rng.uniform(np.log(0.01), np.log(1.2)))
         both = rng.random() < 0.7
-        detached = kind != "oscillation" and rng.random() < (0.17 if both else 0.35)
+        detached = kind != "oscillation" and rng.random() < (0.24 if both else 0.35)
         for lead in (0, 1) if both else (rng.integers(2),):
             if detached:
                 connected[lead] -= span
-                loudness = rng.choice([0, rng.uniform(0, 0.04), *rng.lognormal(-1, 0.8, 3)])
+                loudness = 0 if rng.random() < 0.1 else level_alone * rng.lognormal(0, 0.4)
             else:
                 loudness = size * level * rng.lognormal(0, 0.3)
             start = rng.integers(len(self._noises[kind]) - CROP)

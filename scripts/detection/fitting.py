@@ -53,9 +53,11 @@ def _loss(weights: Arrays, batch: Batch) -> tuple[Array, Array]:
         each.reshape(-1, 2, *each.shape[1:]) for each in (layers["frames"], decode(weights, layers))
     )
     connected = batch.connected.reshape(*frames.shape[:3], -1).mean(axis=3)
-    lead_beat = jnp.where(batch.connected, batch.beat[:, None], 0)
+    # A marked beat that a lead does not show would teach the network to make beats up.
+    lead_beat = jnp.where(batch.visible | (batch.beat[:, None] != 1), batch.beat[:, None], UNKNOWN)
+    lead_beat = jnp.where(batch.connected, lead_beat, 0)
     lead_vf = jnp.where(connected == 1, batch.vf[:, None], jnp.where(connected == 0, 0, UNKNOWN))
-    beat = jnp.where(batch.connected.any(axis=1), batch.beat, 0)
+    beat = jnp.where((lead_beat == 1).any(axis=1), 1, lead_beat.min(axis=1))
     vf = jnp.where((connected == 1).any(axis=1), batch.vf, lead_vf.min(axis=1))
 
     beats = _entropy(cells[..., BEAT], lead_beat).mean(axis=1)
@@ -63,7 +65,7 @@ def _loss(weights: Arrays, batch: Batch) -> tuple[Array, Array]:
     vfs = _entropy(frames[..., VF], lead_vf).mean(axis=1)
     vfs += _entropy(pooled(frames[..., VF], frames[..., TRUST]), vf)
     noise = _noise_truth(batch, jax.lax.stop_gradient(cells[..., BEAT]), lead_beat, connected)
-    noises = _entropy(frames[..., NOISE], noise).mean(axis=1) * jnp.where(batch.by_record, 0.3, 1)
+    noises = _entropy(frames[..., NOISE], noise).mean(axis=1) * jnp.where(batch.by_record, 0.6, 1)
     return (beats + 0.45 * vfs + 0.25 * noises).mean(), beats + 0.1 * vfs
 
 

@@ -16,9 +16,12 @@ DATABASES = ("mitdb", "svdb", "nstdb", "ludb", "cudb", "vfdb", "cinc2017")
 FOLDS = 3
 UNKNOWN = -1
 _VF_NOTES = ("(VF", "(VFIB", "(VFL")
-# vfdb's VT often looks like flutter or fibrillation, and its noise can hide either, so neither counts for or
-# against VF. In these records the VT has distinct complexes (model-labelled), and counts against.
-_DISTINCT_VT = ("420", "421", "611")
+# vfdb's "VT" covers very different rhythms. These lists are model-labelled, from a few strips of each record.
+# VT with distinct complexes counts against VF. Long VT that is polymorphic or sinusoidal counts as VF, as it
+# would in cudb. Other VT, and noise, which can hide VF, count for neither.
+_DISTINCT_VT = ("421", "611")
+_VF_LIKE_VT, _LONG_S = ("422", "423", "427", "430", "602", "607", "612", "614"), 60
+_DOUBTFUL_ASYSTOLE = ("602", "607")  # with pacing spikes, or with small regular waves
 _SAME_PATIENT = {"202": "201", "118e12": "118", "119e06": "118", "119": "118"}  # or the same added noise
 
 
@@ -62,6 +65,15 @@ def cinc_labels() -> dict[str, str]:
         return {row["record"]: row["label"] for row in csv.DictReader(file)}
 
 
+def _vf_by_note(name: str, note: str, seconds: float) -> int:
+    """Whether a stretch of a vfdb record is VF."""
+    if note == "(VT" and name not in _DISTINCT_VT:
+        return 1 if name in _VF_LIKE_VT and seconds > _LONG_S else UNKNOWN
+    if note == "(NOISE" or (note == "(ASYS" and name in _DOUBTFUL_ASYSTOLE):
+        return UNKNOWN
+    return note in _VF_NOTES
+
+
 def read_reference(database: str, name: str) -> Reference:
     path = data_folder() / database / f"{name}.hea"
     recording = open_recording(path, ReadOptions(annotator="none"))
@@ -81,8 +93,9 @@ def read_reference(database: str, name: str) -> Reference:
             noise[after] = marks.subtype[mark] == -1
         elif database == "vfdb":
             note = marks.aux_note[mark].strip("\0")
-            unsure = note == "(NOISE" or (note == "(VT" and name not in _DISTINCT_VT)
-            vf[after] = UNKNOWN if unsure else note in _VF_NOTES
+            seconds = (np.append(marks.sample, recording.length)[mark + 1] - after.start) / recording.fs
+            vf[after] = _vf_by_note(name, note, seconds)
+            annotated[after] = note == "(ASYS" and name not in _DOUBTFUL_ASYSTOLE
             noise[after] = UNKNOWN if note == "(NOISE" else 0
     is_beat = np.isin(symbols, list("NLRBejAaJSnVErF/fQ?")) & (marks.sample < recording.length)
     beats = marks.sample[is_beat]

@@ -19,9 +19,9 @@ from detection.references import (
 from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.arrays import Arrays, Ints
 from qrsapp.core.ecg.detect.detector import detect
+from qrsapp.core.ecg.detect.trains import PAUSE_S
 
 MATCH_S = 0.15
-PAUSE_S = 2.0
 _STEP_S = 0.1  # in which durations are counted
 Counts = Counter[str]
 
@@ -98,6 +98,8 @@ def figures(row: str, counts: Counts) -> dict[str, float]:
     if counts["marked"]:
         found["beats, Se"] = percent(counts, "matched", "marked")
         found["beats, +P"] = percent(counts, "matched", "found")
+    if row == "vfdb":
+        found["beats in asystole"] = counts["found"]
     if row.startswith(("mitdb", "svdb")):
         found |= {name: counts[name] for name in ("pauses", "false pauses", "filled pauses")}
     if counts["VF marked"]:

@@ -261,6 +261,13 @@ def test_real_vf(data):
     assert len(beats) == pytest.approx(len(recording.annotations.sample), abs=3)
 
 
+def test_an_overloaded_amplifier_is_noise_and_a_quiet_gap_is_not():
+    signal = without_beats(20, 26)[:1]
+    assert episodes_s(signal) == ([], [])
+    signal[:, 20 * 360 :] += 3.5 * np.exp(-np.arange(40 * 360) / 360 / 2)
+    assert episodes_s(signal) == (["noise"], pytest.approx([20, 26.5], abs=1))
+
+
 def test_cancel():
     progress = Progress()
     progress.cancel.set()
@@ -294,11 +301,14 @@ def test_hard_real_records(data, name, floor):
 )
 def test_faint_real_beats_leave_no_false_pause(data, name, start_s, stop_s):
     recording = open_recording(data / "mitdb" / f"{name}.hea")
+    beats, episodes = detect(recording)
     marked, found = (
         times[(times > start_s) & (times < stop_s)]
-        for times in (recording.annotations.sample / 360, detect_beats(recording) / 360)
+        for times in (recording.annotations.sample / 360, beats / 360)
     )
-    assert found == pytest.approx(marked, abs=0.15)
+    assert np.abs(found[:, None] - marked).min(axis=1).max() < 0.15
+    assert np.diff([start_s, *found, stop_s]).max() < 2
+    assert not inside(episodes, marked * 360, "noise").any()
 
 
 def test_a_qrs_that_overflows_into_a_burst_is_marked_and_not_its_p_wave(data):

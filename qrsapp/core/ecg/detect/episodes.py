@@ -6,6 +6,7 @@ from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.detect.outages import runs
 from qrsapp.core.ecg.detect.scan import Scan
+from qrsapp.core.ecg.detect.trains import PAUSE_S
 
 # In log odds, summed over frames: what an episode must gather, and what a break in it must.
 _VF_COST, _VF_BREAK_COST = 8.0, 12.0
@@ -14,14 +15,15 @@ _VF_BIAS, _NOISE_BIAS = 0.0, 0.0
 _MOST_ODDS = 4.0  # of one frame, since neighbouring frames see much the same signal
 _SHORTEST_LOSS_S = 0.05  # a shorter gap hides no QRS. Some recorders store a clipped peak as missing
 _SHORTEST_RETURN_S = 0.2  # of signal between two losses
-_PAUSE_S = 2.0
 _AFTER_BEAT_S, _BEFORE_BEAT_S = 0.2, 0.1  # left to the beats on either side of an unreadable gap
 
 
 def find_episodes(scan: Scan, fs: float, length: int) -> tuple[Episode, ...]:
     """The episodes in time order. Where VF and noise are both likely, it is VF."""
     is_vf = _segments(scan.vf + _VF_BIAS, _VF_COST, _VF_BREAK_COST)
-    is_noise = _segments(np.where(is_vf, 0, scan.noise + _NOISE_BIAS), _NOISE_COST, _NOISE_BREAK_COST) & ~is_vf
+    is_noise = (
+        _segments(np.where(is_vf, 0, scan.noise + _NOISE_BIAS), _NOISE_COST, _NOISE_BREAK_COST) & ~is_vf
+    )
     vf, noise = (np.minimum(runs(frames) * scan.frame, length) for frames in (is_vf, is_noise))
     lost = _joined(scan.lost)
     lost = _joined(lost[np.diff(lost)[:, 0] >= min(_SHORTEST_LOSS_S * fs, length)], _SHORTEST_RETURN_S * fs)
@@ -64,7 +66,7 @@ def _unreadable_gaps(scan: Scan, episodes: Ints, fs: float, length: int) -> Ints
     around_beats = scan.beats[:, None] + np.array([-_BEFORE_BEAT_S * fs, _AFTER_BEAT_S * fs], np.int64)
     known = _joined(np.vstack([around_beats, episodes]))
     gaps = np.r_[0, known.ravel(), length].reshape(-1, 2)
-    gaps = gaps[np.diff(gaps)[:, 0] > (_PAUSE_S - _AFTER_BEAT_S - _BEFORE_BEAT_S) * fs - 1]
+    gaps = gaps[np.diff(gaps)[:, 0] > (PAUSE_S - _AFTER_BEAT_S - _BEFORE_BEAT_S) * fs - 1]
     unreadable: Ints = gaps[_means(scan.disturbed, gaps / scan.frame) > 0.5]
     return unreadable
 

@@ -84,7 +84,9 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
     layers = encode(weights, conditioning.scaled(wave, heights))
 
     judged = layers["frames"]
-    noise = np.where(outages.only_interference(ranges, peaks, heights), _INTERFERENCE_ODDS, judged[..., NOISE])
+    noise = np.where(
+        outages.only_interference(ranges, peaks, heights), _INTERFERENCE_ODDS, judged[..., NOISE]
+    )
     disturbed = np.maximum(noise, judged[..., VF]) > _DISTURBED_ODDS
     disturbed |= outages.overloaded(window, frame, heights) | ~live
     vf = pooled(judged[..., VF], np.where(live, judged[..., TRUST], _DEAD_TRUST))
@@ -99,7 +101,9 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
     beats = beats[(beats >= kept.start * FRAME - CELL) & (beats < kept.stop * FRAME + CELL)]
     shortfall = (trust[-1] - trust[0]).take((beats // CELL).astype(np.intp), mode="clip")
     found = find_peaks(wave, beats, (shortfall > _DISTRUST).astype(np.intp))
-    return _Part(vf, noise, np.logical_and.reduce(disturbed)[kept], lost, found.moved(first * frame, block / BLOCK))
+    return _Part(
+        vf, noise, np.logical_and.reduce(disturbed)[kept], lost, found.moved(first * frame, block / BLOCK)
+    )
 
 
 def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:

@@ -14,6 +14,7 @@ from qrsapp.core.ecg.detect.network import CELL
 from qrsapp.core.ecg.detect.outages import runs
 from qrsapp.core.ecg.detect.p_waves import like_p_waves
 
+PAUSE_S = 2.0
 _REFRACTORY = 0.19 * RATE_HZ
 _HOPELESS, _CERTAIN = -4.0, 3.0  # log odds
 _BIAS = 0.0  # added to each candidate's log odds, since a missed beat is harder to notice than a false one
@@ -21,6 +22,7 @@ _P_WAVE_COST = 7.0  # in log odds, for a candidate that is like the patient's P 
 # An interval is free while its log ratio to the usual one is within _FREE. Beyond that, each unit costs
 # _EARLY or _LATE in log odds, up to _MOST_LATE so that a true pause is not filled.
 _FREE, _EARLY, _LATE, _MOST_LATE = 0.25, 2.0, 4.0, 3.0
+_PAUSE_COST = 1.5  # more for a late beat that leaves a pause, which is a finding and needs more evidence
 _USUAL_REACH = 8  # intervals either side
 
 
@@ -58,11 +60,9 @@ def _best_train(times: list[float], odds: list[float], usual: list[float]) -> li
         best = leaders[eligible]
         if usual[now] > 0 and eligible:
             recent = min(bisect(times, time - 3 * usual[now]), eligible)
-            best = (leaders[recent][0] - _MOST_LATE, leaders[recent][1])
+            best = (leaders[recent][0] - _MOST_LATE - _PAUSE_COST, leaders[recent][1])
         for before in range(recent, eligible):
-            ratio = log((time - times[before]) / usual[now])
-            cost = max(-_EARLY * (ratio + _FREE), min(_LATE * (ratio - _FREE), _MOST_LATE), 0.0)
-            best = max(best, (trains[before][0] - cost, before))
+            best = max(best, (trains[before][0] - _cost(time - times[before], usual[now]), before))
         trains.append((best[0] + odds[now], best[1]))
         leaders.append(max(leaders[-1], (trains[-1][0], now)))
     chosen, last = [], leaders[-1][1]
@@ -70,3 +70,10 @@ def _best_train(times: list[float], odds: list[float], usual: list[float]) -> li
         chosen.append(last)
         last = trains[last][1]
     return chosen
+
+
+def _cost(interval: float, usual: float) -> float:
+    ratio = log(interval / usual)
+    if ratio <= _FREE:
+        return max(-_EARLY * (ratio + _FREE), 0.0)
+    return min(_LATE * (ratio - _FREE), _MOST_LATE) + _PAUSE_COST * (interval > PAUSE_S * RATE_HZ)
