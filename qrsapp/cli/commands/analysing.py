@@ -50,5 +50,11 @@ def analyse(
         counts += [f"{len(report.skipped):,} finished before"] * bool(report.skipped)
         counts += [f"{len(failed):,} failed"] * bool(failed)
         facts = vars(report) | {"summary": str(report.summary), "failed": failed}
-        emit(as_json, facts, f"{'; '.join(counts)}. The results are unreviewed; see {report.summary}")
+        lines = [f"{'; '.join(counts)}. The results are unreviewed; see {report.summary}"]
+        if report.seen:
+            lines.append(
+                f"The shipped weights were fitted to {len(report.seen):,} of these recordings, "
+                "so a score on those is too good."
+            )
+        emit(as_json, facts, "\n".join(lines))
     return 1 if report.failed else 0

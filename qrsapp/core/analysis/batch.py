@@ -17,9 +17,11 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.parallel import dask_cluster, in_parallel
 from qrsapp.core.progress import SILENT, CancelledError, Progress
-from qrsapp.core.records import ReadOptions, find_recordings, open_recording
+from qrsapp.core.records import ReadOptions, checksum, find_recordings, open_recording
+from qrsapp.core.weights import fitted_to
 
 Place = str | os.PathLike[str]
+_SEEN = "weights_fitted_to_it"  # the summary's column for the purposes of those weights
 
 
 @dataclass
@@ -30,6 +32,7 @@ class AnalysisReport:
     analysed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # an earlier run had finished them
     failed: dict[Path, InputError] = field(default_factory=dict)
+    seen: list[str] = field(default_factory=list)  # shipped weights were fitted to their labels
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,9 @@ def analyse(
                     progress.report(done / len(tasks), f"Analysed {done:,} of {len(tasks):,}")
         finally:
             rows = (entry.row for entry in ledger.entries() if ledger.is_whole(entry))
-            columns = ("record", "source", *summary_figures(no_beats()), "model", "version", "notes")
+            columns = ("record", "source", *summary_figures(no_beats()), "model", "version", "notes", _SEEN)
             write_summary(report.summary, columns, rows)
+    report.seen = [name for name in names if (entry := ledger.get(name)) and entry.row.get(_SEEN)]
     return report
 
 
@@ -183,7 +187,8 @@ def _write_record(run: _Run, path: Path, name: str, source: str, progress: Progr
     rhythm, confidence = read_rhythm(recording, run.predictor, progress)
     ledger.put(claim)
     write_results(ledger.out, name, rhythm, confidence)
+    seen = {_SEEN: "; ".join(fitted_to(checksum(recording, progress.quiet())))}
     about = {"model": run.model_name, "version": VERSION, "notes": " ".join(recording.notes)}
-    row = {"record": name, "source": source} | summary_figures(rhythm) | about
+    row = {"record": name, "source": source} | summary_figures(rhythm) | about | seen
     sizes = [target.stat().st_size for target in targets]
     ledger.put(replace(claim, recipe=run.recipe, inputs=inputs, sizes=sizes, row=row))
