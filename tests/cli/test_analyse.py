@@ -197,6 +197,6 @@ def test_beats_that_a_file_leaves_unmarked_are_no_pause(headers, out):
 
 
 def test_a_recording_that_the_weights_have_seen_says_so(data, headers, out, capsys):
-    assert run(["analyse", str(data / "cudb" / "cu01"), str(headers[0]), "--out", str(out)]) == 0
+    assert run(["analyse", str(data / "mitdb" / "101"), str(headers[0]), "--out", str(out)]) == 0
     assert "weights were fitted to 1 of these" in capsys.readouterr().out
-    assert [row["record"] for row in table(out / "summary.csv") if row["weights_fitted_to_it"]] == ["cu01"]
+    assert [row["record"] for row in table(out / "summary.csv") if row["weights_fitted_to_it"]] == ["101"]

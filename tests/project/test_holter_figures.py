@@ -120,9 +120,9 @@ def test_every_figure_agrees_with_the_annotations(path, qapp, tmp_path):
         ectopy, lengths = summary.ectopy[name], right.lengths[name]
         assert (ectopy.singles, ectopy.couplets, ectopy.runs) == (lengths[1], lengths[2], lengths[3])
         assert count(summary, kind) == len(right.fast[name])
-    if right.fast["V"]:
-        assert summary.kinds["VT"].longest.beats == max(right.fast["V"])[0]
-        assert summary.kinds["VT"].fastest.bpm == pytest.approx(max(bpm for _, bpm in right.fast["V"]))
+        if fast := right.fast[name]:
+            assert summary.kinds[kind].longest.beats == max(fast)[0]
+            assert summary.kinds[kind].fastest.bpm == pytest.approx(max(bpm for _, bpm in fast))
     assert rhythm.periods(600).beats[: len(right.periods)].tolist() == right.periods
     assert (summary.variability is None) == (sum(right.nn) < 120_000)
     if hrv := summary.variability:

@@ -27,7 +27,7 @@ _STRIP_S = papers.Paper(SHEET, PIXELS_PER_MM, 0).seconds
 WHOLE_RECORD_S = 2 * _STRIP_S  # a record up to this long is printed whole
 _BEFORE_S = 2.0  # shown before the onset of a finding that is longer than a strip
 _CONTEXT_S = 60.0
-_LOWEST_MM, _TALLEST_MM = 30, 60
+_LOWEST_MM, _TALLEST_MM = 30, 55  # so that three strips fit on a page
 _CAPTION, _MARK, _CONTEXT, _GAP = 18, 6, 34, 12  # heights
 _KEY = (
     "Above each strip are the beats’ classes and RR intervals in ms. A bare letter is from the file and a "

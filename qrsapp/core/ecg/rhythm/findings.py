@@ -19,7 +19,7 @@ from qrsapp.core.ecg.rhythm.beats import (
     covered,
     spans_of,
 )
-from qrsapp.core.ecg.rhythm.derived import RUNS, Derived, beat_bounds, ectopic_runs
+from qrsapp.core.ecg.rhythm.derived import RUN_BEATS, RUNS, Derived, beat_bounds, ectopic_runs
 from qrsapp.core.ecg.rhythm.rate import Rate
 
 SUSTAINED_S = 30
@@ -102,6 +102,12 @@ def _of_episodes(derived: Derived) -> Iterator[Finding]:
     episodes = [each for each in derived.episodes if each.kind in _RANKS and each.kind != "AF"]
     episodes += _whole_fibrillation(derived)
     first, stop = beats.rows(bounds(episodes))
+    kinds = np.array([each.kind for each in episodes], str)
+    for kind, code in RUNS.items():  # a person's edges may take in the beat before or after a run
+        own = np.flatnonzero(beats.code == code)
+        low, high = own.searchsorted(first), own.searchsorted(stop)
+        trimmed = (kinds == kind) & (high - low >= RUN_BEATS) & (stop - first - (high - low) <= 2)
+        first[trimmed], stop[trimmed] = own[low[trimmed]], own[high[trimmed] - 1] + 1
     rates = _mean_rates(derived, first, stop)
     for each, count, bpm in zip(episodes, (stop - first).tolist(), rates.tolist(), strict=True):
         beatless = each.kind in (*WITHOUT_BEATS, "pause", "note")
