@@ -1,4 +1,4 @@
-"""Inputs of several sizes for the speed benchmarks, built once from mitdb with varied rate, gain and noise."""
+"""Large inputs for the speed benchmarks, built once from mitdb with varied rate, gain and noise."""
 
 import tempfile
 from pathlib import Path

@@ -20,6 +20,7 @@ def drop(user, path):
 def test_the_demonstration_opens_trained_and_marked_as_simulated(newcomer):
     newcomer.click(newcomer.window.centralWidget().tiles[Act.DEMONSTRATION])
     assert len(newcomer.workspace.state.models) == 4
+    assert newcomer.workspace.state.audits_of()[0].estimates["V"].f1.value > 80
     assert "simulated" in newcomer.window.windowTitle()
     assert "simulated" in newcomer.bench.inspector.place.text()
 

@@ -32,5 +32,6 @@ def demo(
         f"{state.count:,} simulated beats of {len(state.records)} simulated patients. "
         "These figures show the workflow, and claim no accuracy.\n\n"
     )
-    emit(as_json, summary.describe_project(state), title + comparison_output(state)[1])
+    audited = "".join(f"\n\nOn records without labels: {audit.summary()}" for audit in state.audits_of())
+    emit(as_json, summary.describe_project(state), title + comparison_output(state)[1] + audited)
     return 0

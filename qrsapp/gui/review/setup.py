@@ -11,13 +11,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qrsapp.core.project.review.suggestions import unannotated
 from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog
 from qrsapp.gui.common.widgets import Choice, button, column, label, number_box, row, tip
 from qrsapp.gui.common.workspace import Workspace
 
-_ALL, _SHOWN, _CHOSEN, _SET = "all", "shown", "chosen", "set:"
+_BARE, _ALL, _SHOWN, _CHOSEN, _SET = "bare", "all", "shown", "chosen", "set:"
 _ANSWERS_A_RECORD, _LEAST_ANSWERS, _MOST_ANSWERS, _MINUTES = 8, 20, 400, 30  # the budgets first offered
 
 
@@ -47,6 +48,7 @@ class Setup(QWidget):
     ) -> None:
         super().__init__()
         self._workspace, self._chosen = workspace, tuple[int, ...]()
+        self._bare = tuple[int, ...]()  # the ids of the records that came without labels
         self._offered: object = None  # what the budget was last offered for
         self.heading, self.text = label(role="heading"), label(role="muted", wrap=True)
         self.scope = Choice(characters=18, hint="What to label")
@@ -111,6 +113,9 @@ class Setup(QWidget):
             + " Dangerous episodes come first." * state.can.read_rhythm
         )
         scopes = {_ALL: f"All {len(state.records):,} records" if several else state.records[0].name}
+        self._bare = unannotated(state)
+        if 0 < len(self._bare) < len(state.records):
+            scopes = {_BARE: words.counted(len(self._bare), "unlabelled records")} | scopes
         if several and record:
             chosen = words.counted(len(self._chosen), "chosen records") if self._chosen else "Some records"
             scopes |= {_SHOWN: f"Only {record.name}", _CHOSEN: f"{chosen}…"}
@@ -132,7 +137,9 @@ class Setup(QWidget):
 
     def _records(self) -> tuple[int, ...]:
         record = self._workspace.record
-        return {_SHOWN: (record.id,) if record else (), _CHOSEN: self._chosen}.get(self.scope.key, ())
+        return {_SHOWN: (record.id,) if record else (), _CHOSEN: self._chosen, _BARE: self._bare}.get(
+            self.scope.key, ()
+        )
 
     def _offer_budget(self) -> None:
         """A set is labelled whole. Records get a few answers each."""

@@ -65,7 +65,7 @@ _COHORT = (
 )
 
 
-def write_cohort(folder: Path, seed: int = 0, progress: Progress = SILENT) -> list[Path]:
+def write_cohort(folder: Path, seed: int = 0, progress: Progress = SILENT, stem: str = "sim") -> list[Path]:
     """Write the records sim01, sim02, ... with their `.atr` files, and return their headers."""
     folder.mkdir(parents=True, exist_ok=True)
     headers = []
@@ -75,7 +75,7 @@ def write_cohort(folder: Path, seed: int = 0, progress: Progress = SILENT) -> li
         events = list(_rhythm(patient, rng))
         signal = draw(_waves(patient, events, rng), FS, SECONDS * FS) + _background(patient, rng)
         beats = [(time, kind) for time, kind in events if kind not in "Pp" and 0 <= time < SECONDS - 1 / FS]
-        header = folder / f"sim{index + 1:02}.hea"
+        header = folder / f"{stem}{index + 1:02}.hea"
         write_signal(header, signal, FS, LEADS, [SIMULATED, f"Medication: {patient.medication}"])
         sample = np.rint([time * FS for time, _ in beats]).astype(np.int64)
         write_annotations(header.with_suffix(".atr"), sample, np.array([kind for _, kind in beats]), FS)

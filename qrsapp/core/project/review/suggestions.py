@@ -48,6 +48,13 @@ def waiting(state: State, record_ids: Sequence[int]) -> int:
     return int(np.count_nonzero(open_to & np.isin(ids, record_ids or ids)[state.record_positions]))
 
 
+def unannotated(state: State) -> tuple[int, ...]:
+    """The ids of the records that came without labels."""
+    layers = state.labels.layers
+    ids = state.measured.record_ids.tolist()
+    return tuple(each for each in ids if not any(x.origin == Origin.FILE for x in layers.get(each, ())))
+
+
 def unfinished(state: State, reviewer: str) -> tuple[StoredAudit | None, Sitting | None]:
     """The audit and the queue that a reviewer can resume."""
     audits = (each for each in state.audits.values() if each.reviewer == reviewer and not each.finished)
