@@ -2,13 +2,14 @@
 
 import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 
 from qrsapp.core.errors import InputError, MissingOptionError
-from qrsapp.core.records import ReadOptions, checksum, find_recordings, open_recording, with_events
+from qrsapp.core.records import FORMATS, ReadOptions, checksum, find_recordings, open_recording, with_events
 from qrsapp.core.records.text import blocks
 from qrsapp.core.records.text.sheet import looks_like_table
 
@@ -20,7 +21,7 @@ def asked(path, **options):
     return caught.value.option
 
 
-@pytest.mark.parametrize("beating", ["V2", "AUX3", "Chest", "EKG Thorax"])
+@pytest.mark.parametrize("beating", ["V2", "AUX3", "Chest", "C4", "EKG Thorax"])
 def test_the_channel_with_heartbeats_is_measured(heart, beating):
     path = heart.header({"II": heart.noise, "Resp": heart.mv, "V1": 0 * heart.mv, beating: -heart.mv})
     for options in (ReadOptions(), ReadOptions("none")):
@@ -259,3 +260,26 @@ def test_a_stated_rate_reads_the_rows_as_evenly_spaced_and_says_so(heart):
 )
 def test_the_start_of_a_text_signal(heart, line, start):
     assert open_recording(heart.text(f"# {line}\n# fs = 200\nII (mV)")).start_s == start
+
+
+def test_a_missing_or_short_file_of_another_channel_leaves_the_ecg_whole(heart, tmp_path):
+    header = heart.header()
+    others = "gone.dat 16 200 16 0 0 0 0 V1\nshort.dat 16 200 16 0 0 0 0 V2\n"
+    header.write_text(header.read_text().replace("r 1", "r 3") + others)
+    (tmp_path / "short.dat").write_bytes(bytes(100))
+    recording = open_recording(header)
+    assert recording.notes == ("Channels left out: V1, V2.",) and len(checksum(recording)) == 64
+    np.testing.assert_allclose(recording.read(0, recording.length), [heart.mv], atol=1e-6)
+    (tmp_path / "r.atr").write_bytes(b"\1")
+    assert asked(header) == "annotator"
+
+
+@pytest.mark.parametrize("line", ["Type: Event", "Channel: chest", "Signal: ECG and PPG"])
+def test_a_preamble_that_only_mentions_something_else_does_not_refuse(heart, line):
+    assert open_recording(heart.text(f"# {line}\n# fs = 200\n# unit: mV")).length == 6000
+
+
+def test_the_manual_lists_the_readers_table():
+    manual = (Path(__file__).parents[2] / "docs/importing.md").read_text("utf-8")
+    for each in FORMATS:
+        assert f"| {each.title} | `{'`, `'.join(each.suffixes)}` | {each.labels} |" in manual

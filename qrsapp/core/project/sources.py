@@ -3,9 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from glob import escape
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +14,16 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import Record, Source
 from qrsapp.core.project.storage.store import Store, replacing
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
+from qrsapp.core.records.folders import names_starting
 
 _OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
 
 
 def describe_source(path: Path, files: Sequence[Path], digest: str, folder: Path) -> Source:
     """The source of a record that opens by `path`, for a project in `folder`."""
-    beside = (each for each in path.parent.glob(f"{escape(path.stem)}.*") if each.suffix not in _OURS)
-    companions = sorted(each.name.removeprefix(path.stem) for each in beside)
+    beside = {*names_starting(path.parent, f"{path.stem}."), path.name}
+    ends = (name.removeprefix(path.stem) for name in beside if name.startswith(path.stem))
+    companions = sorted(end for end in ends if not end.endswith(_OURS))
     return Source(_relative(path, folder), digest, _stamp(files), tuple(companions))
 
 
@@ -37,7 +38,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
     path = folder / record.source.path
     if not path.exists():
         raise InputError(f"The recording of {record.name} is not where it was. Use “Locate recordings”.")
-    recording = _open_signal(path, record.options)
+    recording = _as_measured(record, _open_signal(path, record.options))
     untouched = _stamp(recording.files) == record.source.stamp
     if not fits(record, recording) or not (
         untouched or checksum(recording, progress) == record.source.checksum
@@ -53,17 +54,19 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
     """Those of the records whose recordings are found under `place`, each with its new source."""
     paths = find_recordings(place)
     wanted = {record.source.checksum: record for record in records if record.has_signal}
+    shapes = {(record.fs, record.length) for record in wanted.values()}
+    choices = {record.options for record in wanted.values()}
     for done, path in enumerate(paths):
         progress.report(done / len(paths), f"Looking at {path.name}")
-        for options in {record.options for record in wanted.values()}:
+        for options in choices:
             try:
                 recording = _open_signal(path, options)
             except InputError:
                 continue
-            if not any(fits(record, recording) for record in wanted.values()):
+            if (recording.fs, recording.length) not in shapes:
                 continue
             digest = checksum(recording, progress.quiet())
-            if digest in wanted and fits(wanted[digest], recording):
+            if digest in wanted and fits(wanted[digest], _as_measured(wanted[digest], recording)):
                 source = describe_source(recording.path, recording.files, digest, folder)
                 yield replace(wanted.pop(digest), source=source)
                 break
@@ -90,6 +93,14 @@ def rebase(store: Store, old: Path, new: Path) -> None:
 def _open_signal(path: Path, options: ReadOptions) -> Recording:
     """The project has the labels, so the annotation file may have changed or gone."""
     return open_recording(path, replace(options, annotator="none"))
+
+
+def _as_measured(record: Record, recording: Recording) -> Recording:
+    """The recording with the record's first lead, where the release that imported it chose another."""
+    if recording.leads != record.leads:
+        with suppress(InputError):
+            return _open_signal(recording.path, replace(record.options, lead=record.leads[0]))
+    return recording
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -14,9 +14,10 @@ _SPELLED = {"millivolt": "mv", "microvolt": "uv", "volt": "v"}
 _LEAD = re.compile(r"i{1,3}|av[rlf]|v\d?r?|(mcl|cm|cc|cs|mv|d)\d|mcl|v[xyz]|[ae][si]")
 _ECG = re.compile(r"e[ck]g|\blead", re.IGNORECASE)
 _OTHER = re.compile(
-    r"resp|pleth|ppg|pulse|press|flow|snor|temp|gyro|annot|marker|status|trigger|event|quality"
+    r"resp|pleth|ppg|pulse|press|flow|snor|temp|gyro"
     r"|e[emo]g|[sa]p?o2|co2|\b(abp|art|bp|nibp|pap|cvp|icp|hr|rr|eda|gsr|acc[a-z]*|pcg|scg)(?![a-z])"
 )
+_BOOKKEEPING = re.compile(r"annot|marker|status|trigger|event|quality")
 _SITE = re.compile(r"thora|chest|\babdo?(?![a-z])")  # a breathing belt, unless it is named as an ECG too
 _SCALP = re.compile(r"\b(fp|af|f[tc]|[tc]p|po|[fctpo])(z|\d\d?)\b", re.IGNORECASE)  # EEG electrodes
 _MAIN_LEADS = ("ii", "v5", "cm5", "i", "avf", "iii")  # tall R waves and clear P waves
@@ -52,8 +53,20 @@ def surely_ecg(name: str) -> bool:
 
 def names_other_signal(name: str) -> bool:
     """Whether a name is that of a pressure, a plethysmogram, breathing or the like."""
-    plain = name.casefold().replace("_", " ")
-    return bool(_OTHER.search(plain) or (_SITE.search(plain) and not _ECG.search(plain)))
+    return _rules_out_ecg(name) or bool(_SITE.search(_plain(name)) and not _ECG.search(name))
+
+
+def surely_other_signal(name: str) -> bool:
+    """Whether a name is that of another signal of the body, with no word of an ECG."""
+    return bool(_OTHER.search(_plain(name))) and not _ECG.search(name)
+
+
+def _rules_out_ecg(name: str) -> bool:
+    return bool(_OTHER.search(_plain(name)) or _BOOKKEEPING.search(_plain(name)))
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace("_", " ")
 
 
 def ecg_channels(contents: Contents) -> list[int]:
@@ -72,7 +85,8 @@ def possible_channels(contents: Contents) -> list[int]:
         number
         for number, channel in enumerate(contents.channels)
         if channel.length and limits.MIN_RATE_HZ <= channel.fs <= limits.MAX_RATE_HZ
-        if not (_OTHER.search(channel.name.casefold().replace("_", " ")) or _SCALP.search(channel.name))
+        if not _rules_out_ecg(channel.name)
+        if not _SCALP.search(channel.name) or re.fullmatch(r"[cC][1-6]", channel.name)  # IEC's chest leads
     ]
 
 
@@ -88,13 +102,14 @@ def find_channel(path: Path, names: Sequence[str], leads: Sequence[int], wanted:
 def in_order(
     channels: Sequence[Channel], names: Sequence[str], leads: Sequence[int], main: int | None
 ) -> list[int]:
-    """The leads that have the main lead's rate, the two to measure first."""
+    """The leads that have the main lead's rate and last as long, the two to measure first."""
 
     def rank(order: tuple[str, ...]) -> Callable[[int], int]:
         return lambda lead: order.index(key) if (key := lead_key(names[lead])) in order else len(order)
 
     main = min(leads, key=rank(_MAIN_LEADS)) if main is None else main
     rest = [lead for lead in leads if lead != main and channels[lead].fs == channels[main].fs]
+    rest = [lead for lead in rest if channels[lead].length >= channels[main].length]
     order = _SECOND_LEADS + _MAIN_LEADS if lead_key(names[main]) in _MAIN_LEADS else _MAIN_LEADS
     second = min(rest, key=rank(order), default=None)
     return [main, *sorted(rest, key=lambda lead: lead != second)]

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from qrsapp.core import limits
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.folders import names_starting
 from qrsapp.core.records.formats import ishne
 from qrsapp.core.records.labelling import labelled, spaced_like_heartbeats
@@ -42,7 +42,7 @@ def annotate(recording: Recording, annotator: str, own: Marks | None) -> Recordi
     beside = _files_beside(recording)
     references = ["atr", TEXT] + ["ann"] * starts_with(recording.path, ishne.SIGNAL_MAGIC)
     for source in filter(None, [archived, *(beside.pop(name, None) for name in references), own]):
-        recording = labelled(recording, read_marks(source) if isinstance(source, Path) else source)
+        recording = labelled(recording, _reference(source) if isinstance(source, Path) else source)
         if recording.annotations:
             return recording
     if (lead := recording.leads[0].casefold()) in beside:
@@ -84,6 +84,14 @@ def read_marks(file: Path) -> Marks:
         from qrsapp.core.records.text import rdann
 
         return replace(rdann.read_marks(file), annotator=TEXT)
+
+
+def _reference(file: Path) -> Marks:
+    """The marks of a file that nobody named. If it is damaged, the signal can still be read without it."""
+    try:
+        return read_marks(file)
+    except InputError as error:
+        raise MissingOptionError(str(error), "annotator", ["none"]) from None
 
 
 def _archived(recording: Recording, annotator: str) -> Marks | None:

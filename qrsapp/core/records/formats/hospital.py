@@ -59,11 +59,14 @@ def open_hospital(path: Path, options: ReadOptions) -> Contents:
             lead.to_physical() if lead.resolution_unit and lead.resolution else lead for lead in record.leads
         ]
         source = _Source(tuple(np.asarray(lead.samples, np.float32) for lead in leads))
+    longest = {
+        lead.sampling_rate: len(lead.samples) for lead in sorted(leads, key=lambda lead: len(lead.samples))
+    }
     start = record.recording.date
     failed = record.raw_metadata.get("checksum_valid") is False
     return Contents(
         [
-            Channel(each.label, each.sampling_rate, len(each.samples), millivolts_per(each.units))
+            Channel(each.label, each.sampling_rate, longest[each.sampling_rate], millivolts_per(each.units))
             for each in leads
         ],
         source,

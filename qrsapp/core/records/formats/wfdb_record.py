@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -85,12 +85,19 @@ def _contents(path: Path, readable: Path) -> Contents:
         scale = 1.0 if LIKE_MILLIVOLTS in comments else millivolts_per(signal.units or "mV")
         calibrated = all(each.adc_gain for each in held) and LIKE_MILLIVOLTS not in comments
         channels.append(
-            Channel(signal.name or "", header.fs * count, frames * count * bool(held), scale, calibrated)
+            Channel(
+                signal.name or "",
+                header.fs * count,
+                frames.get(signal.file_name, frames[None]) * count * bool(held),
+                scale,
+                calibrated,
+            )
         )
     names = [name for file, part in parts.items() for name in (file.name, *_members(part))]
     files = (
         [] if path.suffix == ".wfdb" else [in_any_case(path.parent / name) for name in dict.fromkeys(names)]
     )
+    files = [file for file in files if file.exists()]
     start = header.base_time
     return Contents(
         channels,
@@ -183,10 +190,15 @@ def _check_signals(path: Path, parts: Collection[SingleSegmentHeader]) -> None:
             raise InputError(f"{path.name}: the lead {signal.name} changes its unit between segments.")
 
 
-def _count_frames(path: Path, header: _Header, parts: dict[Path, SingleSegmentHeader]) -> tuple[int, int]:
-    """The frames that a header claims, and those up to the first that is missing from a signal file."""
+def _count_frames(
+    path: Path, header: _Header, parts: dict[Path, SingleSegmentHeader]
+) -> tuple[int, dict[str | None, int]]:
+    """The frames that a header claims, and those held: by signal file, and under None for any other channel.
+
+    A record of segments ends where the first of its signal files falls short.
+    """
     if isinstance(header, SingleSegmentHeader):
-        return header.n_frames or 0, _frames_held(path, header)
+        return header.n_frames or 0, {None: 0, **_frames_held(path, header)}
     absent = sum(segment.n_frames for segment in header.segments if segment.name == _ABSENT)
     total = sum(segment.n_frames for segment in header.segments)
     check_gaps(path, total - absent, absent)
@@ -194,35 +206,42 @@ def _count_frames(path: Path, header: _Header, parts: dict[Path, SingleSegmentHe
     for segment in header.segments:
         file = path.parent / f"{segment.name}.hea"
         is_file = file in parts and segment.n_frames and path.suffix != ".wfdb"
-        count = min(_frames_held(file, parts[file]), segment.n_frames) if is_file else segment.n_frames
+        count = (
+            min(segment.n_frames, *_frames_held(file, parts[file]).values()) if is_file else segment.n_frames
+        )
         held += count
         if count < segment.n_frames:
             break
-    return claimed, min(held, claimed)
+    return claimed, {None: min(held, claimed)}
 
 
-def _frames_held(path: Path, header: SingleSegmentHeader) -> int:
-    """How many frames all the signal files hold. wfdb would tell that only by reading them whole."""
-    files = {each.file_name: n for n, each in enumerate(header.signals) if each.format != _NULL_FORMAT}
-    if not files:
+def _frames_held(path: Path, header: SingleSegmentHeader) -> dict[str | None, int]:
+    """How many frames each signal file holds. wfdb would tell that only by reading them whole."""
+    channels = {each.file_name: n for n, each in enumerate(header.signals) if each.format != _NULL_FORMAT}
+    if not channels:
         raise InputError(f"{path.name} describes only null signals, and holds no samples.")
-    held = min(header.n_frames or _MOST_FRAMES, _MOST_FRAMES)
-    for name, channel in files.items():
+    claimed, held = min(header.n_frames or _MOST_FRAMES, _MOST_FRAMES), dict.fromkeys(channels, 0)
+    for name, channel in channels.items():
         with reading(file := path if path.suffix == ".wfdb" else path.parent / str(name)):
-            file.open("rb").close()
-            if not _has_frame(path, held - 1, channel):
-                held = bisect_left(range(held), True, key=lambda frame: not _has_frame(path, frame, channel))
-        if not held:
-            raise cut_short(file)
+            if in_any_case(file).exists() or len(channels) == 1:
+                file.open("rb").close()
+                is_missing = partial(_lacks_frame, path, channel)
+                held[name] = (
+                    bisect_left(range(claimed), True, key=is_missing) if is_missing(claimed - 1) else claimed
+                )
+    if not any(held.values()):
+        with reading(file):
+            file.stat()
+        raise cut_short(file)
     return held
 
 
-def _has_frame(path: Path, frame: int, channel: int) -> bool:
+def _lacks_frame(path: Path, channel: int, frame: int) -> bool:
     try:
         _frames(path, frame, frame + 1, [channel])
     except (ValueError, RuntimeError, EOFError):
-        return False
-    return True
+        return True
+    return False
 
 
 def _frames(path: Path, start: int, stop: int, channels: list[int]) -> Sequence[Floats]:

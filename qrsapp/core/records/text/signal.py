@@ -9,7 +9,13 @@ import numpy as np
 
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.contents import Channel, Contents
-from qrsapp.core.records.leads import millivolts_per, names_ecg, names_lead, names_other_signal
+from qrsapp.core.records.leads import (
+    millivolts_per,
+    names_ecg,
+    names_lead,
+    names_other_signal,
+    surely_other_signal,
+)
 from qrsapp.core.records.recording import ReadOptions
 from qrsapp.core.records.refusals import check_size, reading
 from qrsapp.core.records.text import columns
@@ -42,7 +48,7 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
         source(sample, sample + 1, [0])
     start = (clock is not None and to_seconds(sheet.preview(1)[0][clock])) or 0
     is_time_of_day = start >= 60  # rather than the time elapsed, such as 0:00.004
-    numbers = sheet.first_values(0) if re.match(r"samples?\b", columns.words(sheet.names[0])) else []
+    first = int(next(iter(sheet.first_values(0)), 0)) if re.match(r"(?i)samples?\b", sheet.names[0]) else 0
     unread = sum(not columns.is_counter(header[n]) for n in {*sheet.layout.numeric} - {*signals, clock})
     renamed = {sheet.names[n].casefold(): name for n, name in names.items()}
     notes = [f"Columns of numbers that were not read as ECG: {unread}."] * bool(unread)
@@ -56,7 +62,7 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
         has_offset=RAW in units,
         gaps=tuple((row / fs, step - 1 / fs) for row, step in (gaps or {}).items()),
         start_s=start % DAY_S if is_time_of_day else columns.stated_start(sheet.preamble),
-        first_sample=int(numbers[0]) if len(numbers) and numbers[0] > 1 else 0,
+        first_sample=first if first > 1 else 0,
         comments=[re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble],
         notes=notes,
     )
@@ -76,7 +82,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return leads
     kind = columns.stated_setting(sheet.preamble, "labels?|signal(?: ?type)?|sensor|channel|(?:data )?type")
     kinds = [sheet.layout.header[column] or kind for column in rest]
-    if kinds and all(map(names_other_signal, kinds)) and not options.lead:
+    if kinds and all(map(surely_other_signal, kinds)) and not options.lead:
         raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
     rest = [column for column in rest if not names_other_signal(names[column])]
     if len(rest) == 1 or (rest and all(millivolts_per(stated[column][1]) for column in rest)):

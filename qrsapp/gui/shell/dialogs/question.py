@@ -8,6 +8,7 @@ from qrsapp.gui.common.messages import Dialog, form
 from qrsapp.gui.common.widgets import Choice, label
 
 QUESTIONS = {"lead": "Lead to measure", "annotator": "Beats"}  # by the reading option that answers each
+_BEATS = ("Take the labels as they are", "Detect them, and ignore the labels")
 
 
 class QuestionDialog(Dialog):
@@ -17,11 +18,7 @@ class QuestionDialog(Dialog):
         super().__init__(parent, "Import")
         titles = {choice: choice for choice in error.choices}
         if error.option == "annotator":
-            titles = dict(
-                zip(
-                    titles, ("Detect them, and ignore the labels", "Take the labels as they are"), strict=True
-                )
-            )
+            titles = {each: _BEATS[each == "none"] for each in titles}
         self.answer = Choice(titles)
         others = (
             [label(f"The answer holds for {words.counted(files, 'files')}.", "muted")] if files > 1 else []

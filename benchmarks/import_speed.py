@@ -1,4 +1,4 @@
-"""S1: importing mitdb with every parameter, beside wfdb with NeuroKit2's cleaning and fastest delineator.
+"""Importing mitdb with every parameter, beside wfdb with NeuroKit2's cleaning and fastest delineator.
 
 The peer works on one lead and stores nothing; the import reads two and writes the project file.
 """
