@@ -64,10 +64,12 @@ class Canvas(QWidget):
         self.update()
 
     def reset(self) -> None:
+        """Undo all turning, panning and zooming."""
         self.camera = Camera(flat=self.camera.flat)
         self.update()
 
     def pixel_of(self, row: int) -> QPointF | None:
+        """Where a case is drawn, if it is in the view."""
         if self.view is None:
             return None
         at = int(np.searchsorted(self.view.rows, row))
@@ -77,6 +79,7 @@ class Canvas(QWidget):
         return QPointF(x, y)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """The frame and the points, then the current case, the lasso and the hovered case."""
         colours = theme.colours()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.surface))
@@ -99,12 +102,14 @@ class Canvas(QWidget):
                 self._paint_card(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Begin a click, a turn or a lasso."""
         self._pointer, self._travel = event.position(), 0
         shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if event.button() == Qt.MouseButton.LeftButton and (self.lassoing or shifted):
             self._lasso = [event.position()]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Hover, lasso, turn or pan."""
         moved, self._pointer = event.position() - self._pointer, event.position()
         self._travel += moved.manhattanLength()
         self.hovered = -1
@@ -121,6 +126,7 @@ class Canvas(QWidget):
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """Go to the case that was clicked, or close the lasso."""
         lasso, self._lasso = self._lasso, []
         if self._travel < 4 and event.button() == Qt.MouseButton.LeftButton:
             if (row := self._row_at(event.position())) >= 0:
@@ -132,6 +138,7 @@ class Canvas(QWidget):
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Reset the view."""
         self._travel = 4
         self.reset()
 
@@ -144,6 +151,7 @@ class Canvas(QWidget):
         self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Turn by keys."""
         if event.key() in _KEY_TURNS:
             self._turn(*_KEY_TURNS[Qt.Key(event.key())])
             self.update()
@@ -151,6 +159,7 @@ class Canvas(QWidget):
             super().keyPressEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
+        """Put the hovered case away."""
         self.hovered = -1
         self.update()
 

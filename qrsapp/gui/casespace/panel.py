@@ -4,7 +4,8 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
 from qrsapp.core.space.view import PRINCIPAL_AXES, default_axes
-from qrsapp.gui.casespace.cloud import COLOURINGS, Cloud, view_of
+from qrsapp.gui.casespace.cloud import Cloud, view_of
+from qrsapp.gui.casespace.groups import COLOURINGS
 from qrsapp.gui.common import words
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import Choice, block, column, holder, icon_button, label, row
@@ -14,6 +15,8 @@ _REPLAY_FRAMES = 150
 
 
 class CaseSpace(Panel):
+    """The cloud of cases between its controls and its legend."""
+
     def __init__(self, workspace: Workspace) -> None:
         changes = workspace.cases_changed, workspace.spaces_changed, workspace.learning_changed
         super().__init__(workspace, *changes)
@@ -69,6 +72,7 @@ class CaseSpace(Panel):
         self._timer.timeout.connect(self._advance)
 
     def refresh(self) -> None:
+        """Fill the choices, and lay the cases out again if their space or axes have changed."""
         state, chosen = self.workspace.state, self.workspace.learning_set
         known = self.space.key in state.spaces
         self.space.fill(words.space_titles(state), self.space.key if known else "full")
@@ -96,6 +100,9 @@ class CaseSpace(Panel):
                 self.replay.setValue(self.replay.maximum())
         for each in (self.replay, self.play):
             block(each, "" if self._marks_set else "Recruit or choose a learning set first.")
+        self.colouring.fill(
+            {key: title for key, title in COLOURINGS.items() if key != "rhythm" or state.can.read_rhythm}
+        )
         self.cloud.colouring = self.colouring.key
         self._mark()
 
