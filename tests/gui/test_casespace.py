@@ -112,3 +112,15 @@ def test_a_template_is_edited_and_a_bad_number_is_named(user):
     user.click(dialog.ok)
     symptoms = user.workspace.state.templates[0].symptoms
     assert (symptoms[0].low, len(symptoms)) == (12.5, count)
+
+
+def test_beats_are_coloured_and_selected_by_their_rhythm(user, page):
+    workspace, legend = user.workspace, page.cloud.legend
+    assert legend.item(0).text().startswith("Normal")
+    start, stop = workspace.state.samples[[10, 30]].tolist()
+    workspace.edit(lambda _: workspace.project.mark_episode(workspace.record.name, start, stop, "flutter"))
+    user.choose(page.colouring, "rhythm")
+    [item] = legend.findItems("Atrial flutter  20", Qt.MatchFlag.MatchExactly)
+    legend.scrollToItem(item)
+    user.click(legend.viewport(), legend.visualItemRect(item).center())
+    assert workspace.selection.tolist() == list(range(10, 30))

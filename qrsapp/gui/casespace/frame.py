@@ -13,6 +13,7 @@ _SHORTEST_AXIS = 50  # pixels; an axis seen end on has no room for words
 
 
 def paint_frame(painter: QPainter, matrix: Floats, axes: tuple[Axis, ...], flat: bool) -> None:
+    """The far walls of the box, with their grid lines, and the axes' ticks and titles."""
     colours = theme.colours()
     far, rows = np.where(matrix[2, :3] > 0, 0.5, -0.5).tolist(), matrix[:2].tolist()
 

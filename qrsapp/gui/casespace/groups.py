@@ -23,7 +23,7 @@ _SHORT_RHYTHMS = {
     "trigeminy": "Trigeminy",
 }
 # On the ECG these share a colour with a related rhythm. Points have no name beside them, so here they cannot.
-_OWN_COLOURS = {"sinus": 0, "flutter": 9, "trigeminy": 10, "IVR": 11}
+_OWN_COLOURS = {"sinus": 0, "flutter": 9, "trigeminy": 5, "other": 7, "IVR": 11}
 
 
 class Group(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter
 
 from qrsapp.core.annotations.episodes import KINDS, UNANALYSABLE, WITHOUT_BEATS, Episode
 from qrsapp.core.annotations.origin import Origin
@@ -31,7 +31,7 @@ _SERIES = {
 }
 _KIND_NAMES = tuple(KINDS)
 _MOST_DRAWN_SINGLY = 60
-_NOTE_WIDTH = 220  # pixels, at most
+_NOTE_WIDTH = 170  # pixels, at most
 _ORIGINS = {Origin.FILE: "from the file", Origin.CONFIRMED: "confirmed"}
 
 
@@ -76,6 +76,12 @@ class Bands:
     def at(self, seconds: float, slack: float = 0.0) -> list[Finding]:
         """The episodes at a time, the topmost first."""
         return [self.findings[n] for n in self.within(seconds - slack, seconds + slack)[::-1].tolist()]
+
+    def under(self, paper: Paper, point: QPointF) -> list[Finding]:
+        """The episodes at a point of a paper, the topmost first. A thin one is hit from a few pixels away."""
+        notes = [note for note, flag in self._flags(paper) if flag.contains(point)]
+        others = self.at(paper.time(point.x()), 3 / paper.per_second)
+        return notes[::-1] + [each for each in others if each not in notes]
 
     def any_of(self, kind: str, first: float, last: float) -> bool:
         """Whether an episode of a kind touches a stretch of seconds."""
@@ -125,7 +131,10 @@ class Bands:
         if len(chosen) > _MOST_DRAWN_SINGLY:
             self.paint_lane(painter, lane, first, last, colours)
             return
-        chosen.sort(key=lambda n: (self.episodes[n].kind == "note", self.episodes[n] == on_top))
+        if on_top:  # it covers those that it only overlaps, but not those within it
+            chosen.sort(
+                key=lambda n: on_top.start <= self.episodes[n].start and self.episodes[n].stop <= on_top.stop
+            )
         bars = [(self.findings[n], bar_of(paper, *self._spans[n].tolist())) for n in chosen]
         painter.save()
         painter.setClipRect(QRectF(lane.left(), paper.box.top(), lane.width(), paper.box.height()))
@@ -133,19 +142,39 @@ class Bands:
             _paint_band(painter, paper.grid, bar, finding, colours)
         free = np.ones(int(lane.right()) + 1, bool)
         free[: int(lane.left())] = False
+        named, flags = free.copy(), self._flags(paper)
+        for _, flag in flags:
+            named[max(int(flag.left()), 0) : int(flag.right())] = False
         for finding, bar in reversed(bars):
             own = slice(max(int(bar.left()), 0), int(bar.right()) + 1)
+            if finding.kind == "note":
+                continue
             starts, stops = runs_of(free[own])
-            if len(starts) and finding.kind != "note":
-                _paint_tint(painter, paper.grid, own.start + starts, stops - starts, finding.kind, colours)
+            _paint_tint(painter, paper.grid, own.start + starts, stops - starts, finding.kind, colours)
+            starts, stops = runs_of(free[own] & named[own])
+            if len(starts):
                 widest = (stops - starts).argmax()
                 box = QRectF(own.start + starts[widest], bar.top(), (stops - starts)[widest], bar.height())
                 _paint_name(painter, box, finding, colours)
             free[own] = False
-        for finding, bar in bars:
-            if finding.kind == "note":
-                _paint_note(painter, lane, bar.left(), finding, colours)
+        for finding, flag in flags:
+            painter.setPen(pen(colours.accent))
+            painter.setBrush(QColor(colours.tint))
+            painter.drawRect(flag)
+            drawing.text(painter, flag.adjusted(4, 0, -4, 0), _note_text(finding), colours.text, CENTRE)
         painter.restore()
+
+    def _flags(self, paper: Paper) -> list[tuple[Finding, QRectF]]:
+        """The notes on a paper, each with the place of the flag that shows the start of its text."""
+        chosen = self.within(paper.start, paper.start + paper.seconds)
+        lane, metrics, flags = paper.lane.adjusted(0, 1, 0, -2), QFontMetricsF(theme.font(11)), []
+        for n in chosen[self._looks[chosen] // 2 == _KIND_NAMES.index("note")].tolist():
+            x, note = paper.x(float(self._spans[n, 0])), self.findings[n]
+            width = min(metrics.horizontalAdvance(_note_text(note)) + 14, _NOTE_WIDTH)
+            flags.append(
+                (note, QRectF(x - width * (x + width > lane.right()), lane.top(), width, lane.height()))
+            )
+        return flags if len(chosen) <= _MOST_DRAWN_SINGLY else []
 
 
 def bar_of(paper: Paper, first: float, last: float) -> QRectF:
@@ -209,13 +238,5 @@ def _paint_name(painter: QPainter, box: QRectF, finding: Finding, colours: Colou
             return
 
 
-def _paint_note(painter: QPainter, lane: QRectF, x: float, finding: Finding, colours: Colours) -> None:
-    """A flag with the start of the note's text."""
-    text = " ".join(finding.episode.text.split()) if finding.episode else ""
-    painter.setFont(theme.font(11))
-    width = min(painter.fontMetrics().horizontalAdvance(text) + 14, _NOTE_WIDTH)
-    flag = QRectF(x if x + width < lane.right() else x - width, lane.top(), width, lane.height() - 1)
-    painter.setPen(pen(colours.accent))
-    painter.setBrush(QColor(colours.tint))
-    painter.drawRect(flag)
-    drawing.text(painter, flag.adjusted(4, 0, -4, 0), text, colours.text, CENTRE)
+def _note_text(note: Finding) -> str:
+    return " ".join(note.episode.text.split()) if note.episode else ""

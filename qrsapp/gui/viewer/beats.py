@@ -79,7 +79,7 @@ def paint_beats(
         painter.scale(size, size)
         _paint_letter(painter, state, labels, row, colours)
         painter.restore()
-    _paint_intervals(
+    paint_intervals(
         painter, paper, rr_intervals(paper, samples, labels.symbol[span], fs, breaks) / fs, colours
     )
     painter.restore()
@@ -97,19 +97,19 @@ def _paint_letter(painter: QPainter, state: State, labels: Labels, row: int, col
         painter.drawPoints([QPointF(x, 11.5) for x in (-3.5, 0, 3.5)])
 
 
-def _paint_intervals(painter: QPainter, paper: Paper, intervals: Floats, colours: Colours) -> None:
-    """In ms, on a line of their own. Only where the figures would touch is one left out."""
+def paint_intervals(painter: QPainter, paper: Paper, intervals: Floats, colours: Colours) -> None:
+    """RR intervals in ms, on a line of their own. Only where the figures would touch is one left out."""
     painter.setFont(theme.font(10))
     painter.setPen(QColor(colours.muted))
     header, digit, free = paper.header, painter.fontMetrics().horizontalAdvance("0"), -np.inf
     for first, second in intervals.tolist():
         text, left, right = f"{1000 * (second - first):.0f}", paper.x(first), paper.x(second)
         width, whole = digit * len(text), right - left
-        size = min(max((whole - 2) / width, 0.72), 1)
+        size = min(max((whole - 4) / width, 0.72), 1)
         left, right = max(left, header.left()), min(right, header.right())
         middle, half = (left + right) / 2, width * size / 2
         if middle - half > free and right - left >= min(2 * half, whole) - 1e-6:
-            free = middle + half + 1
+            free = middle + half + 2
             painter.save()
             painter.translate(middle, (header.top() + LETTER_ROW + header.bottom()) / 2 - 0.5)
             painter.scale(size, 1)

@@ -90,21 +90,14 @@ class PageView(QWidget):
                 )
                 return
             painter.drawImage(0, 0, self._image)
-            painter.setPen(pen(colours.accent, 1.5))
-            for box in (
-                page.grid.boxes(episode.start / page.record.fs, episode.stop / page.record.fs)
-                if episode
-                else ()
-            ):
-                painter.drawRect(box.adjusted(0, 0, 0, -1))
-            painter.setBrush(theme.faded(colours.accent, 0.14))
-            painter.setPen(pen(colours.accent))
-            for box in (
-                page.grid.boxes(self.current - _MARK_S, self.current + _MARK_S)
-                if self.current is not None
-                else ()
-            ):
-                painter.drawRect(box.adjusted(0, 0, -1, -1))
+            if episode:
+                for box in page.grid.boxes(episode.start / page.record.fs, episode.stop / page.record.fs):
+                    painter.fillRect(box.adjusted(0, box.height() - 3, 0, -1), QColor(colours.accent))
+            if self.current is not None:
+                painter.setPen(pen(colours.accent))
+                painter.setBrush(theme.faded(colours.accent, 0.14))
+                for box in page.grid.boxes(self.current - _MARK_S, self.current + _MARK_S):
+                    painter.drawRect(box.adjusted(0, 0, -1, -1))
 
     def event(self, event: QEvent) -> bool:
         """While it has the focus, the page keys turn this page and not the strip's."""

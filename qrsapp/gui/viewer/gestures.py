@@ -17,9 +17,9 @@ from qrsapp.gui.viewer.view import PaperView
 _BEAT_REACH_S = 1.0  # a click farther than this from any beat chooses a time
 
 
-def episode_at(view: PaperView, x: float) -> Episode | None:
-    """The topmost episode at an x. A thin one can be hit from a few pixels away."""
-    found = view.feed.bands.at(view.paper.time(x), 3 / view.paper.per_second)
+def episode_at(view: PaperView, point: QPointF) -> Episode | None:
+    """The topmost episode at a point."""
+    found = view.feed.bands.under(view.paper, point)
     return found[0].episode if found else None
 
 
@@ -40,7 +40,7 @@ class Gesture:
     def click(self, event: QMouseEvent) -> None:
         """The button came up where it went down."""
         view, workspace, paper, point = self.view, self.workspace, self.view.paper, event.position()
-        episode, sample = episode_at(view, point.x()), view.sample_at(point.x())
+        episode, sample = episode_at(view, point), view.sample_at(point.x())
         row = view.beat_near(point.x(), max(_BEAT_REACH_S * paper.per_second, 10))
         if point.y() < paper.lane.bottom():
             workspace.choose_episode(episode)

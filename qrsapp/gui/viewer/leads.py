@@ -18,7 +18,7 @@ from qrsapp.gui.viewer.paper import Paper
 
 Rows = tuple[tuple[int, ...], ...]  # the leads of each row; several share its time, one after another
 FITTED_GAINS = (10, 5, 2.5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.01)  # mm/mV
-OUTLINE_BELOW = 3.0  # mm/s; on slower paper the beats run together, so the signal is drawn pale
+_OUTLINE_BELOW = 2.0  # mm/s; on slower paper the beats run together, so the signal is drawn pale
 _SPELLINGS = {name.casefold(): name for name in "I II III aVR aVL aVF V1 V2 V3 V4 V5 V6".split()}
 _TWELVE = list(_SPELLINGS)
 _PULSE_MM, _PULSE_MV = np.array([[1, 2.5, 2.5, 7.5, 7.5, 9], [0, 0, 1, 1, 0, 0]])
@@ -130,13 +130,15 @@ def paint_leads(painter: QPainter, traces: Traces, record: Record, colours: Colo
         free = top + _NAME + 1
         for lead, x in zip(row[1:], traces.columns[1:].tolist(), strict=False):
             _paint_change(painter, traces, number, x, record.leads[lead], colours)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed >= OUTLINE_BELOW)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed >= _OUTLINE_BELOW)
     for number, y in enumerate(traces.y):
         top, bottom = traces.borders[[number, number + 1] if traces.cut else [0, -1]].tolist()
         painter.setClipRect(QRectF(paper.left, top, grid.right() - paper.left, bottom - top))
         y = np.clip(y, top - 500, bottom + 500)
-        if paper.speed >= OUTLINE_BELOW:
-            drawing.trace(painter, traces.x, y, colours.text)
+        if paper.speed >= _OUTLINE_BELOW:
+            drawing.trace(
+                painter, traces.x, y, colours.text if paper.speed > 2 * _OUTLINE_BELOW else colours.muted
+            )
         else:
             painter.setPen(pen(colours.faint if paper.speed > 0.7 else colours.edge, 0))
             drawing.polyline(painter, traces.x, y)

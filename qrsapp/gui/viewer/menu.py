@@ -53,7 +53,7 @@ def context_menu(
             samples, margin = workspace.state.samples[rows], round(_ON_BEAT_S * record.fs)
             start, stop = int(samples.min()) - margin, int(samples.max()) + margin
     menu.addSeparator()
-    here = strip.feed.bands.at(paper.time(point.x()), 3 / paper.per_second)[:_MOST_EPISODES]
+    here = strip.feed.bands.under(paper, point)[:_MOST_EPISODES]
     for finding in here:
         if finding.kind == "unannotated":
             menu.addAction(

@@ -117,9 +117,9 @@ def paint_footer(
             box.setRight(box.right() - painter.fontMetrics().horizontalAdvance(text) - 12)
     for time, text in ticks(paper.start, paper.start + paper.seconds, start_s, _TICK_ROOM / paper.per_second):
         x = paper.x(time)
-        painter.setPen(pen(colours.muted, 0.8))
-        painter.drawLine(QLineF(x, box.top() - 4, x, box.top() + 1))
         if x + 30 < box.right():
+            painter.setPen(pen(colours.muted, 0.8))
+            painter.drawLine(QLineF(x, box.top() - 4, x, box.top() + 1))
             drawing.text(
                 painter, QRectF(x - 45, box.top(), 90, box.height()), text, colours.muted, CENTRE, 10
             )

@@ -181,7 +181,7 @@ class Page:
             for first, last in zip(starts.tolist(), stops.tolist(), strict=True):
                 for box in grid.column_boxes(first, last):
                     painter.fillRect(
-                        box.adjusted(0, 0, 0, -1), theme.faded(colour, 1 if kind == "note" else 0.1)
+                        box.adjusted(0, 0, 0, -1), theme.faded(colour, 1 if kind == "note" else 0.08)
                     )
                     painter.drawLine(
                         box.topLeft() + QPointF(0, 1), box.topRight() + QPointF(7 * (kind == "note"), 1)

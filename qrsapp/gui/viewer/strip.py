@@ -54,7 +54,7 @@ class Strip(PaperView):
         if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
             return super().event(event)
         paper = self.paper
-        found = self.feed.bands.at(paper.time(event.x()), 3 / paper.per_second)[:6]
+        found = self.feed.bands.under(paper, QPointF(event.pos()))[:6]
         text = "<br>".join(tip(describe(each)) for each in found) or tip("Drag here to mark an episode")
         QToolTip.showText(event.globalPos(), text if event.y() < paper.lane.bottom() else "", self)
         return True
@@ -76,7 +76,7 @@ class Strip(PaperView):
         elif self._edge_at(point):
             self.setCursor(shape.SizeHorCursor)
         elif point.y() < self.paper.lane.bottom():
-            self.setCursor(shape.PointingHandCursor if episode_at(self, point.x()) else shape.IBeamCursor)
+            self.setCursor(shape.PointingHandCursor if episode_at(self, point) else shape.IBeamCursor)
         else:
             self.setCursor(shape.ArrowCursor if self.tool is Tool.POINTER else shape.CrossCursor)
 
