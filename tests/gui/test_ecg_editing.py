@@ -51,10 +51,10 @@ def typing(text):
 
 
 def make_pause(user):
-    """Delete some beats, and mark one beside the gap, so that the pause is unreviewed."""
+    """Delete some beats, and label those beside the gap, so that the pause is unreviewed."""
     workspace = user.workspace
     workspace.edit_rows(np.array([3, 4, 5]), workspace.project.delete_beats)
-    workspace.edit_rows(np.array([2]), lambda rows, _: workspace.project.relabel(rows, "N"))
+    workspace.edit_rows(np.array([2, 3]), lambda rows, _: workspace.project.relabel(rows, "N"))
     user.wait()
     return next(each for each in user.bench.viewer.feed.bands.episodes if each.kind == "pause")
 
@@ -153,8 +153,7 @@ def test_every_action_of_the_ecg_survives_firing_just_after_a_change_of_record(u
     ):
         workspace.show_record(number)
         assert workspace.recording is None
-        acts[act].setEnabled(True)
-        acts[act].trigger()
+        acts.handler(act)()
         strip.grab()
     user.wait()
     assert workspace.state.count == count + 1

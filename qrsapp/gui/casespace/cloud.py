@@ -99,7 +99,7 @@ class Cloud(Panel):
             return groups.by_record(state)
         if self.colouring == "set" and chosen:
             return groups.by_set(state, chosen.split, self.recruited)
-        if self.colouring == "rhythm" and workspace.sight.suggestions and not workspace.sight.blind:
+        if self.colouring == "rhythm" and not workspace.sight.hides_findings:
             if self._rhythms is None or self._rhythms[0]() is not state:
                 workspace.jobs.view(self, lambda _: (ref(state), state.beat_rhythms), self._keep_rhythms)
             if self._rhythms and len(self._rhythms[1]) == state.count:

@@ -72,7 +72,7 @@ def by_record(state: State) -> Grouping:
 def by_set(state: State, split: str, recruited: Ints) -> Grouping:
     """The roles of a learning set's split, then its cases as far as they are `recruited`."""
     colours, codes = theme.colours(), state.roles(state.splits[split])
-    codes[recruited] = len(Role)
+    codes[recruited] = Role.NEW + 1
     titles = "Not in the split", "Pool", "Test, known", "Test, new", "Recruited"
     tones = colours.line, colours.faint, colours.series[5], colours.series[6], colours.series[4]
     return codes, list(map(Group, titles, tones))

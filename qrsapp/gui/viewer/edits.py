@@ -1,6 +1,6 @@
 """The edits that are made on the ECG: of episodes, notes and beats.
 
-A key can arrive before its action has been disabled, so each does nothing where its subject is missing.
+Each does nothing where its subject is missing, as it may be by the time that a menu's entry is chosen.
 """
 
 from collections.abc import Callable
@@ -119,15 +119,11 @@ def detect_beats(workspace: Workspace) -> None:
 
 
 def _edit(workspace: Workspace, change: Callable[[], object], then: Episode | None = None) -> None:
+    """Make a change, after which `then` is the current episode if the same record is on show."""
     record = workspace.record
 
-    def work(_: Progress) -> str:
-        change()
-        return f"Done: {workspace.project.state.undo_text}. Ctrl+Z undoes it."
-
-    def done(text: str) -> None:
+    def done(_: object) -> None:
         if then and workspace.record == record:
             workspace.choose_episode(then)
-        workspace.said.emit(text)
 
-    workspace.edit(work, done)
+    workspace.edit(lambda _: change(), done)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QMenu
 
@@ -23,7 +24,10 @@ _MOST_EPISODES = 4
 def context_menu(
     strip: Strip, acts: Actions, record: Record, point: QPointF, measure: Callable[[], object]
 ) -> QMenu:
-    """A beat under the pointer becomes the current one, unless it is one of a selection."""
+    """A beat under the pointer becomes the current one, unless it is one of the selection.
+
+    A new episode spans a selected run of beats, or else a short stretch round the pointer.
+    """
     workspace, paper, menu = strip.workspace, strip.paper, QMenu(strip)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     workspace.record_changed.connect(menu.close)
@@ -33,25 +37,15 @@ def context_menu(
     if row < 0:
         menu.addAction("Add a beat here", partial(edits.add_beat, workspace, sample))
     else:
-        start_before = strip.start
-        if workspace.selected[row]:
-            workspace.select(workspace.selection, workspace.selection_title)
-        else:
-            workspace.go_to(row)
-        strip.scroll_to(start_before)
-        rows = workspace.targets
-        subject = words.counted(len(rows), "selected beats") if len(rows) > 1 else "this beat"
-        menu.addMenu(f"Label {subject} as").addActions(acts.class_menus[ClassMenu.LABEL].actions())
-        menu.addAction(f"Delete {subject}", acts[Act.DELETE].trigger)
-        menu.addAction(acts[Act.ALIKE])
+        _fill_beats(menu, strip, acts, row)
+        rows, margin = np.sort(workspace.targets), round(_ON_BEAT_S * record.fs)
         if (
             len(rows) > 1
-            and rows.max() - rows.min() < len(rows)
-            and workspace.span.start <= rows.min()
-            and rows.max() < workspace.span.stop
+            and (np.diff(rows) == 1).all()
+            and np.ptp(workspace.state.record_positions[rows]) == 0
         ):
-            samples, margin = workspace.state.samples[rows], round(_ON_BEAT_S * record.fs)
-            start, stop = int(samples.min()) - margin, int(samples.max()) + margin
+            first, last = workspace.state.samples[rows[[0, -1]]].tolist()
+            start, stop = first - margin, last + margin
     menu.addSeparator()
     here = strip.feed.bands.under(paper, point)[:_MOST_EPISODES]
     for finding in here:
@@ -81,6 +75,18 @@ def context_menu(
     menu.addAction("Calipers here", measure)
     menu.addActions([acts[Act.GO_TO_TIME], acts[Act.PRINT_ECG]])
     return menu
+
+
+def _fill_beats(menu: QMenu, strip: Strip, acts: Actions, row: int) -> None:
+    workspace, start = strip.workspace, strip.start
+    if not (workspace.labels_selection and workspace.selected[row]):
+        workspace.go_to(row)
+        strip.scroll_to(start)  # the beat stays under the menu
+    count = len(workspace.targets)
+    subject = words.counted(count, "selected beats") if count > 1 else "this beat"
+    menu.addMenu(f"Label {subject} as").addActions(acts.class_menus[ClassMenu.LABEL].actions())
+    menu.addAction(f"Delete {subject}", acts[Act.DELETE].trigger)
+    menu.addAction(acts[Act.ALIKE])
 
 
 def _fill_episode(menu: QMenu, workspace: Workspace, episode: Episode, sample: int) -> None:
