@@ -54,6 +54,7 @@ def make_pause(user):
     """Delete some beats, and label those beside the gap, so that the pause is unreviewed."""
     workspace = user.workspace
     workspace.edit_rows(np.array([3, 4, 5]), workspace.project.delete_beats)
+    user.wait()
     workspace.edit_rows(np.array([2, 3]), lambda rows, _: workspace.project.relabel(rows, "N"))
     user.wait()
     return next(each for each in user.bench.viewer.feed.bands.episodes if each.kind == "pause")

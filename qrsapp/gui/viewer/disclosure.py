@@ -34,7 +34,7 @@ from qrsapp.gui.viewer.view import pixels_per_mm
 
 _ROW_LENGTHS = {"15": "15 s a row", "30": "30 s a row", "60": "1 min a row", "120": "2 min a row"}
 _MARK_S = 1.0  # on either side of the current time
-_WITH_OVERVIEW = 420  # pixels of height
+_ROWS_FIRST = 200  # pixels of height that the rows have before the overview has a share
 _KEYS = {
     Qt.Key.Key_PageDown: QScrollBar.SliderAction.SliderPageStepAdd,
     Qt.Key.Key_PageUp: QScrollBar.SliderAction.SliderPageStepSub,
@@ -211,9 +211,7 @@ class Disclosure(Panel):
         self._fit()
 
     def _fit(self) -> None:
-        self.overview.fit(_WITH_OVERVIEW)
-        if self.height() < _WITH_OVERVIEW:
-            self.overview.hide()
+        self.overview.fit(self.height() - _ROWS_FIRST)
 
     def _grid(self, first_row: int) -> Grid:
         """Rows begin at round times of day."""

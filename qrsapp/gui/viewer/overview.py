@@ -21,7 +21,7 @@ from qrsapp.gui.viewer.feed import RhythmFeed
 
 _MARGIN, _AXIS, _LANE = 56, 13, 10  # pixels
 _LEAST_TREND = 62  # pixels; the classes share one lane rather than leave the rate less
-_HEIGHTS = ((520, 150), (340, 96), (0, 70))  # for a panel at least so tall
+_HEIGHTS = ((520, 150), (340, 96), (265, 70))  # for a panel at least so tall
 _SHORTEST_S = 15  # a shorter record is on the paper whole
 
 
@@ -138,10 +138,11 @@ class Overview(QWidget):
         feed.changed.connect(self.update)
 
     def fit(self, room: int) -> None:
-        """Take a share of a panel so tall, or none for a record of a few seconds."""
+        """Take a share of a panel so tall, or none of a low one or for a record of a few seconds."""
         record = self._workspace.record
-        self.setFixedHeight(next(height for least, height in _HEIGHTS if room >= least))
-        self.setVisible(bool(record and record.has_signal and record.seconds > _SHORTEST_S))
+        height = next((height for least, height in _HEIGHTS if room >= least), 0)
+        self.setFixedHeight(height)
+        self.setVisible(bool(height and record and record.has_signal and record.seconds > _SHORTEST_S))
 
     def show_window(self, start: float, seconds: float) -> None:
         """Mark the stretch that is on show."""

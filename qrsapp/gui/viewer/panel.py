@@ -34,6 +34,7 @@ _HINTS = {
     Tool.EPISODES: "Drag over the episode",
 }
 _WHOLE_BAR = 960  # pixels; in less, the arrows give way to the buttons of an episode
+_ROW_HEIGHT = 110  # pixels that each row beyond the third takes from the overview
 _SHEET_HEIGHT = 340  # pixels that twelve leads need
 
 
@@ -175,7 +176,7 @@ class Viewer(Panel):
         strip.marching = acts[Act.MARCH].isChecked()
         self._tools[Act.MARCH].setVisible(strip.tool is Tool.CALIPERS)
         self._tools[Act.DELETE].setVisible(strip.tool is Tool.BEATS)
-        self.overview.fit(self.height() if len(strip.rows) <= 3 else 0)
+        self.overview.fit(self.height() - _ROW_HEIGHT * max(len(strip.rows) - 3, 0))
         self._show_place()
         strip.update()
 
