@@ -131,7 +131,7 @@ class Asking(QWidget):
             return f"{place} · you answered {title(question.earlier)}"
         return (
             f"{place} · {title(question.suggestion)}? {min(question.confidence, 0.99):.0%}"
-            if question.suggestion
+            if question.suggestion and self._workspace.sight.suggestions
             else place
         )
 

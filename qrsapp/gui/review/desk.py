@@ -39,6 +39,7 @@ class ReviewDesk(Panel):
         self._asked: tuple[int, int] | None = (
             None  # the record position and row at which the question was shown
         )
+        self._own_sight = workspace.sight  # the user's choice, which comes back when no question is open
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._save_shown)
         self.setup = Setup(workspace, self._start_new, self.begin, self.start_audit, self._show_last_audit)
@@ -54,6 +55,7 @@ class ReviewDesk(Panel):
         }
         self.outcome = Outcome(workspace, acts, steps)
         self._pages = QStackedWidget()
+        self._pages.setMinimumWidth(760)  # less than its pages need with all their alternatives on show
         for page in (self.setup, self.asking, self.outcome):
             self._pages.addWidget(page)
         self.set_content(column(self._pages, margin=8), "card")
@@ -289,12 +291,19 @@ class ReviewDesk(Panel):
 
     def _show(self, session: Session | None, moment: Moment | None) -> None:
         """While a question is open, no view shows a label of a file or of another reviewer."""
+        workspace = self.workspace
+        if not self.active:
+            self._own_sight = workspace.sight
         self._session, self.moment = session, moment
-        blind, hidden = (
-            self.workspace.project.reviewer * self.active,
-            bool(moment and moment.hides_suggestions),
+        blind, suggestions, reviewer = (
+            self._own_sight.blind,
+            self._own_sight.suggestions,
+            workspace.project.reviewer,
         )
-        self.workspace.see(self.workspace.sight._replace(blind=blind, suggestions=not hidden))
+        if moment and moment.question:
+            blind = reviewer if blind or moment.others_have_labelled else ""
+            suggestions = suggestions and not moment.hides_suggestions
+        workspace.see(workspace.sight._replace(blind=blind, suggestions=suggestions))
         self.invalidate()
 
     def _go_to_question(self) -> None:

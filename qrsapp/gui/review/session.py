@@ -19,6 +19,7 @@ class Moment:
     """All that the desk shows of a session, taken at one time. It has a `standing` or an `audit`."""
 
     state: State
+    reviewer: str
     question: Question | None
     can_go_back: bool
     answered: int
@@ -26,6 +27,12 @@ class Moment:
     plan: QueuePlan | None = None
     standing: Standing | None = None
     audit: StoredAudit | None = None
+
+    @property
+    def others_have_labelled(self) -> bool:
+        """Whether a file or another reviewer has stated a label or an episode."""
+        episodes = (each.author for stated in self.state.stated.values() for each in stated)
+        return bool({*self.state.labels.authors, *episodes} - {self.reviewer})
 
     @property
     def hides_suggestions(self) -> bool:
@@ -42,7 +49,15 @@ def moment_of(project: Project, session: Queue | Audit, progress: Progress) -> M
         waiting = 0 if question else suggestions.waiting(project.state, stored.records)
         return prepared(
             project,
-            Moment(project.state, question, session.can_go_back, stored.answered, waiting, audit=stored),
+            Moment(
+                project.state,
+                project.reviewer,
+                question,
+                session.can_go_back,
+                stored.answered,
+                waiting,
+                audit=stored,
+            ),
         )
     question = session.question(progress=progress)
     if question and len(project.state.samples[project.state.span(question.record)]) <= SHORT_RECORD:
@@ -51,5 +66,14 @@ def moment_of(project: Project, session: Queue | Audit, progress: Progress) -> M
     waiting = 0 if question else suggestions.waiting(state, session.plan.records)
     return prepared(
         project,
-        Moment(state, question, standing.can_go_back, standing.answered, waiting, session.plan, standing),
+        Moment(
+            state,
+            project.reviewer,
+            question,
+            standing.can_go_back,
+            standing.answered,
+            waiting,
+            session.plan,
+            standing,
+        ),
     )
