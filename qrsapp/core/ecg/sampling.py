@@ -1,4 +1,4 @@
-"""The filtered signal round each beat, at times that do not depend on the sampling rate."""
+"""The filtered signal around each beat, at times that do not depend on the sampling rate."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -29,17 +29,18 @@ class Sampler:
 
     @classmethod
     def of(cls, signal: Floats, fs: float) -> "Sampler":
+        """Estimate the signal's baseline. The low-pass is applied only where `at` reads."""
         size = round(_BLOCK_S * fs)
         blocks = signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
         means = blocks @ np.full(size, 1 / size, np.float32)
         sd = _BASELINE_SD_S * fs / size
-        bell = np.exp(-0.5 * (np.arange(-round(3 * sd), round(3 * sd) + 1) / sd) ** 2)
+        gaussian = np.exp(-0.5 * (np.arange(-round(3 * sd), round(3 * sd) + 1) / sd) ** 2)
         return cls(
             signal,
             fs,
             size,
             means,
-            np.array([np.convolve(lead, bell / bell.sum(), "same") for lead in means]),
+            np.array([np.convolve(lead, gaussian / gaussian.sum(), "same") for lead in means]),
         )
 
     def stillness(self, first: Floats | Ints, last: Floats | Ints) -> Floats:
@@ -82,6 +83,6 @@ def bridge(lead: Floats) -> Ints:
     if len(missing) == len(lead):
         lead[:] = 0
     elif len(missing):
-        shores = np.setdiff1d(np.clip(np.r_[missing - 1, missing + 1], 0, len(lead) - 1), missing)
-        lead[missing] = np.interp(missing, shores, lead[shores])
+        neighbours = np.setdiff1d(np.clip(np.r_[missing - 1, missing + 1], 0, len(lead) - 1), missing)
+        lead[missing] = np.interp(missing, neighbours, lead[neighbours])
     return missing
