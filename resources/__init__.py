@@ -1,1 +1,1 @@
-"""Icons, the style sheet, disease templates and the starter model."""
+"""Icons, the style sheet, disease templates and fitted weights."""

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import wfdb
+from folds import CACHE
 from joblib import Memory
-from patients.pacemaker import any_heart
+from patients.hearts import any_heart
 from patients.recorder import Recorded, record
 from patients.replayed import UNKNOWN, Replayed, excerpt, read_series, rhythm_at
 from patients.rhythm import PACED, UNDETERMINED, Chance, N, S, V
@@ -28,7 +29,6 @@ from qrsapp.core.ecg.features.measure import measure_signal
 from qrsapp.core.records import ReadOptions, Recording, open_recording
 
 RESOURCES = Path(__file__).parents[1] / "resources"
-CACHE = Path(os.environ.get("QRSAPP_CACHE", RESOURCES.parent / ".cache"))
 SIMULATED = "simulated"
 _EXCERPTS = {"ltafdb": 7, "afdb": 8, "edb": 2, "ltdb": 4, "vitaldb": 1}  # from each record
 _MATCH_S = 0.15
@@ -92,7 +92,7 @@ def with_excerpts(examples: list[Example], count: int) -> list[Example]:
 
 
 @_cached
-def simulated(patients: int = 1600, beats: int = 320) -> list[Example]:
+def simulated(patients: int = 2000, beats: int = 320) -> list[Example]:
     """Simulated patients of every kind."""
     examples = []
     for seed in range(patients):

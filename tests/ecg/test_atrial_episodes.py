@@ -10,7 +10,7 @@ BEATS = np.arange(50, 10_000, 100)  # one a second for 100 s
 def spans(*seconds, beats=BEATS, length=10_000, unreadable=()):
     probability = np.zeros(len(beats), np.float16)
     for start, stop in seconds:
-        probability[(beats >= start * FS) & (beats < stop * FS)] = 0.9
+        probability[(beats >= start * FS) & (beats < stop * FS)] = 0.95
     return [(e.start, e.stop) for e in atrial_episodes(beats, probability, FS, length, unreadable)]
 
 

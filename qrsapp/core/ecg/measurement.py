@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,10 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.weights import weights_digest
 
-_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 3
+if TYPE_CHECKING:
+    from qrsapp.core.ecg.features.measure import Measurements
+
+_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 4
 _STRETCH_S = 40 * 60
 
 
@@ -49,7 +52,7 @@ def current_stamp() -> Stamp:
     keys = hashlib.sha256(" ".join(each.key for each in PARAMETERS).encode()).hexdigest()[:8]
     return Stamp(
         f"{_SIGNAL_REVISION}-{weights_digest('delineator')}",
-        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'pacing', 'starter')}",
+        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'pacing', 'fibrillation', 'guess')}",
     )
 
 
@@ -72,9 +75,7 @@ def measure_stretch(
 
     wider = with_neighbours(beats)
     found = measure_beats(recording, samples[wider], progress)
-    own = slice(beats.start - wider.start, beats.stop - wider.start)
-    columns = {key: column[own] for key, column in found.columns.items()}
-    return _with_guess(current_stamp(), columns, found.waves[own], found.flaw[own])
+    return _stamped(current_stamp(), found, slice(beats.start - wider.start, beats.stop - wider.start))
 
 
 def remeasure_context(old: Measurement, progress: Progress = SILENT) -> Measurement:
@@ -84,8 +85,9 @@ def remeasure_context(old: Measurement, progress: Progress = SILENT) -> Measurem
     waves, flaw = old.arrays["waves"], old.arrays["flaw"]
     lacking = np.where(flaw == 0, 0, np.nan).astype(np.float32)
     columns = {each.key: old.columns.get(each.key, lacking).copy() for each in PARAMETERS}
-    measure_context(Measurements(columns, waves, flaw), progress)
-    return _with_guess(Stamp(old.stamp.signal, current_stamp().context), columns, waves, flaw)
+    found = Measurements.of(columns, waves, flaw)
+    measure_context(found, progress)
+    return _stamped(Stamp(old.stamp.signal, current_stamp().context), found, slice(None))
 
 
 def unmeasured(count: int) -> Measurement:
@@ -100,11 +102,6 @@ def unmeasured(count: int) -> Measurement:
     return Measurement(Stamp("", current_stamp().context), columns, arrays)
 
 
-def _with_guess(stamp: Stamp, columns: dict[str, Floats], waves: Ints, flaw: Ints) -> Measurement:
-    from qrsapp.core.ecg.features.starter import starter_probabilities
-
-    guess, sound = np.zeros((len(flaw), len(CLINICAL.classes)), np.float16), flaw == 0
-    guess[sound, :3] = starter_probabilities({key: each[sound] for key, each in columns.items()})[:, :3]
-    fibrillation = np.nan_to_num(columns["fibrillation_score"]).astype(np.float16)
-    arrays: Arrays = {"waves": waves, "flaw": flaw, "guess": guess, "fibrillation": fibrillation}
-    return Measurement(stamp, columns, arrays)
+def _stamped(stamp: Stamp, found: "Measurements", rows: slice) -> Measurement:
+    arrays = {name: getattr(found, name)[rows] for name in ("waves", "flaw", "guess", "fibrillation")}
+    return Measurement(stamp, {key: column[rows] for key, column in found.columns.items()}, arrays)

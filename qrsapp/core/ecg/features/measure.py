@@ -6,14 +6,18 @@ from math import ceil
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints, Mask
+from qrsapp.core.annotations.scheme import CLINICAL
+from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
+from qrsapp.core.ecg.features.atrial_rhythm import fibrillation_inputs, fibrillation_log_odds
 from qrsapp.core.ecg.features.context import FLAT_MV, OWN_KEYS, Context, read_context
 from qrsapp.core.ecg.features.delineate import delineate
 from qrsapp.core.ecg.features.ectopy import ectopy_inputs, ectopy_score
+from qrsapp.core.ecg.features.guess import guess_inputs, guess_probabilities, guess_waves
+from qrsapp.core.ecg.features.network import Inputs
 from qrsapp.core.ecg.features.pacing import pacing_inputs, pacing_score
 from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
-from qrsapp.core.ecg.features.running import running_quantile
+from qrsapp.core.ecg.features.running import running_quantile, spread_over
 from qrsapp.core.ecg.features.spikes import spike_parameters
 from qrsapp.core.ecg.sampling import MARGIN_S, Sampler, bridge
 from qrsapp.core.parallel import in_pieces
@@ -37,6 +41,14 @@ class Measurements:
     columns: dict[str, Floats]  # float32 by parameter key; finite where `flaw` is 0, NaN elsewhere
     waves: Ints  # int16 (beat, 2, WAVE_MS) in µV; the second lead is 0 where it is missing
     flaw: Ints  # uint8, a key of FLAWS or 0
+    guess: Floats  # float16 (beat, clinical class): probabilities, or 0 where there is a flaw
+    fibrillation: Floats  # float16: the probability of atrial fibrillation or flutter
+
+    @classmethod
+    def of(cls, columns: dict[str, Floats], waves: Ints, flaw: Ints) -> "Measurements":
+        """Beats that `measure_context` is yet to complete."""
+        guess = np.zeros((len(flaw), len(CLINICAL.classes)), np.float16)
+        return cls(columns, waves, flaw, guess, np.zeros(len(flaw), np.float16))
 
 
 def measure_beats(recording: Recording, samples: Ints, progress: Progress = SILENT) -> Measurements:
@@ -51,7 +63,7 @@ def measure_signal(recording: Recording, samples: Ints, progress: Progress = SIL
     samples = np.asarray(samples, np.int64)
     count = len(samples)
     columns: dict[str, Floats] = {p.key: np.full(count, np.nan, np.float32) for p in PARAMETERS}
-    found = Measurements(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
+    found = Measurements.of(columns, np.zeros((count, 2, len(WAVE_MS)), np.int16), np.zeros(count, np.uint8))
     after_gap = np.zeros(count, np.bool_)
     windows = list(_windows(samples))
     with in_pieces(_measure_window, [(recording, samples, beats, found) for beats in windows]) as results:
@@ -70,12 +82,20 @@ def measure_signal(recording: Recording, samples: Ints, progress: Progress = SIL
     return found
 
 
-def measure_context(found: Measurements, progress: Progress = SILENT) -> None:
-    """The second step: compute what depends on neighbouring beats, from the waveforms and OWN_KEYS alone."""
+def measure_context(
+    found: Measurements, progress: Progress = SILENT, guess_weights: Arrays | None = None
+) -> None:
+    """The second step: compute what depends on neighbouring beats, from waveforms and OWN_KEYS alone.
+
+    `guess_weights` replace the shipped ones, for cross-validation.
+    """
     parts = context_parts(found)
-    with in_pieces(_measure_part, [(found, rows) for rows in parts]) as finished:
+    with in_pieces(_measure_part, [(found, rows, guess_weights) for rows in parts]) as finished:
         for done, _ in enumerate(finished, 1):
             progress.report(done / len(parts))
+    if parts:  # a beat that cannot be measured is in the rhythm of its neighbours
+        sound = found.flaw == 0
+        found.fibrillation[:] = spread_over(sound, found.fibrillation[sound])
 
 
 def context_parts(found: Measurements) -> list[Ints]:
@@ -91,13 +111,22 @@ def context_of(found: Measurements, rows: Ints) -> Context:
     return read_context(own, found.waves[rows] / np.float32(1000))
 
 
-def _measure_part(found: Measurements, rows: Ints) -> None:
+def add_scores(context: Context) -> Inputs:
+    """Add the ectopy and pacing scores to the context. Returns the fibrillation network's inputs."""
+    inputs = ectopy_inputs(context)
+    context.columns.update(
+        ectopy_score=ectopy_score(inputs), pacing_score=pacing_score(pacing_inputs(context))
+    )
+    return fibrillation_inputs(context, inputs)
+
+
+def _measure_part(found: Measurements, rows: Ints, guess_weights: Arrays | None) -> None:
     context = context_of(found, rows)
-    scores = {
-        "ectopy_score": ectopy_score(ectopy_inputs(context)),
-        "pacing_score": pacing_score(pacing_inputs(context)),
-    }
-    for key, values in (context.columns | scores).items():
+    inputs = add_scores(context)
+    inputs = guess_inputs(context, inputs, fibrillation_log_odds(inputs))
+    found.fibrillation[rows] = inputs["fibrillation"]
+    found.guess[rows] = guess_probabilities(inputs, guess_waves(context), guess_weights)
+    for key, values in context.columns.items():
         found.columns[key][rows] = values
 
 

@@ -9,6 +9,9 @@ from qrsapp.core.arrays import Floats, Ints
 
 _SHORTEST_S = 8.0  # of an episode, and of a break in one: fewer beats say too little about the rhythm
 _FEWEST_BEATS = 5
+# A long recording gives many chances of a false episode, so one that holds under half of the readable
+# beats must have _FEWEST_BEATS that are this probable.
+_SURE = 0.9
 _LONGEST_RR_S = 10.0  # nothing is known of the atria in a longer stretch without beats
 _REACH_S = 3.0  # how far an episode extends beyond its outer beats, to the edge of the readable signal
 
@@ -34,8 +37,9 @@ def atrial_episodes(
             # A beat's probability speaks of the interval that it ends.
             start = max(times[head - 1] + 1 if head else first, times[head] - reach)
             stop = min(times[tail] + 1 if tail + 1 < len(times) else last, times[tail] + reach)
-            whole = head == 0 and tail + 1 == len(times)
-            if tail - head + 1 >= _FEWEST_BEATS and (whole or stop - start >= shortest):
+            run = fibrillation[beats][head : tail + 1]
+            sure = np.count_nonzero(run > _SURE) >= _FEWEST_BEATS and stop - start >= shortest
+            if sure or len(run) >= max(_FEWEST_BEATS, len(times) / 2):
                 episodes.append(Episode(int(start), int(stop), "AF"))
     return tuple(episodes)
 

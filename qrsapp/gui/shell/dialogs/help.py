@@ -17,8 +17,8 @@ from qrsapp.gui.common.widgets import Table, button, column, label, row
 _PICTURE_WIDTH = 800
 _CREDIT = (
     "After P. Augustyniak, “Clinical Examples as Non-uniform Learning and Testing Sets”, ICAISC 2010.\n\n"
-    "The starter model was fitted to PhysioNet’s MIT-BIH Arrhythmia and Supraventricular Arrhythmia "
-    "Databases, whose beats were labelled by those databases’ own annotators."
+    "The shipped weights were fitted to PhysioNet’s databases and the VitalDB Arrhythmia Database, which "
+    "were labelled by their own annotators. Each weights file names and credits its records."
 )
 
 

@@ -1,4 +1,4 @@
-"""Simulated patients with a pacemaker, a sustained ventricular rhythm or a junctional one."""
+"""Simulated patients with a pacemaker, a sustained ventricular or junctional rhythm, or paroxysms."""
 
 from math import exp
 
@@ -108,6 +108,23 @@ class DisplacedHeart(Heart):
         self._now = self._last + c.uniform(0, 0.4)
 
 
+class ParoxysmalHeart(DisplacedHeart):
+    """Tachycardia-bradycardia syndrome: brief fibrillation or flutter, often then junctional escapes."""
+
+    def _live(self, beats: int) -> None:
+        c = self._chance
+        self._own, self._unsteady = (N, c.uniform(0.8, 1.5)), c.scale(0.02, 0.15)
+        self._ventricular_cycle = c.scale(0.4, 0.8), c.uniform(0.12, 0.3)
+        self._flutter_cycle, self._flutter_ratio = c.uniform(0.17, 0.26), c.uniform(2.2, 3.5)
+        spell, escapes = c.scale(6, 60), c.random()
+        while len(self.beats) < beats:
+            paroxysm = c.choice((self._fibrillation, self._fibrillation, self._flutter))
+            for rhythm in (self._sinus, paroxysm, self._own_rhythm)[: 2 + c.happens(escapes)]:
+                length = c.expovariate(1 / (8 if rhythm == self._own_rhythm else spell))
+                rhythm(len(self.beats) + 3 + round(length))
+
+
 def any_heart(chance: Chance, beats: int) -> Heart:
     """A random patient of any of the simulated kinds."""
-    return chance.choices((Heart, PacedHeart, DisplacedHeart), (60, 28, 12))[0](chance, beats)
+    kinds = Heart, PacedHeart, DisplacedHeart, ParoxysmalHeart
+    return chance.choices(kinds, (58, 25, 11, 6))[0](chance, beats)
