@@ -53,8 +53,8 @@ def build(size, folder):
             ["II", "V1"],
             [(leads[:, :5_000], sample[sample < 5_000], symbol[sample < 5_000])],
         )
-    elif size == "24 h":
-        parts = (varied(source, 250, rng) for source in sources)
+    elif size in ("24 h", "week"):
+        parts = (varied(source, 250, rng) for source in sources * (7 if size == "week" else 1))
         write(
             folder / "holter",
             250,
@@ -75,7 +75,7 @@ def build(size, folder):
 
 
 def records(size):
-    """The folder of "10 s", "mitdb", "24 h", "5000 strips" or "million"."""
+    """The folder of "10 s", "mitdb", "24 h", "week", "5000 strips" or "million"."""
     if size == "mitdb":
         return data_folder() / "mitdb"
     folder = WORK / size.replace(" ", "")

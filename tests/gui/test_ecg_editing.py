@@ -3,13 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.records.formats.wfdb_writing import write_annotations
 from qrsapp.gui.common.actions import Act
-from qrsapp.gui.viewer.disclosure import Disclosure
 
 LANE_Y = 8
 
@@ -206,16 +205,14 @@ def test_an_unannotated_stretch_offers_detection(user, strip, lab, tmp_path):
 
 
 def test_full_disclosure_turns_pages_follows_a_time_and_a_click_goes_there(user, strip):
-    workspace, page = user.workspace, Disclosure(user.workspace, user.window.acts)
-    user.qtbot.addWidget(page)
-    page.resize(850, 200)
-    page.show()
+    workspace, page = user.workspace, user.page(Act.PAGE_DISCLOSURE)
     user.choose(page.row_length, "15")
     first = page.view.page.grid
-    user.qtbot.keyClick(page.view, Qt.Key.Key_PageDown)
-    user.wait()
+    page.view.setFocus()
+    user.press("PgDown")
     grid = page.view.page.grid
-    assert (first.start, grid.start) == (0, first.seconds)
+    assert (first.start, strip.start) == (0, 0)
+    assert grid.start == min(first.seconds, 15 * page.bar.maximum()) > 0
     user.click(page.view, grid.boxes(grid.start + 20, grid.start + 22)[0].center().toPoint())
     assert strip.start + strip.paper.seconds / 2 == pytest.approx(grid.start + 21, abs=0.05)
     assert page.view.page.grid == grid

@@ -85,7 +85,7 @@ class Act(Enum):
     LATER = Entry("&Edit", "Move the beat later", "Alt+Right", (*_STRIP, Need.BEAT))
     DELETE = Entry("&Edit", "Dele&te beats", "Del", (*_STRIP, Need.BEAT), "delete-outline")
     DELETE_ARTEFACTS = Entry("&Edit", "Delete this record’s artefacts", "", (*_STRIP, Need.ARTEFACTS))
-    MARK_EPISODE = Entry("-&Edit", "Mark an episode by mouse", "I", _STRIP, "marker", checkable=True)
+    MARK_EPISODE = Entry("-&Edit", "Mark an episode by mouse", "I", _STRIP, "select-drag", checkable=True)
     CONFIRM_EPISODE = Entry("&Edit", "Confirm the episode", "Return; Enter", _EPISODE, "check")
     REJECT_EPISODE = Entry("&Edit", "Reject the episode", "Backspace", _EPISODE, "close")
     NOTE = Entry("&Edit", "Add a &note here…", "Ctrl+M", _STRIP, "note-text-outline")
@@ -100,6 +100,7 @@ class Act(Enum):
 
     SWITCH_WORKPLACE = Entry("&View", "Switch between Review and Learn", "Ctrl+Tab", _CASES)
     PAGE_ECG = Entry("-&View", "&ECG", "Ctrl+8", _ECG)
+    PAGE_DISCLOSURE = Entry("&View", "F&ull disclosure", "Ctrl+9", _ECG)
     PAGE_REVIEW = Entry("&View", "&Questions", "Ctrl+2", _CASES)
     PAGE_GALLERY = Entry("&View", "&Gallery", "Ctrl+3", _CASES)
     PAGE_REVIEWERS = Entry("&View", "&Reviewers", "Ctrl+0", _CASES)

@@ -16,6 +16,7 @@ from qrsapp.gui.spaces.editor import SpaceEditor
 from qrsapp.gui.training.results import ResultsPage
 from qrsapp.gui.training.sets import SetsPage
 from qrsapp.gui.training.studies import StudiesPage
+from qrsapp.gui.viewer.disclosure import Disclosure
 
 Maker = Callable[[Workspace, Actions, ClassActions], Panel]
 
@@ -44,6 +45,7 @@ def _taking_actions(panel: Callable[[Workspace, Actions], Panel]) -> Maker:
 _REVIEW, _LEARN = (Workplace.REVIEW,), (Workplace.LEARN,)
 PAGES = {
     Act.PAGE_ECG: Page(None, _REVIEW),
+    Act.PAGE_DISCLOSURE: Page(_taking_actions(Disclosure), _REVIEW, 0.62),
     Act.PAGE_REVIEW: Page(ReviewDesk, _REVIEW, 0.36),
     Act.PAGE_SPACE: Page(lambda workspace, *_: CaseSpace(workspace), _LEARN),
     Act.PAGE_GALLERY: Page(lambda workspace, *_: Gallery(workspace), (*_REVIEW, *_LEARN), 0.5),

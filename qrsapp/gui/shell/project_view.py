@@ -33,12 +33,13 @@ from qrsapp.gui.shell.records_list import RecordsList
 from qrsapp.gui.shell.reviewing import Reviewing
 from qrsapp.gui.spaces.templates import TemplatesDialog
 from qrsapp.gui.training.confusion import Confusion
+from qrsapp.gui.viewer.disclosure import PageView
 from qrsapp.gui.viewer.overview import Overview
 from qrsapp.gui.viewer.panel import Viewer
 from qrsapp.gui.viewer.strip import Strip
 from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
-_PLOTS = Canvas, Plot, Overlay, TileGrid, Confusion, Strip, Overview
+_PLOTS = Canvas, Plot, Overlay, TileGrid, Confusion, Strip, Overview, PageView
 
 
 class ProjectView(Panel):

@@ -25,7 +25,7 @@ from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import Choice, column, icon_button, label, row, tool
 from qrsapp.gui.common.workspace import Workspace
-from qrsapp.gui.viewer.controls import EpisodeButtons, FiltersButton
+from qrsapp.gui.viewer.controls import FiltersButton
 from qrsapp.gui.viewer.feed import RhythmFeed
 from qrsapp.gui.viewer.leads import usual_order
 from qrsapp.gui.viewer.overview import Overview
@@ -144,9 +144,7 @@ class PageView(QWidget):
 
 
 class Disclosure(Panel):
-    """Follows the workspace's record and current time. `opened` asks to see that time on the strip."""
-
-    opened = Signal()
+    """Follows the workspace's record and current time.  A double-click opens that time on the ECG's page."""
 
     def __init__(self, workspace: Workspace, acts: Actions) -> None:
         super().__init__(
@@ -160,7 +158,7 @@ class Disclosure(Panel):
             Choice(_ROW_LENGTHS, hint="The time in a row"),
         )
         self.row_length.key = "60"
-        self.filters, self._episode = FiltersButton(acts), EpisodeButtons(workspace, acts)
+        self.filters = FiltersButton(acts)
         self._place = label(role="muted")
         self._place.setMinimumWidth(1)
         back, forward = (
@@ -170,7 +168,7 @@ class Disclosure(Panel):
                 ("chevron-down", "Next page (PgDown)", Qt.Key.Key_PageDown),
             )
         )
-        controls = back, forward, tool(acts[Act.GO_TO_TIME]), (self._place, 1), self._episode
+        controls = back, forward, tool(acts[Act.GO_TO_TIME]), (self._place, 1)
         top = row(*controls, self.filters, self.lead, self.row_length, spacing=4)
         page = row((self.view, 1), self.bar, spacing=2)
         self.set_content(column(top, (page, 1), self.overview, margin=5, spacing=3), "card")
@@ -184,7 +182,7 @@ class Disclosure(Panel):
         self.row_length.chosen.connect(self._change_row_length)
         self._start, self._settling = 0.0, False  # the time at the top, and whether `_redraw` is under way
         self.view.clicked.connect(self._go)
-        self.view.double_clicked.connect(self.opened)
+        self.view.double_clicked.connect(acts[Act.PAGE_ECG].trigger)
         workspace.record_changed.connect(self._redraw)
         workspace.current_changed.connect(self._follow_beat)
         workspace.time_chosen.connect(self._follow)
@@ -279,7 +277,6 @@ class Disclosure(Panel):
 
     def _follow_beat(self) -> None:
         workspace = self.workspace
-        self._episode.follow(workspace.episode)
         if workspace.current != self._row:
             self._row = workspace.current
             self._follow(int(workspace.state.samples[self._row]) if self._row >= 0 else 0)
