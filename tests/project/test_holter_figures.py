@@ -9,7 +9,7 @@ import pytest
 import wfdb
 from pypdf import PdfReader
 
-from qrsapp import Project
+from qrsapp import Project, ReadOptions
 from qrsapp.gui.reports import write_record_report
 
 RECORDS = ["mitdb/203", "mitdb/207", "mitdb/217", "mitdb/222", "mitdb/232", "cudb/cu01"]
@@ -138,3 +138,20 @@ def test_every_figure_agrees_with_the_annotations(path, qapp, tmp_path):
     assert f"{right.classes['V']:,} of {right.classes.total():,} beats" in text
     assert ("Ventricular fibrillation or flutter" in text) == bool(right.vf)
     assert "Contains unreviewed" not in text
+
+
+def test_without_annotations_the_main_figures_are_near_and_marked_unreviewed(path, tmp_path):
+    """The shipped weights were fitted to these records, so this only guards against faults."""
+    right = by_hand(path)
+    with Project.create(tmp_path / "a.qrsproj") as project:
+        project.import_paths([path], ReadOptions(annotator="none"))
+        summary = project.state.rhythm(path.name).summary
+    total = right.classes.total()
+    assert (summary.unreviewed_beats, summary.unreviewed_episodes) == (summary.beats, summary.episodes)
+    assert summary.beats == pytest.approx(total, rel=0.08)
+    assert summary.mean_bpm == pytest.approx(right.mean_bpm, rel=0.05)
+    assert summary.vf_percent == pytest.approx(100 * sum(right.vf) / right.analysable_s, abs=3)
+    assert count(summary, "pause") == pytest.approx(len(right.pauses), abs=3)
+    assert summary.af_percent == pytest.approx(right.af_percent, abs=30)
+    for name in "VP":
+        assert summary.classes[name].percent == pytest.approx(100 * right.classes[name] / total, abs=12)

@@ -49,6 +49,7 @@ def write_study_report(project: Project, name: str, path: Path, overwrite: bool)
 
 
 def write_model_report(project: Project, name: str, path: Path, overwrite: bool) -> None:
+    """Write how a model was made, and how it scored on its test cases."""
     state = project.state
     model = state.model(name)
     with report(project, path, overwrite, f"Model {words.made_title(state, model)}") as pages:
