@@ -65,7 +65,8 @@ class LeadsButton(MenuButton):
         super().__init__("Leads", "The leads on show")
         self._twelve = acts[Act.TWELVE_LEADS]
         self._leads: tuple[str, ...] = ()
-        self._chosen: set[int] = set()
+        self._chosen: set[int] = set()  # empty until the user chooses
+        self._usual: set[int] = set()
         self.menu().aboutToShow.connect(self._fill)
 
     @property
@@ -77,12 +78,17 @@ class LeadsButton(MenuButton):
     def rows(self) -> Rows:
         """The chosen leads, as they are to be laid out."""
         sheet = three_by_four(self._leads) if self._twelve.isChecked() else ()
-        return sheet or stacked(lead for lead in usual_order(self._leads) if lead in self._chosen) or ((0,),)
+        return (
+            sheet
+            or stacked(lead for lead in usual_order(self._leads) if lead in (self._chosen or self._usual))
+            or ((0,),)
+        )
 
-    def offer(self, leads: tuple[str, ...]) -> None:
-        """Take the leads of another record."""
+    def offer(self, leads: tuple[str, ...], tall: bool) -> None:
+        """Take a record's leads. Two are shown at first, or on a `tall` paper all three of a Holter's."""
+        self._usual = set(range(3 if tall and len(leads) == 3 else 2))
         if leads != self._leads:
-            self._leads, self._chosen = leads, set(range(3 if len(leads) == 3 else 2))
+            self._leads, self._chosen = leads, set()
 
     def _fill(self) -> None:
         menu, shown = self.menu(), {lead for row in self.rows for lead in row}

@@ -14,11 +14,10 @@ from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.theme import Colours
 from qrsapp.gui.common.widgets import LEFT
-from qrsapp.gui.viewer.paper import Paper
+from qrsapp.gui.viewer.paper import OUTLINE_BELOW, Paper
 
 Rows = tuple[tuple[int, ...], ...]  # the leads of each row; several share its time, one after another
 FITTED_GAINS = (10, 5, 2.5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.01)  # mm/mV
-_OUTLINE_BELOW = 2.0  # mm/s; on slower paper the beats run together, so the signal is drawn pale
 _SPELLINGS = {name.casefold(): name for name in "I II III aVR aVL aVF V1 V2 V3 V4 V5 V6".split()}
 _TWELVE = list(_SPELLINGS)
 _PULSE_MM, _PULSE_MV = np.array([[1, 2.5, 2.5, 7.5, 7.5, 9], [0, 0, 1, 1, 0, 0]])
@@ -103,41 +102,22 @@ def place(
 
 
 def paint_leads(painter: QPainter, traces: Traces, record: Record, colours: Colours) -> None:
-    """The traces with their names, and a 1 mV pulse beside each that has room, if they are calibrated."""
+    """The traces with their names, and calibration pulses if they are in true mV."""
     paper, grid = traces.paper, traces.paper.grid
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    free = grid.top() + _CLEARANCE  # in the lead-in, below what has been drawn so far
-    for number, (row, base) in enumerate(zip(traces.rows, traces.bases.tolist(), strict=True)):
-        foot = max(base, free + paper.per_mv)
-        later = _NAME * (len(traces.rows) - number)
-        next_base = traces.bases[number + 1] if number + 1 < len(traces.rows) else np.inf
-        if (
-            record.calibrated
-            and (foot == base or not number)
-            and foot <= min(grid.bottom() - later, next_base)
-        ):
-            x = grid.left() + _PULSE_MM * paper.pixels_per_mm
-            drawing.trace(painter, x, foot - _PULSE_MV * paper.per_mv, colours.text)
-            free = foot + 1
-        top = min(max(free, base - _NAME / 2), grid.bottom() - later)
-        _name(
-            painter,
-            QRectF(grid.left() + 3, top, paper.left - grid.left() - 4, _NAME),
-            record.leads[row[0]],
-            colours,
-        )
-        free = top + _NAME + 1
+    _paint_lead_in(painter, traces, record, colours)
+    for number, row in enumerate(traces.rows):
         for lead, x in zip(row[1:], traces.columns[1:].tolist(), strict=False):
             _paint_change(painter, traces, number, x, record.leads[lead], colours)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed >= _OUTLINE_BELOW)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, paper.speed >= OUTLINE_BELOW)
     for number, y in enumerate(traces.y):
         top, bottom = traces.borders[[number, number + 1] if traces.cut else [0, -1]].tolist()
         painter.setClipRect(QRectF(paper.left, top, grid.right() - paper.left, bottom - top))
         y = np.clip(y, top - 500, bottom + 500)
-        if paper.speed >= _OUTLINE_BELOW:
+        if paper.speed >= OUTLINE_BELOW:
             drawing.trace(
-                painter, traces.x, y, colours.text if paper.speed > 2 * _OUTLINE_BELOW else colours.muted
+                painter, traces.x, y, colours.text if paper.speed > 2 * OUTLINE_BELOW else colours.muted
             )
         else:
             painter.setPen(pen(colours.faint if paper.speed > 0.7 else colours.edge, 0))
@@ -145,15 +125,38 @@ def paint_leads(painter: QPainter, traces: Traces, record: Record, colours: Colo
     painter.restore()
 
 
+def _paint_lead_in(painter: QPainter, traces: Traces, record: Record, colours: Colours) -> None:
+    """Each row's name under a 1 mV pulse. Where rows are close, the first one's pulse stands for all."""
+    paper, grid, count = traces.paper, traces.paper.grid, len(traces.rows)
+    each_pulsed = (np.diff(traces.bases) >= paper.per_mv + _NAME + 2).all()
+    free = grid.top() + _CLEARANCE  # below what has been drawn so far
+    for number, (row, base) in enumerate(zip(traces.rows, traces.bases.tolist(), strict=True)):
+        foot, lowest = max(base, free + paper.per_mv), grid.bottom() - _NAME * (count - number)
+        if (
+            record.calibrated
+            and (each_pulsed or not number)
+            and foot <= min(lowest + _NAME / 2, base + 2 * _NAME)
+        ):
+            x = grid.left() + _PULSE_MM * paper.pixels_per_mm
+            drawing.trace(painter, x, foot - _PULSE_MV * paper.per_mv, colours.text)
+            free = foot + 1
+        top = min(max(free, base - _NAME / 2), lowest)
+        box = QRectF(grid.left() + 3, top, paper.left - grid.left() - 4, _NAME)
+        _name(painter, box, record.leads[row[0]], colours)
+        free = top + _NAME
+
+
 def _paint_change(painter: QPainter, traces: Traces, row: int, x: float, name: str, colours: Colours) -> None:
     """Where a row changes lead: a bar, and the new name clear of the trace."""
     base, grid = float(traces.bases[row]), traces.paper.grid
     painter.setPen(pen(colours.text, 1))
     painter.drawLine(QLineF(x, base - 7, x, base + 7))
-    near = traces.y[row, slice(*traces.x.searchsorted([x, x + 28]))]
-    highest, lowest = np.fmin.reduce(near, initial=base - 12), np.fmax.reduce(near, initial=base + 12)
-    above = base - highest <= max(lowest - base, 24) and highest - _NAME > grid.top()
-    _name(painter, QRectF(x + 3, highest - _NAME - 1 if above else lowest + 1, 40, _NAME), name, colours)
+    lefts = x + 3 + 8 * np.arange(8)
+    spans = traces.x.searchsorted(np.column_stack([lefts - 2, lefts + 26])).tolist()
+    feet = np.array([np.fmin.reduce(traces.y[row, a:b], initial=base - 14) for a, b in spans])
+    best = int(feet.argmax())  # the first place where the trace is lowest
+    top = max(feet[best] - _NAME - 1, grid.top())
+    _name(painter, QRectF(lefts[best], top, 40, _NAME), name, colours)
 
 
 def _name(painter: QPainter, box: QRectF, name: str, colours: Colours) -> None:

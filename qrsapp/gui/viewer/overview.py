@@ -22,6 +22,7 @@ from qrsapp.gui.viewer.feed import RhythmFeed
 _MARGIN, _AXIS, _LANE = 56, 13, 10  # pixels
 _LEAST_TREND = 62  # pixels; the classes share one lane rather than leave the rate less
 _HEIGHTS = ((520, 150), (340, 96), (265, 70))  # for a panel at least so tall
+_LEAST_RANGE_BPM = 40  # so that a steady rate looks steady
 _SHORTEST_S = 15  # a shorter record is on the paper whole
 
 
@@ -84,6 +85,8 @@ class _Picture:
         means = np.add.reduceat(np.where(known, bpm, 0), firsts) / np.where(counts, counts, np.nan)
         broken = np.flatnonzero(counts < np.diff(firsts, append=len(bpm)))
         low, high = 10 * np.floor(np.nanmin(lows) / 10 - 0.1), 10 * np.ceil(np.nanmax(highs) / 10 + 0.1)
+        spare = 10 * np.ceil(max(_LEAST_RANGE_BPM - (high - low), 0) / 20)
+        low, high = max(low - spare, 0), high + spare
         scale, x = plot.height() / (high - low), plot.left() + column[firsts] + 0.5
         step = next((each for each in (10, 20, 25, 50, 100) if each * scale >= 13), 200)
         levels = np.arange(step * np.ceil(low / step), high + 1, step).tolist()

@@ -120,6 +120,7 @@ class Viewer(Panel):
         strip.customContextMenuRequested.connect(self._open_menu)
         workspace.record_changed.connect(self._adopt_record)
         workspace.current_changed.connect(self._follow)
+        workspace.cases_changed.connect(self._renumber)
         workspace.time_chosen.connect(self._show_time)
         for change in (workspace.selection_changed, workspace.learning_changed):
             change.connect(strip.update)
@@ -164,7 +165,7 @@ class Viewer(Panel):
     def _apply(self) -> None:
         """Pass the controls' settings to the strip, and show the controls that now apply."""
         strip, acts, record = self.strip, self._acts, self._record
-        self.leads.offer(record.leads if record else ())
+        self.leads.offer(record.leads if record else (), self.height() >= _SHEET_HEIGHT)
         twelve = self.height() >= _SHEET_HEIGHT if self._wants_twelve is None else self._wants_twelve
         acts[Act.TWELVE_LEADS].setChecked(twelve and self.leads.has_twelve)
         strip.gain, strip.rows, strip.filters = (
@@ -194,6 +195,10 @@ class Viewer(Panel):
             not busy and self.feed.bands.any_of("unannotated", paper.start, paper.start + paper.seconds)
         )
         self._note.setText("" if busy or not record else f"  {_HINTS.get(strip.tool, record.title)}")
+
+    def _renumber(self) -> None:
+        """An edit may have given the current beat another row, which is no reason to scroll to it."""
+        self._followed = self.workspace.current, self.workspace.episode
 
     def _follow(self) -> None:
         """Bring the current beat into view, unless it is only the current episode that has changed."""

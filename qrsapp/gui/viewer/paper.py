@@ -16,6 +16,7 @@ from qrsapp.gui.common.widgets import CENTRE, RIGHT
 # Heights in pixels, from the top: episodes, class letters with RR intervals, and under the grid the time.
 LANE, HEADER, FOOTER = 17, 31, 15
 LEAD_IN_MM = 10  # paper before the signal, for the lead's name and the calibration pulse
+OUTLINE_BELOW = 2.0  # mm/s; on slower paper the beats run together, so signal and grid are drawn pale
 _TICK_ROOM = 90  # pixels
 
 
@@ -98,7 +99,8 @@ def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: floa
     offset = paper.start * paper.speed - LEAD_IN_MM
     across = np.arange(np.ceil(offset), offset + grid.width() / mm)
     down = np.arange(0, grid.height() / mm)
-    for every, colour in ((1, colours.fine_grid), (5, colours.grid)):
+    rulings = (1, colours.fine_grid), (5, colours.grid)
+    for every, colour in rulings if paper.speed >= OUTLINE_BELOW else [(5, colours.fine_grid)]:
         xs = left + (across[across % every == 0] - offset) * mm
         ys = top + down[down % every == 0] * mm
         painter.setPen(pen(colour, hairline))
