@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter
 
-from qrsapp.core.annotations.episodes import KINDS, UNANALYSABLE, WITHOUT_BEATS, Episode
+from qrsapp.core.annotations.episodes import KINDS, WITHOUT_BEATS, Episode
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import elapsed
@@ -29,6 +29,7 @@ _SERIES = {
     "other": 5,
     "paced": 6,
 }
+UNREADABLE = ("noise", "lost")  # these are greyed out
 _KIND_NAMES = tuple(KINDS)
 _MOST_DRAWN_SINGLY = 60
 _NOTE_WIDTH = 170  # pixels, at most
@@ -222,7 +223,7 @@ def _paint_band(painter: QPainter, grid: QRectF, bar: QRectF, finding: Finding, 
 
 def _paint_tint(painter: QPainter, grid: QRectF, xs: Ints, widths: Ints, kind: str, colours: Colours) -> None:
     """Only where an episode is topmost, since tints over one another turn muddy."""
-    tint = theme.faded(colour_of(kind, colours), 0.16 if kind in UNANALYSABLE else 0.055)
+    tint = theme.faded(colour_of(kind, colours), 0.14 if kind in UNREADABLE else 0.055)
     for x, width in zip(xs.tolist(), widths.tolist(), strict=True):
         painter.fillRect(QRectF(x, grid.top(), width, grid.height()), tint)
 

@@ -61,6 +61,9 @@ def reject(workspace: Workspace) -> None:
     record, episode = workspace.record, workspace.episode
     if record is None or episode is None:
         return
+    if episode.kind == "unannotated":  # rejected, it would read as a pause
+        workspace.said.emit("Detect the beats of this stretch, or mark it as noise.")
+        return
     workspace.choose_episode(None)
     if episode.kind == "note":
         note(workspace, episode.start, "")

@@ -77,6 +77,7 @@ class _Picture:
         (seconds, bpm), colours, width = self.rate, self.colours, int(plot.width())
         known = np.isfinite(bpm)
         if not known.any():
+            drawing.text(painter, plot, "No heart rate", colours.muted)
             return
         column = (seconds / self.record.seconds * width).astype(np.int64)
         firsts = np.flatnonzero(np.diff(column, prepend=-1))

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from qrsapp.core.annotations.episodes import UNANALYSABLE
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.clock import time_text
@@ -18,7 +17,7 @@ from qrsapp.core.records.envelope import levelled_columns
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.theme import Colours
 from qrsapp.gui.common.widgets import LEFT, RIGHT
-from qrsapp.gui.viewer.bands import Bands, colour_of
+from qrsapp.gui.viewer.bands import UNREADABLE, Bands, colour_of
 from qrsapp.gui.viewer.beats import normal_code
 from qrsapp.gui.viewer.sheet import filters_text, scale_text
 
@@ -144,7 +143,7 @@ class Page:
         seen = (columns >= 0) & (columns < count)
         inks[columns[seen]] = np.broadcast_to(codes[marked][:, None], columns.shape)[seen]
         for kind, _, starts, stops in self.bands.runs(grid.start, grid.start + grid.seconds, count):
-            for run in map(slice, starts, stops) if kind == "VF" or kind in UNANALYSABLE else ():
+            for run in map(slice, starts, stops) if kind == "VF" or kind in UNREADABLE else ():
                 inks[run] = plain + (2 if kind == "VF" else 1)
         return inks
 
