@@ -1,10 +1,13 @@
+import sys
+
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtWidgets import QAbstractItemView, QTextBrowser
 
 from qrsapp import Project
 from qrsapp.gui.common.actions import Act
+from qrsapp.gui.shell.application import exception_hook
 from qrsapp.gui.shell.dialogs.preview import PreviewDialog
 from qrsapp.gui.shell.start import StartPage
 
@@ -62,7 +65,7 @@ def test_a_text_signal_is_not_imported_until_its_rate_and_unit_are_given(newcome
     newcomer.choose(dialog.unit, "uV")
     newcomer.click(dialog.ok)
     assert newcomer.workspace.recording.read(0, 7_200)[0] == pytest.approx(values / 1000, abs=0.001)
-    assert newcomer.bench.tabs.tabText(newcomer.bench.tabs.currentIndex()) == "Review"
+    assert newcomer.bench.shown is Act.PAGE_ECG
 
 
 def test_a_table_goes_from_its_preview_through_every_page_to_a_study(newcomer, cancer):
@@ -75,8 +78,18 @@ def test_a_table_goes_from_its_preview_through_every_page_to_a_study(newcomer, c
     assert newcomer.workspace.state.labels.own[0] == "benign"
     newcomer.workspace.project.recruit("few", 20)
     newcomer.workspace.project.train("few")
-    for act in (Act.PAGE_GALLERY, Act.PAGE_SETS, Act.PAGE_RESULTS, Act.PAGE_EDITOR):
-        assert not newcomer.page(act).grab().isNull()
+    newcomer.until(lambda: newcomer.workspace.state.models)
+    assert newcomer.page(Act.PAGE_GALLERY).grid.count == 569
+    for act, text in (
+        (Act.PAGE_SETS, "few"),
+        (Act.PAGE_RESULTS, "malignant"),
+        (Act.PAGE_EDITOR, "mean radius"),
+    ):
+        tables = [
+            each.model() for each in newcomer.page(act).findChildren(QAbstractItemView) if each.isVisible()
+        ]
+        cells = (m.index(r, c).data() for m in tables for r in range(m.rowCount()) for c in range(2))
+        assert any(text in str(cell) for cell in cells)
     page = newcomer.page(Act.PAGE_STUDIES)
     page.sizes.setText("20")
     newcomer.click(page.run)
@@ -114,6 +127,15 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_window_lives_on(user, m
     before = user.workspace.current
     user.press("Right")
     assert user.workspace.current == before + 1
+
+
+def test_an_error_in_a_handler_reaches_the_user_through_the_exception_hook(newcomer, monkeypatch, user_log):
+    monkeypatch.setattr(sys, "excepthook", exception_hook(newcomer.window))
+    monkeypatch.setattr("qrsapp.gui.shell.dialogs.help.show_about", lambda _: 1 / 0)
+    for _ in range(2):
+        newcomer.window.acts[Act.ABOUT].trigger()
+    assert "ZeroDivisionError" in newcomer.dismiss()  # once, however often it recurs
+    assert "ZeroDivisionError" in user_log.read_text()
 
 
 def test_closing_during_a_job_stops_it_and_keeps_its_finished_runs(user, lab):

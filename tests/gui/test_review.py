@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint
 
 from qrsapp.cli import run
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
+from qrsapp.core.annotations.scheme import AAMI
 from qrsapp.core.records import open_recording
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.reports.preview import ReportDialog
@@ -28,7 +28,7 @@ def test_a_real_recording_without_labels_goes_from_import_to_report(newcomer, da
     user.click(user.window.centralWidget().tiles[Act.OPEN_FILES]) if by_mouse else user.press("Ctrl+N")
     desk, samples = user.bench.open(Act.PAGE_REVIEW), user.workspace.state.measured.sample
     nearest = np.abs(beats.sample - samples[:, None]).argmin(axis=1)
-    truth = np.array([*FIVE_CLASSES])[class_codes(beats.symbol, FIVE_CLASSES)][nearest]
+    truth = AAMI.names_of(AAMI.codes(beats.symbol))[nearest]
     truth[np.abs(beats.sample[nearest] - samples) > 54] = "X"
     user.click(desk.setup.start) if by_mouse else user.press("R")
     while desk.active:
@@ -73,6 +73,7 @@ def test_a_family_is_relabelled_at_once(user, unlabelled):
     gallery = user.page(Act.PAGE_GALLERY)
     user.click(gallery.mode.buttons["families"])
     user.click(gallery.grid.viewport(), gallery.grid.box(1).center().toPoint())
+    user.will_answer("Label them all")
     user.press("Q")
     np.testing.assert_array_equal(np.flatnonzero(user.workspace.state.labels.own == "Q"), gallery.families[1])
     user.click(gallery.mode.buttons["superimposed"])

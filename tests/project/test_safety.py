@@ -11,6 +11,7 @@ import pytest
 
 from qrsapp import InputError, Project
 from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.writing import written_whole
 
 LOOPS = {
     "edits": "project.relabel([n], 'V')",
@@ -120,3 +121,73 @@ def test_each_program_acts_on_what_the_other_has_done(project, tmp_path):
         other.recruit("theirs", np.int64(10), seed=np.int64(1))
     assert len(project.revise_set("random", more=5).keys) == 68
     assert len(project.train("theirs").keys) == project.export(tmp_path / "theirs.csv", set="theirs") == 10
+
+
+def test_an_action_that_would_spoil_the_file_is_not_committed_nor_called_damage(project, monkeypatch):
+    before = project.state
+    with monkeypatch.context() as bug:
+        bug.setattr("qrsapp.core.project.record.Record.pack", lambda _: {"source": "a bug"})
+        with pytest.raises(AttributeError):
+            project.set_beta_blocker("sim01", True)
+    assert project.refresh() is before
+    with Project.open(project.path) as again:
+        assert again.state.records == before.records
+
+
+@pytest.mark.parametrize("how", ["create", "copy"])
+def test_the_journal_of_a_killed_program_does_not_spoil_a_new_file_of_that_name(project, lab, how):
+    path = lab / "again.qrsproj"
+    project.copy_to(path)
+    kill = (
+        "import os, sys, numpy, qrsapp\nstore = qrsapp.Project.open(sys.argv[1])._store\n"
+        "with store.transaction(write=True):\n"
+        "    store.add('x', 'x', {}, {'a': numpy.ones(1_000_000)})\n    os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", kill, path], check=False)
+    assert (lab / "again.qrsproj-journal").exists()
+    path.unlink()
+    project.remove("record", "sim01")
+    Project.create(path).close() if how == "create" else project.copy_to(path)
+    with Project.open(path) as again:
+        assert len(again.state.records) == (0 if how == "create" else 11)
+        assert again._store.db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_opening_a_project_again_keeps_the_write_lock(project):
+    other = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+    with project._store.transaction(write=True):
+        Project.open(project.path).close()
+        tried = subprocess.run([sys.executable, "-c", other, project.path], capture_output=True, check=False)
+    assert b"locked" in tried.stderr
+
+
+def test_a_killed_programs_draft_and_worker_processes_do_not_outlive_it(tmp_path):
+    script = (
+        "import os, sys, time, psutil\nfrom pathlib import Path\n"
+        "from qrsapp.core.parallel import in_parallel\nfrom qrsapp.core.progress import SILENT\n"
+        "from qrsapp.core.writing import written_whole\n"
+        "work = in_parallel(str, [()] * 200, SILENT, light=True)\n"
+        "with written_whole(Path(sys.argv[1], 'x')), work as found:\n"
+        "    list(found)\n"
+        "    print(*(child.pid for child in psutil.Process().children()), flush=True)\n    os._exit(9)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE) as program:
+        children = program.stdout.readline().split()
+        program.stdout.read()  # it ends when the last process that holds the pipe does
+    assert children
+    assert len(list(tmp_path.iterdir())) == 1
+    with written_whole(tmp_path / "y") as draft:
+        draft.write_text("y")
+    assert [path.name for path in tmp_path.iterdir()] == ["y"]
+
+
+def test_a_new_set_under_an_old_name_leaves_the_old_sets_model(project):
+    old = project.state.model("random")
+    project.rename("set", "random", "renamed")
+    project.remove("set", "coverage")
+    for name in ("random", "coverage"):
+        project.recruit(name, 30, method="random", seed=5)
+        project.train(name, cross_validate=False)
+    assert sorted(len(model.keys) for model in project.state.models.values()) == [30, 30, 60, 60]
+    np.testing.assert_array_equal(project.state.model("renamed").keys, old.keys)
+    assert len(project.state.model("random").keys) == len(project.state.model("coverage").keys) == 30

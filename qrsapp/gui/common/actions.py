@@ -225,7 +225,7 @@ class Actions(QObject):
 
     def handler(self, act: Act) -> Callable[[], object]:
         """What an action does at present."""
-        return self._handlers.get(act, bool)
+        return self._handlers[act]
 
     def allows(self, needs: tuple[Need, ...]) -> bool:
         """Whether some needs are met this instant. A key can come before `enable` has caught up."""

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
@@ -15,6 +16,7 @@ from qrsapp.gui.shell.window import Window
 
 
 def run(paths: list[Path], demonstration: bool = False) -> int:
+    """Open the window on some files or on the demonstration, and return the exit status."""
     application = QApplication(["qrsapp"])
     window = start(application)
     QTimer.singleShot(
@@ -35,14 +37,21 @@ def start(application: QApplication) -> Window:
     sys.setswitchinterval(0.0005)  # the window gives up the interpreter at every call to Qt
     threadpool_limits(1)  # linear algebra that takes every core starves the window
     window = Window()
+    sys.excepthook = exception_hook(window)
+    _Collector(window)
+    window.show()
+    return window
+
+
+def exception_hook(
+    window: Window,
+) -> Callable[[type[BaseException], BaseException, TracebackType | None], None]:
+    """What takes an error that no handler caught: the window shows it and carries on."""
 
     def report(_kind: type[BaseException], error: BaseException, _trace: TracebackType | None) -> None:
         window.close() if isinstance(error, KeyboardInterrupt) else window.report(error)
 
-    sys.excepthook = report
-    _Collector(window)
-    window.show()
-    return window
+    return report
 
 
 class _Collector(QTimer):

@@ -24,7 +24,7 @@ from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.common.jobs import Work
-from qrsapp.gui.common.messages import PROJECT_FILES, pick_files, pick_folder, pick_target, tell
+from qrsapp.gui.common.messages import PROJECT_FILES, ask, pick_files, pick_folder, pick_target, tell
 from qrsapp.gui.common.workspace import prepared
 from qrsapp.gui.shell.dialogs.download import DownloadDialog
 from qrsapp.gui.shell.dialogs.preview import Look, PreviewDialog, look_at
@@ -109,6 +109,24 @@ class Files(QObject):
         if self._window.workspace:  # it may be the demonstration, whose file is about to be replaced
             self._window.show_project(None)
         self._show("Preparing the demonstration", partial(open_demo, _demo_folder()))
+
+    def offer_rescue(self, damaged: Path) -> None:
+        """Offer to copy what is sound in a damaged project into a new one, and open that."""
+        window, text = self._window, "What is sound in it can be copied into a new project."
+        if not ask(
+            window, f"{damaged.name} is damaged.", f"{text} The damaged file stays as it is.", "Rescue…"
+        ):
+            return
+        if target := pick_target(
+            window, "Rescue into a new project", f"{damaged.stem} rescued", PROJECT_FILES
+        ):
+
+            def rescued(lost: list[str]) -> None:
+                text = f"Lost: {'; '.join(lost)}." if lost else "Nothing was lost."
+                told = partial(tell, window, "The project is rescued.", text)
+                self._show(f"Opening {target.path.name}", partial(Project.open, target.path), told)
+
+            self._jobs.task(self, "Rescuing", partial(Project.rescue, damaged, target.path), rescued)
 
     def _pick(self, folder: bool) -> list[Path]:
         if folder:

@@ -31,7 +31,7 @@ class PageBar(QWidget):
             each.setObjectName("workplace")
         self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         for act in PAGES:
-            self.tabs.addTab(act.title)
+            self.tabs.setTabVisible(self.tabs.addTab(act.title), False)
         self._simulated, self._selected = label("Simulated data", "badge"), label(role="muted")
         self._simulated.setFixedHeight(22)
         self._selected.setMinimumWidth(1)

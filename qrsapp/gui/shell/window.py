@@ -1,7 +1,6 @@
 """The main window: menus, the start page or the open project, and the state of running work."""
 
 import sys
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from qrsapp.core.project.storage.store import DamagedError
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.jobs import Jobs
-from qrsapp.gui.common.messages import PROJECT_FILES, ask, pick_target, tell
+from qrsapp.gui.common.messages import tell
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.shell.dialogs import help as help_dialogs
 from qrsapp.gui.shell.opening import Files, remember
@@ -83,7 +82,7 @@ class Window(QMainWindow):
     def report(self, error: BaseException) -> None:
         """Show an error. An unexpected one is logged too, and shown once however often it recurs."""
         if isinstance(error, DamagedError):
-            QTimer.singleShot(0, self, lambda: self._offer_rescue(error.path))
+            QTimer.singleShot(0, self, lambda: self.files.offer_rescue(error.path))
         elif isinstance(error, InputError):
             tell(self, str(error))
         elif repr(error) not in self._reported:
@@ -102,22 +101,6 @@ class Window(QMainWindow):
         QSettings().setValue("geometry", self.saveGeometry())
         self._close_project()
         self.jobs.drain()
-
-    def _offer_rescue(self, damaged: Path) -> None:
-        text = "What is sound in it can be copied into a new project. The damaged file stays as it is."
-        if not ask(self, f"{damaged.name} is damaged.", text, "Rescue…"):
-            return
-        if target := pick_target(self, "Rescue into a new project", f"{damaged.stem} rescued", PROJECT_FILES):
-
-            def rescued(lost: list[str]) -> None:
-                tell(
-                    self,
-                    "The project is rescued.",
-                    f"Lost: {'; '.join(lost)}." if lost else "Nothing was lost.",
-                )
-                self.files.open([target.path])
-
-            self.jobs.task(self, "Rescuing", partial(Project.rescue, damaged, target.path), rescued)
 
     def _close_project(self) -> None:
         for dialog in self.findChildren(QDialog):

@@ -35,9 +35,9 @@ class MergeReport:
     @property
     def text(self) -> str:
         """In words."""
-        parts = [f"{number:,} labels by {author}" for author, number in self.labels.items()]
-        parts += [f"{self.episodes:,} statements on episodes"] * bool(self.episodes)
-        parts += [f"{self.beats:,} beats that this project lacked"] * bool(self.beats)
+        counts = [(n, "label", f" by {author}") for author, n in self.labels.items()]
+        counts += [(self.episodes, "episode", ""), (self.beats, "beat", " that this project lacked")]
+        parts = [f"{n:,} {noun}{'s' * (n > 1)}{rest}" for n, noun, rest in counts if n]
         return " ".join(
             [f"Merged {', '.join(parts)}." if parts else "There was nothing new to merge.", *self.notes]
         )
