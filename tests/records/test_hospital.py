@@ -135,6 +135,10 @@ def test_biopac(heart, tmp_path):
     np.testing.assert_allclose(short.read(0, short.length), [heart.mv[: short.length]], atol=0.003)
     with pytest.raises(InputError, match="limit"):
         open_recording(biopac(tmp_path / "a.acq", heart.mv, 2**31 - 1))
+    whole = biopac(tmp_path / "a.acq", heart.mv).read_bytes()
+    (tmp_path / "a.acq").write_bytes(whole[:10] + struct.pack("<h", 30_000) + whole[12:])
+    with pytest.raises(InputError, match="claims 30,000 channels"):
+        open_recording(tmp_path / "a.acq")
 
 
 def test_real_dicom_agrees_with_pydicom(data):

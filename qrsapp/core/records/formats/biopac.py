@@ -10,6 +10,7 @@ from typing import Any
 
 import bioread
 import numpy as np
+from bioread.header_reader import GraphHeaderReader
 
 from qrsapp.core import limits
 from qrsapp.core.arrays import Floats
@@ -49,9 +50,10 @@ def _channel(source: _Source, number: int) -> Floats:
 def open_biopac(path: Path, options: ReadOptions) -> Contents:
     """Read the headers of an `.acq` file. Its markers and journal are free text, and are not kept."""
     with reading(path, _FAULT), path.open("rb") as stream:
+        graph = GraphHeaderReader.bootstrap(stream)  # bioread would take minutes over thousands of headers
+        check_channels(path, max(graph.channel_count, graph.expected_padding_headers))
         reader: Any = bioread.reader_for_streaming(stream)
         channels = reader.datafile.channels
-        check_channels(path, len(channels))
         if max(each.data_length for each in channels) > limits.MAX_WHOLE_FILE_BYTES:
             raise InputError(
                 f"{path.name} has a channel over the limit of {limits.MAX_WHOLE_FILE_BYTES >> 20} MB."
