@@ -29,6 +29,10 @@ from qrsapp.core.space.space import fit_space
 T = TypeVar("T")
 SEEDS = range(5)
 TEST_BEATS = 20_000
+# The half of svdb that the spaces' weights were not fitted to.
+SVDB_B = (
+    "801 804 807 810 820 823 826 829 842 845 848 851 854 857 860 863 866 869 872 875 878 881 884 887 890 893"
+).split()
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,14 @@ class Trial:
     y: Ints
     test_X: Floats
     test_y: Ints
+    general: Floats | None
 
     def recruit(self, method: str, count: int, seed: int) -> Ints:
-        return recruit(self.X, count, method=method, labels=self.y, seed=seed)
+        return recruit(self.X, count, method=method, labels=self.y, seed=seed, general=self.general)
 
     def train(self, rows: Ints, kind: str = "kernel") -> Classifier:
         pool = self.X[thin(np.arange(len(self.X)), 20_000)]
-        return train_classifier(kind, self.X[rows], self.y[rows], pool=pool)
+        return train_classifier(kind, self.X[rows], self.y[rows], pool=pool, general=self.general)
 
     def predictions(self, rows: Ints, kind: str = "kernel") -> Ints:
         return self.train(rows, kind).predict(self.test_X)
@@ -107,7 +112,11 @@ def load_database(database: str, names: Sequence[str] | None = None) -> Database
 def place(cases: Cases, pool: Ints, test: Ints, space: str = "full") -> Trial:
     fitted = fit_space(built_in_spaces()[space], cases, pool, built_in_templates())
     return Trial(
-        fitted.coordinates(cases, pool), cases.label[pool], fitted.coordinates(cases, test), cases.label[test]
+        fitted.coordinates(cases, pool),
+        cases.label[pool],
+        fitted.coordinates(cases, test),
+        cases.label[test],
+        fitted.space.general,
     )
 
 

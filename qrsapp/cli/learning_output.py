@@ -20,8 +20,9 @@ def model_output(state: State, model: Model) -> Output:
     facts, groups = results.describe_model(state, model), model.evaluation.groups
     head = f"Model {model.name}. {results.learned_text(state, model)}\n{facts['test']}"
     tables = (table(score_rows(model.scores(group), RESULT_TITLES[group])) for group in groups)
+    audited = (f"{each.summary()}\n{table(each.rows())}" for each in state.audits_of(model=model.name)[-1:])
     notes = "\n".join([results.BRACKETS] * bool(groups) + results.caveats(state, model))
-    return facts, "\n\n".join([head, *tables, notes])
+    return facts, "\n\n".join([head, *tables, *audited, notes])
 
 
 def comparison_output(state: State) -> Output:

@@ -135,6 +135,7 @@ class GaussianProcess:
         self.noise = noise
         self.points: Floats = np.empty((0, dimensions), np.float32)
         self.weights: Floats = np.empty((0, outputs), np.float32)
+        self._precision: Floats = np.empty((0, 0), np.float32)  # kept until more is learned
         self._panels: list[Floats] = []  # forward substitution, as one matrix for each run of rows
 
     def __len__(self) -> int:
@@ -173,21 +174,12 @@ class GaussianProcess:
         covariance -= self._explained(a, progress).T @ self._explained(b, progress)
         return covariance
 
-    def posterior(self, options: Floats, points: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
-        """The mean at `points`, and their covariance with some `options`, in one pass.
-
-        `kernel` gives the similarity of the points to all else: the model's own, or a part of it.
-        """
-        similarity = kernel(self.points, points)
-        means = similarity.T @ self.weights
-        covariance = kernel(options, points)
-        covariance -= self._explained(options).T @ self._substitute(similarity)
-        return means, covariance
-
     def precision(self) -> Floats:
         """The inverse of the learned cases' covariance with noise, which tells what forgetting one does."""
-        inverse = self._substitute(np.eye(len(self), dtype=np.float32))
-        return inverse.T @ inverse
+        if len(self._precision) != len(self):
+            inverse = self._substitute(np.eye(len(self), dtype=np.float32))
+            self._precision = inverse.T @ inverse
+        return self._precision
 
     def _explained(self, points: Floats, progress: Progress = SILENT) -> Floats:
         """(case learned, point): columns whose inner products are the covariance that learning removed."""

@@ -111,5 +111,43 @@ def test_a_study_fills_in_as_it_runs_and_cancel_keeps_it(user, tmp_path):
 def test_one_button_runs_the_papers_experiment(user):
     page = user.page(Act.PAGE_STUDIES)
     user.click(page.reproduce)
-    assert page.tables["paper"].cell(0, 1).text() == "93"
-    assert "±" in page.tables["disease"].cell(3, 6).text()
+    [study] = user.workspace.state.studies.values()
+    for space, code, method, at in (("paper", 2, "random", 2), ("disease", 1, "equidistant", 6)):
+        runs = [run for run in study.runs if (run.space, run.method) == (space, method)]
+        recalls = [run.scores["known"].sensitivity[code] for run in runs]
+        assert len(recalls) == 5
+        assert (
+            page.tables[space].cell(code, at).text()
+            == f"{np.mean(recalls):.0f} ± {np.std(recalls, ddof=1):.0f}"
+        )
+    assert page.tables["paper"].isVisible()
+    assert not page.plots["known"].isVisible()
+
+
+def test_the_wizard_holds_out_the_ticked_patients(user):
+    user.press("Ctrl+R")
+    wizard = user.dialog(RecruitmentWizard)
+    wizard.records.split.radios["chosen"].click()
+    assert not wizard.button(NEXT).isEnabled()
+    wizard.records.test.item(2).setCheckState(Qt.CheckState.Checked)
+    wizard.method.method.radios["coverage"].click()
+    for _ in range(4):
+        user.click(wizard.button(NEXT))
+    assert "of 1 new patient (sim03)" in wizard.preview.note.text()
+    wizard.reject()
+
+
+def test_a_model_of_other_measurements_keeps_its_results_and_is_trained_again_by_one_button(user):
+    project = user.workspace.project
+    with project._journal.action():
+        settings = project._item("model", "coverage (kernel)").settings
+        project._store.put("model", "coverage (kernel)", settings | {"stamp": "earlier"})
+    user.workspace.sync()
+    page = user.page(Act.PAGE_RESULTS)
+    assert "another version" in page.caveat.text()
+    assert (
+        page.confusion.cell(0, 1).text() == f"{project.model('coverage').scores('cross').confusion[0, 0]:,}"
+    )
+    user.click(page.retrain)
+    assert project.state.serves(project.model("coverage").predictor)
+    assert not page.retrain.isVisible()

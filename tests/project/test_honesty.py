@@ -8,7 +8,7 @@ import pytest
 from qrsapp import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.learning import sets, training
+from qrsapp.core.project.learning import results, sets, training
 from qrsapp.core.recruit import METHODS
 
 
@@ -93,3 +93,34 @@ def test_deleting_a_beat_hardly_changes_the_next_split(project):
     before = project.state.measured.key[held_out(project.state)]
     project.delete_beats([700])
     assert len(np.setxor1d(before, project.state.measured.key[held_out(project.state)])) <= 2
+
+
+@pytest.mark.parametrize("method", ["balanced", "coverage"])
+def test_a_patients_cross_validated_calls_owe_nothing_to_their_own_labels(project, method, monkeypatch):
+    monkeypatch.setattr(training, "draw_folds", lambda patient, *_: patient % 4)
+    state, split = project.state, project.state.split()
+    chosen = sets.recruit_set(state, split, state.fit("full"), method, 40)
+    own = np.flatnonzero(state.patients[1] == state.patients[1][state.pool[0]])
+    honest, blind = (
+        training.train_model(each, chosen, "kernel", 0).evaluation for each in (state, relabelled(state, own))
+    )
+    crossed, theirs = honest.test_roles == Role.CROSS, np.isin(honest.test_keys, state.keys(own))
+    np.testing.assert_array_equal(honest.predicted[crossed & theirs], blind.predicted[crossed & theirs])
+    assert (crossed & theirs).any()
+    assert (honest.predicted != blind.predicted)[crossed & ~theirs].any()
+
+
+def test_answers_that_shaped_accepted_suggestions_are_no_longer_tested(project, unlabelled):
+    state = project.state
+    answered = state.rows(state.split(), Role.NEW)[:6]
+    keys = state.keys(answered)
+    project.relabel(answered, "V")
+    assert np.isin(keys, project.train("random").evaluation.test_keys).all()
+    project.remove("record", next(r.name for r in state.records if r.name == unlabelled.stem))
+    project.import_paths([unlabelled])
+    project.accept(unlabelled.stem)
+    model = project.train("random")
+    tested = model.evaluation.test_keys[model.evaluation.test_roles != Role.CROSS]
+    assert len(project.state.rows_of(keys)) == 6
+    assert not np.isin(keys, tested).any()
+    assert "6 answered" in results.held_out_text(project.state, model)

@@ -1,14 +1,18 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 from qrsapp import InputError, Plan, Project
 from qrsapp.core.ecg.experiment import paper_tables
+from qrsapp.core.learn.curves import learning_curves, verdicts
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import summary
 from qrsapp.core.project.learning import results
 from qrsapp.core.project.learning.cover import measure_cover
+from qrsapp.core.project.values import Study
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space
@@ -82,12 +86,128 @@ def test_a_cancelled_study_keeps_its_finished_runs(project):
     assert 3 <= len(kept.runs) < kept.planned == 80
 
 
-def test_the_experiment_fills_both_tables(project):
-    tables = paper_tables(project.reproduce(size=60, seeds=2).runs)
+def test_the_experiment_runs_in_the_papers_classes_and_its_cells_are_its_runs_recalls(project):
+    project.keep_fusion_apart(True)
+    study = project.reproduce(size=60, seeds=2)
+    assert study.classes == ("N", "S", "V", "Q")
+    assert study.plan.is_experiment
+    assert not project.state.out_of_date(study)
+    tables = paper_tables(study.runs)
     assert tables["paper"]["V"]["max-volume"].published == "98"
-    cells = [cell for table in tables.values() for row in table.values() for cell in row.values()]
-    assert len(cells) == 24
-    assert all(0 <= cell.mean <= 100 for cell in cells)
+    for space in ("paper", "disease"):
+        own = [
+            run.scores["known"].confusion
+            for run in study.runs
+            if (run.space, run.method) == (space, "random")
+        ]
+        recalls = [100 * confusion[2, 2] / confusion[2].sum() for confusion in own]
+        assert len(recalls) == 2
+        assert tables[space]["V"]["random"].mean == pytest.approx(np.mean(recalls))
+    assert tables["paper"]["N"]["random"].mean > 80
+    assert tables["paper"]["V"]["max-volume"].mean > 50 > tables["paper"]["S"]["random"].mean
+
+
+def test_a_study_of_two_spaces_has_curves_and_tests_every_patient_once(project):
+    study = project.study(Plan(("coverage",), (20,), spaces=("full", "paper"), reference=False))
+    assert not study.plan.is_experiment
+    assert list(learning_curves(study.runs, "new")) == ["coverage in full", "coverage in paper"]
+    tested = [run.scores["new"].by_patient[:, 1].any(axis=1) for run in study.runs if run.space == "full"]
+    assert len(tested) == 4
+    assert np.trim_zeros(np.sum(tested, axis=0)).tolist() == [1] * len(project.state.records)
+
+
+def test_a_study_stored_without_folds_or_patients_loads(project):
+    settings, _ = project.study(replace(SMALL, spaces=("paper", "disease"), seeds=1)).pack()
+    for new in ("folds", "test", "is_experiment"):
+        del settings["plan"][new]
+    settings["runs"] = [
+        {key: value for key, value in run.items() if key != "fold"} for run in settings["runs"]
+    ]
+    study = Study.unpack("old", settings, {})
+    assert (study.plan.folds, study.plan.is_experiment) == (1, True)
+    assert "too few test patients" in verdicts(study.runs, "known", "beats")[0]
+
+
+def test_the_user_chooses_the_test_patients_and_the_description_names_them(project):
+    chosen = project.recruit("own", 30, method="coverage", test=["sim02", "sim05"])
+    model = project.train("own")
+    assert {name for name, group, _ in results.scores_by_record(project.state, model) if group == "new"} == {
+        "sim02",
+        "sim05",
+    }
+    assert "of 2 new patients (sim02, sim05)" in results.split_text(
+        project.state, project.state.splits[chosen.split]
+    )
+    assert model.evaluation.groups == ["known", "new"]
+    for test, message in (("sim99", "no record, patient or folder"), ("records", "leave some to learn from")):
+        with pytest.raises(InputError, match=message):
+            project.recruit("bad", 30, test=test)
+
+
+def test_a_model_is_tested_on_records_outside_its_split_and_never_on_its_pool(project):
+    names = [record.name for record in project.state.records]
+    project.recruit("part", 40, method="coverage", split=project.state.split(records=names[:-2]))
+    project.train("part", cross_validate=False)
+    model = project.test("part")
+    assert {n for n, group, _ in results.scores_by_record(project.state, model) if group == "other"} == set(
+        names[-2:]
+    )
+    assert model.scores("other").sensitivity[0] > 90
+    with pytest.raises(InputError, match="outside the pool"):
+        project.test("part", project.state.record_of(project.state.rows_of(model.keys)[0]).name)
+
+
+def test_the_users_own_estimator_is_trained_and_studied_and_never_pickled(project):
+    model = project.train("coverage", KNeighborsClassifier(1))
+    assert (model.name, model.folds) == ("coverage (KNeighborsClassifier)", 4)
+    learned = project.state.rows_of(model.keys)
+    calls = project.predict(model.name).classes[learned]
+    np.testing.assert_array_equal(calls, project.state.scheme.names_of(project.state.cases.label[learned]))
+    study = project.study(replace(SMALL, classifier=KNeighborsClassifier(1), seeds=1))
+    assert study.plan.classifier == "KNeighborsClassifier"
+    assert b"sklearn" not in project.path.read_bytes()
+    with Project.open(project.path) as again:
+        assert again.model(model.name).scores("cross").describe() == model.scores("cross").describe()
+        with pytest.raises(InputError, match="train it again from Python"):
+            again.predict(model.name)
+
+
+def test_scores_export_as_csv_with_names_kept_as_text(project, tmp_path):
+    project.rename("set", "random", "=1+1")
+    project.export_scores(tmp_path / "models.csv")
+    rows = pd.read_csv(tmp_path / "models.csv").set_index(["model", "group", "class"])
+    row, scores = rows.loc["'=1+1 (kernel)", "cross", "macro"], project.model("=1+1").scores("cross")
+    assert (row.f1, row.f1_low, row.f1_high) == pytest.approx((scores.macro_f1, *scores.interval()), abs=1e-3)
+    assert row.learned == 60
+    project.study(SMALL)
+    project.export_scores(tmp_path / "study.csv", "Study")
+    assert set(pd.read_csv(tmp_path / "study.csv")["size"]) == {20, 40}
+
+
+def test_beats_in_noise_are_left_out_unless_asked_for_and_any_rhythm_can_be(project):
+    state = project.state
+    record = state.record_of(state.rows_of(state.sets["coverage"].keys)[0])
+    project.mark_episode(record.name, 0, record.length, "noise")
+
+    def recruited_there(name, **options):
+        rows = project.state.rows_of(project.recruit(name, 60, method="coverage", **options).keys)
+        return np.count_nonzero(project.state.record_positions[rows] == state.position(record.name))
+
+    assert recruited_there("default") == 0 < recruited_there("all", bar_rhythms=())
+    with pytest.raises(InputError, match="no rhythm “polka”"):
+        recruited_there("bad", bar_rhythms=["polka"])
+
+
+@pytest.mark.parametrize("space", ["full", "new-patients", "paper", "disease"])
+def test_never_seen_catches_a_missing_class_and_spares_the_rest(project, space):
+    ventricular = project.state.labels.truth == 2
+    project.recruit("set", 120, method="coverage", space=space)
+    project.revise_set("set", bar=ventricular)
+    project.train("set", cross_validate=False)
+    found = project.predict("set")
+    right = found.classes == project.state.scheme.names_of(project.state.labels.truth)
+    assert found.outside[ventricular].mean() > 0.7
+    assert found.outside[right].mean() < 0.1
 
 
 def test_scores_by_record_add_up_to_the_result(project):

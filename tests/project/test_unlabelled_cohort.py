@@ -1,64 +1,58 @@
-"""From recordings without labels to a model with honest scores. The answers are a simulated reviewer's."""
+"""From recordings without labels to a model, through a simulated reviewer's answers on a coverage set."""
 
 import numpy as np
 import pytest
 
-from qrsapp import Project
-from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.annotations.scheme import PAPER
-from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.learning.results import learned_counts
-from qrsapp.core.records import ReadOptions, open_recording
+from qrsapp import Project, ReadOptions
+from qrsapp.core.project.learning import results
 
 
-def test_a_coverage_set_is_labelled_learned_whole_and_scored(lab, tmp_path):
-    paths = sorted((lab / "records").glob("*.hea"))
-    marks = {path.stem: open_recording(path).annotations for path in paths}
+@pytest.fixture
+def cohort(lab, project, tmp_path):
+    """A project without labels, and a function that answers for some rows from the simulator's truth."""
+    with Project.create(tmp_path / "cohort.qrsproj") as bare:
+        assert not bare.import_paths([lab / "records"], ReadOptions(annotator="none")).failed
 
-    def symbol(record, sample):
-        return str(marks[record].symbol[np.abs(marks[record].sample - sample).argmin()])
+        def answer(rows):
+            classes = []
+            for row in rows:
+                span = project.state.span(bare.state.record_of(row).name)
+                nearest = np.abs(project.state.samples[span] - bare.state.samples[row]).argmin()
+                classes.append(project.state.labels.shown[span][nearest])
+            for code in set(classes):
+                bare.relabel(rows[np.equal(classes, code)], "NSVQ"[code])
+            return np.bincount(classes, minlength=4)
 
-    with Project.create(tmp_path / "bare.qrsproj") as project:
-        project.import_paths(paths, ReadOptions(annotator="none"))
-        project.recruit("few", 100)
-        queue = project.queue("simulated", set="few")
-        while asked := queue.ask():
-            queue.answer(*asked, symbol(*asked))
-        assert not project.state.out_of_date(project.state.sets["few"])
-        model = project.train("few")
-        assert sum(learned_counts(project.state, model).values()) == 100
-        assert model.scores("cross").tested.sum() == 100
-
-        state = project.state
-        truth = PAPER.codes(
-            np.array([symbol(state.record_of(row).name, state.samples[row]) for row in range(state.count)])
-        )
-        unseen = state.cases.measurable & ~np.isin(state.keys(np.arange(state.count)), model.keys)
-        wrong = 100 * np.mean(project.predict(model.name).classes[unseen] != PAPER.names_of(truth[unseen]))
-        audit = project.audit(100, model=model.name, reviewer="simulated")
-        while asked := audit.ask():
-            audit.answer(*asked, symbol(*asked))
-        low, _, high = audit.stored.error_rate
-        assert low <= wrong <= high < 10
+        yield bare, answer
 
 
-@pytest.mark.parametrize("role", [Role.KNOWN, Role.NEW])
-def test_answers_on_test_beats_cannot_return_through_accepted_suggestions(project, role):
-    """The answers spread to every record of the queue, so any acceptance ends their use as tests."""
-    state = project.state
-    split = state.split()
-    answered, tested = state.rows(split, role)[10:16], state.rows(split, role)
-    added = state.rows(split, Role.POOL)[5]
-    record, sample = state.record_of(added).name, int(state.samples[added])
-    project.delete_beats([added])
-    project.add_beat(record, sample)  # now it has no label, so there is a suggestion to accept
-    queue = project.queue("ann")
-    for row in answered:
-        queue.answer(state.record_of(row).name, int(state.samples[row]), "F")
-    assert np.isin(answered, project.state.rows(split, role)).all()
-    assert queue.accept() == 1
-    assert project.state.labels.own_origin[added] == Origin.ACCEPTED
-    assert np.array_equal(project.state.rows(split, role), np.setdiff1d(tested, answered))
-    project.recruit("after", 60, method="random")
-    model = project.train("after")
-    assert not np.isin(state.keys(answered), model.evaluation.test_keys).any()
+def test_a_labelled_coverage_set_stays_current_trains_whole_and_is_cross_validated(cohort):
+    project, answer = cohort
+    chosen = project.recruit("few", 80)
+    assert chosen.method == "coverage"
+    counts = answer(project.state.rows_of(chosen.keys))
+    assert not project.state.out_of_date(chosen)
+    model = project.train("few")
+    facts = results.describe_model(project.state, model)
+    assert list(facts["learned_classes"].values()) == counts.tolist()
+    assert model.scores("cross").tested.tolist() == counts.tolist()
+    assert model.scores("cross").sensitivity[0] > 80
+    assert facts["test"].startswith("No labelled beats are held out. Cross-validated in 4 folds")
+
+    project.recruit("again", 80, seed=1)
+    again = project.train("again")
+    assert np.isin(chosen.keys, again.keys).all()
+    assert "outside the set" in results.learned_text(project.state, again)
+    assert "which had no class" in results.caveat(project.state, again)
+
+    project.recruit("best", 20, method="balanced")
+    assert "not learned 60 labels that reviewers gave" in results.caveat(project.state, project.train("best"))
+
+
+def test_one_patient_is_cross_validated_over_cases_and_says_so(cohort):
+    project, answer = cohort
+    chosen = project.recruit("one", 30, split=project.state.split(records=["sim01"]))
+    answer(project.state.rows_of(chosen.keys))
+    model = project.train("one")
+    assert model.scores("cross").tested.sum() == 30
+    assert "one patient’s beats" in results.held_out_text(project.state, model)

@@ -156,6 +156,7 @@ def _try_out(predictor: Predictor) -> None:
     ):
         raise ValueError("parts that do not fit")
     one, keys = np.zeros(1, np.int64), input_keys(fitted)
+    keys += input_keys(predictor.familiarity.fitted) if predictor.familiarity else []
     waves = np.zeros((1, len(fitted.components.mean)), np.int16) if fitted.components else None
     columns = dict.fromkeys(keys, np.zeros(1, np.float32))
     case = Cases(tuple(Parameter(key, key) for key in keys), columns, one == 0, one, one - 1, (), waves)

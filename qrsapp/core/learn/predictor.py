@@ -8,6 +8,7 @@ import numpy as np
 from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.arrays import Arrays, Floats, Ints, Mask, Packed, prefixed, take_prefixed
 from qrsapp.core.learn.classifiers import Classifier
+from qrsapp.core.learn.familiarity import Familiarity
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.space.cases import Cases
 from qrsapp.core.space.disease import Template
@@ -23,6 +24,7 @@ class Predictor:
     fitted: FittedSpace
     classifier: Classifier
     stamp: str  # "" for the cases of a table, which are not measured here
+    familiarity: Familiarity | None = None  # without one, the classifier says what it has never seen
 
     def predict(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> tuple[Ints, Mask]:
         """Each case's class code, and whether it is unlike all that was learned.
@@ -33,7 +35,10 @@ class Predictor:
         X = self.fitted.coordinates(cases, rows[measurable], progress.part(0, 0.2))
         codes, outside = np.full(len(rows), -1, np.int16), np.ones(len(rows), bool)
         codes[measurable] = self.classifier.predict(X, progress.part(0.2, 0.5))
-        outside[measurable] = self.classifier.outside(X, progress.part(0.5, 1))
+        if self.familiarity:
+            outside[measurable] = self.familiarity.outside(cases, rows[measurable], progress.part(0.5, 1))
+        else:
+            outside[measurable] = self.classifier.outside(X, progress.part(0.5, 1))
         return codes, outside
 
     def probabilities(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
@@ -49,6 +54,9 @@ class Predictor:
         """As JSON values and plain arrays."""
         settings, arrays = pack_space(self.fitted)
         settings |= {"scheme": asdict(self.scheme), "classifier": self.classifier.kind, "stamp": self.stamp}
+        if self.familiarity:
+            settings["familiarity"], more = pack_space(self.familiarity.fitted)
+            arrays |= prefixed("familiarity:", more | self.familiarity.arrays)
         return settings, arrays | prefixed("classifier:", self.classifier.arrays)
 
     @classmethod
@@ -56,7 +64,10 @@ class Predictor:
         """The inverse of `pack`. It takes its own entries out of both dictionaries."""
         classifier = Classifier(settings.pop("classifier"), take_prefixed("classifier:", arrays))
         scheme = Scheme.from_dict(settings.pop("scheme"))
-        return cls(scheme, unpack_space(settings, arrays), classifier, settings.pop("stamp"))
+        familiarity, own = None, take_prefixed("familiarity:", arrays)
+        if "familiarity" in settings:
+            familiarity = Familiarity(unpack_space(dict(settings.pop("familiarity")), own), own)
+        return cls(scheme, unpack_space(settings, arrays), classifier, settings.pop("stamp"), familiarity)
 
 
 def pack_space(fitted: FittedSpace) -> Packed:

@@ -32,24 +32,23 @@ from qrsapp.core.recruit.swaps import (
 )
 from qrsapp.core.recruit.tailored import tailor
 
-_POOL = 40_000  # labelled cases looked at; common classes are thinned first
+_POOL = 30_000  # labelled cases looked at; common classes are thinned first
 _CLASSES = 100  # with more, or with one, there is no search
-_LEAN = 100  # a larger set can afford some typical cases
-_TYPICAL = 6  # they take at most one place in this many
+_TYPICAL = ((100, 200, 500), (0, 0.16, 0.35))  # the share of typical cases in sets of these sizes
 _NEIGHBOURS = 5
 _CANDIDATES = 400
-_VALIDATION_CASES = 4_000
+_VALIDATION_CASES = 3_500
 _RARITY = 0.15  # an error weighs its class's size to the power of minus this
 _STEEPNESS = (4.0, 6.0, 10.0)  # at the start, when the set is full, after the last exchange
-_EXCHANGES = 50
-_REVIEW = 4  # batches between looks at the whole pool
+_EXCHANGES = 30
+_REVIEW = 5  # batches between looks at the whole pool
 _SEARCHED = 2_000  # places filled by search; a larger set gets the rest by class, at random
 _FOCUS = 6.0  # how fast a case's priority falls as its margin grows
 _SUSPECT = (-0.7, 5.0)  # the margin below which a label is doubted, and how fast its priority then falls
-_BUDGET = 5_000  # exchanges times the size of the set, which bounds their cost
+_BUDGET = 800_000  # exchanges times the square of the size of the set, which bounds their cost
 _SMOOTH = (0.3, 0.5)  # the regularised learner's gamma, times the pool's total variance, and its noise
 _OWN_WEIGHT = 2.0  # of the kernel classifier's loss, where the other two learners' weigh 1
-_NEW_PATIENT_WEIGHT = 0.5  # of its loss by the general term alone
+_NEW_PATIENT_WEIGHT = 1.0  # of its loss by the general term alone
 
 
 def choose(request: Request) -> Recruitment:
@@ -62,7 +61,7 @@ def choose(request: Request) -> Recruitment:
     if 1 < classes <= min(_CLASSES, roster.room) and len(roster.rows) < _SEARCHED:
         size = min(int(np.sum(request.labels[request.pinned] >= 0)) + roster.room, _SEARCHED)
         search = _Search(request, size)
-        exchanges = min(_EXCHANGES, _BUDGET // size) if size <= _SEARCHED // 2 else 0
+        exchanges = min(_EXCHANGES, _BUDGET // size**2)
         grown = size / (size + 25 * exchanges)
         if search.grow(size, request.progress.part(0, grown)):
             search.exchange(exchanges, request.progress.part(grown, 1))
@@ -95,7 +94,7 @@ class _Search:
         stands_for = sizes / np.maximum(np.bincount(self._labels, minlength=len(sizes)), 1)
         self._weights = (stands_for * sizes**-_RARITY)[self._labels].astype(np.float32)
         fixed = np.argsort(order)[np.searchsorted(rows, pinned)]
-        if (typical := min((size - _LEAN - len(sizes)) // 2, (size - len(fixed)) // _TYPICAL)) > 0:
+        if (typical := int(np.interp(size, *_TYPICAL) * (size - len(fixed) - len(sizes)))) > 0:
             fixed = np.concatenate([fixed, self._typical(request, fixed, typical)])
         self._fixed = len(fixed)
         missing = np.setdiff1d(self._labels, self._labels[fixed])

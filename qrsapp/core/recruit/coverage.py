@@ -2,7 +2,7 @@
 
 This is greedy facility location. A case's cost is an S-shaped function of its distance to the nearest
 recruit, as is the chance that their classes differ: nothing is gained by splitting a tight cluster, and an
-outlier's cost is bounded. Cases are drawn for validation in proportion to their gap, so sparse regions, where
+outlier's cost is bounded. Cases are drawn for validation by their squared gap, so sparse regions, where
 rare classes live, have more say than their numbers would give them.
 """
 
@@ -18,7 +18,7 @@ _SAMPLE = 20_000  # cases looked at, or more for a large set
 _CANDIDATES = 1_000
 _VALIDATION_CASES = 4_000
 _BATCH = (16, 200)  # fewest and most recruits from one draw of candidates and validation cases
-_REACH = 3.0  # a case is half covered at this many times the mean squared gap
+_REACH = 6.0  # a case is half covered at this many times the mean squared gap
 
 
 def choose(request: Request) -> Recruitment:
@@ -44,7 +44,7 @@ def _spread(points: Floats, fixed: int, count: int, rng: np.random.Generator, pr
         progress.report(len(chosen) / count)
         share = min(max(len(chosen), _BATCH[0]), _BATCH[1], count - len(chosen))
         candidates = draw(gap, min(_CANDIDATES, 16 * max(share, _BATCH[0])), rng)[0]
-        validation = draw(gap, _VALIDATION_CASES, rng)[0]
+        validation = draw(np.square(gap), _VALIDATION_CASES, rng)[0]
         scale = 1 / max(_REACH * float(np.square(gap).mean()), 1e-10)
         cover = _covered(squared_distances(points[candidates], points[validation], scale))
         new = candidates[_greedy(cover, _covered(np.square(gap[validation] * scale**0.5)), share)]

@@ -75,10 +75,13 @@ class KernelOptions:
         cls, model: GaussianProcess, kernel: Kernel, points: Floats, targets: Floats, validation: Validation
     ) -> "KernelOptions":
         """Learning each of some candidates. The validation cases are seen through `kernel`."""
-        means, influence = model.posterior(points, validation.points, kernel)
-        own, among = model.posterior(points, points, model.kernel)
+        learned, seen = model.kernel(model.points, points), kernel(model.points, validation.points)
+        explained = learned.T @ model.precision()
+        among = model.kernel(points, points) - explained @ learned
         among[np.diag_indices(len(points))] += model.noise
-        return cls(among, influence, targets - own, means, validation)
+        influence = kernel(points, validation.points)
+        influence -= explained @ seen
+        return cls(among, influence, targets - learned.T @ model.weights, seen.T @ model.weights, validation)
 
     @classmethod
     def dropping(

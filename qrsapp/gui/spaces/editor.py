@@ -32,6 +32,7 @@ from qrsapp.gui.common.widgets import (
     icon_button,
     label,
     row,
+    tip,
 )
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.spaces.complements import Complements
@@ -59,6 +60,12 @@ class SpaceEditor(Panel):
         self.weight = QDoubleSpinBox(decimals=2, minimum=0.01, maximum=1_000, singleStep=0.1)
         self.weight.setKeyboardTracking(False)
         self.weight.setAccessibleName("Weight")
+        self.general = QDoubleSpinBox(decimals=2, minimum=0, maximum=1_000, singleStep=0.1)
+        self.general.setKeyboardTracking(False)
+        self.general.setAccessibleName("Weight for new patients")
+        self.general.setToolTip(
+            tip("How much the kernel classifier relies on it for patients it has not seen")
+        )
         self.preset = Choice(PRESETS | {CUSTOM: "Your own knots"}, 12, "The linearisation")
         self.plot, self.cloud, self.complements = KnotPlot(), Cloud(workspace), Complements(workspace)
         self.cloud.legend.setFixedHeight(170)
@@ -72,7 +79,10 @@ class SpaceEditor(Panel):
         side.setFixedWidth(310)
         hint = label("Drag a knot, click to add one, right-click to remove one.", "muted")
         hint.setMinimumWidth(1)
-        controls = row(label("Linearisation"), (self.preset, 1), label("Weight"), self.weight)
+        controls = column(
+            row(label("Linearisation"), (self.preset, 1)),
+            row(label("Weight"), self.weight, label("For new patients"), self.general, None),
+        )
         middle = column((card(controls, (self.plot, 1), hint), 3), (card(self.complements), 2))
         self.set_content(
             row(
@@ -91,6 +101,7 @@ class SpaceEditor(Panel):
         self.complements.wanted.connect(self._add)
         self.dimensions.currentCellChanged.connect(lambda number, *_: self._choose(number))
         self.weight.valueChanged.connect(lambda weight: self._change(weight=weight))
+        self.general.valueChanged.connect(lambda weight: self._change(general=weight))
         self.preset.chosen.connect(
             lambda: self._change(
                 preset=self.preset.key, knots=self.plot.knots if self.preset.key == CUSTOM else None
@@ -99,6 +110,7 @@ class SpaceEditor(Panel):
         self.plot.edited.connect(self._bend)
 
     def refresh(self) -> None:
+        """Show the draft, and fit it in the background."""
         state = self.workspace.state
         if self.draft is None or self.draft.name not in state.spaces:
             self.draft = next(iter(state.spaces.values()))
@@ -125,7 +137,8 @@ class SpaceEditor(Panel):
             "",
         )
         block(self.drop, "" if len(rows) > 1 else "A space needs at least one dimension.")
-        with QSignalBlocker(self.weight):
+        with QSignalBlocker(self.weight), QSignalBlocker(self.general):
+            self.general.setValue(draft.dimensions[at].general)
             self.weight.setValue(draft.dimensions[at].weight)
         self._sample.setText(f"A sample of {_PREVIEW_CASES:,}" if state.count > _PREVIEW_CASES else "")
         self.preset.key = draft.dimensions[at].preset

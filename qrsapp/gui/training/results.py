@@ -35,6 +35,7 @@ from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.training.confusion import Confusion
 
 _VIEWS = {"confusion": "Confusion", "records": "By record", "details": "Details"}
+_AUDIT = "audit"
 _MOST_RECORDS = 500
 Texts = tuple[str, list[str], list[str]]  # what a model learned, its caveats, and the details
 
@@ -58,10 +59,11 @@ class ResultsPage(Panel):
 
         self.group, self.view = Choice(hint="The test cases whose results are shown"), Switch(_VIEWS)
         self.comparison, self.records, self.confusion = Table(), Table(), Confusion(workspace)
+        self.audited = Table(selectable=False)
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("What the model learned and was tested on")
         self._lower = QStackedWidget()
-        for each in (self.confusion, self.records, self.details):
+        for each in (self.confusion, self.records, self.details, self.audited):
             self._lower.addWidget(each)
         self.learned, self.caveat = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.retrain = button("Train again", self._retrain, "primary", "On the present measurements")
@@ -116,14 +118,20 @@ class ResultsPage(Panel):
         if model is None:
             return
         groups = {group: RESULT_TITLES[group] for group in model.evaluation.groups}
+        audits = state.audits_of(model=model.name)
+        groups |= {_AUDIT: "Audited"} if audits else {}
         group = self._picked_group if self._picked_group in groups else results.headline_group(model)
         self.group.fill(groups or {"known": "Not tested"}, group)
-        group = self.group.key
+        group = results.headline_group(model) or "known" if self.group.key == _AUDIT else self.group.key
         self._compare(model, group)
         self.retrain.setVisible(not state.serves(model.predictor) and self._can_retrain(model))
         self._lower.setCurrentIndex(list(_VIEWS).index(self.view.key))
         self.confusion.show_model(model, group)
-        if self.view.key == "records":
+        if self.group.key == _AUDIT and self.view.key != "details":
+            head, *rows = audits[-1].rows()
+            self.audited.fill(head, rows, stretch=None)
+            self._lower.setCurrentWidget(self.audited)
+        elif self.view.key == "records":
             self._list_records(model, group)
         self.workspace.jobs.view(self, lambda _: _texts(state, model, group), self._show_texts)
 
@@ -240,6 +248,7 @@ class ResultsPage(Panel):
 def _texts(state: State, model: Model, group: str) -> Texts:
     learned, caveats = results.learned_text(state, model), results.caveats(state, model)
     compared = results.comparisons(state, model, group)
-    details = [learned, results.held_out_text(state, model), *caveats]
+    audited = [each.summary() for each in state.audits_of(model=model.name)[-1:]]
+    details = [learned, results.held_out_text(state, model), *audited, *caveats]
     details += [f"{RESULT_TITLES[group]}: {line}" for line in compared]
-    return " ".join([learned, *compared[:1]]), caveats, [*details, results.BRACKETS]
+    return " ".join([learned, *(audited or compared[:1])]), caveats, [*details, results.BRACKETS]

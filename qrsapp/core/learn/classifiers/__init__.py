@@ -194,7 +194,7 @@ def train_classifier(
         arrays = _learner(kind).fit(lesson)
     elif len(classes) > 1:
         estimator = _fit_own(kind, lesson)
-    arrays |= competence.fit(X, pool, lesson.general, progress.part(0.9, 1))
+    arrays |= competence.fit(X, pool, progress.part(0.9, 1))
     return Classifier(name, arrays | {"classes": classes, "points": X.copy(), "labels": labels}, estimator)
 
 

@@ -11,16 +11,16 @@ from qrsapp.core.kernel import total_variance
 from qrsapp.core.progress import Progress
 from qrsapp.core.recruit.geometry import nearest, sample
 
-_USUAL = 0.97  # the share of the pool that should count as covered
-_LIMITS = (0.35, 0.8)  # on the radius, in root mean squared distances from the pool's centre
+_USUAL = 0.99  # the share of the pool that should count as covered
+_LIMITS = (0.35, 0.85)  # on the radius, in root mean squared distances from the pool's centre
 _SPARSE = 1.6  # the radius may always reach this many times the median gap
 _POOL = 4_000
 _LANDMARKS = 10_000  # most learning cases that stand for the set
 _STAGES = 5
 
 
-def fit(X: Floats, pool: Floats, general: Floats | None, progress: Progress) -> Arrays:
-    """The upper limit matters when the pool itself holds a common kind of case that the set lacks."""
+def fit(X: Floats, pool: Floats, progress: Progress) -> Arrays:
+    """The radius. Its upper limit matters when the pool holds a common kind of case that the set lacks."""
     rng = np.random.default_rng(0)
     landmarks = _landmarks(X, rng, progress.part(0, 0.9))
     gaps = nearest(pool[sample(len(pool), _POOL, rng)], X[landmarks], progress.part(0.9, 1))[1]
@@ -32,6 +32,7 @@ def fit(X: Floats, pool: Floats, general: Floats | None, progress: Progress) -> 
 
 
 def outside(arrays: Arrays, X: Floats, progress: Progress) -> Mask:
+    """Which cases lie beyond the radius of every learning case."""
     return nearest(X, arrays["points"][arrays["landmarks"]], progress)[1] > float(arrays["radius"].item())
 
 

@@ -17,7 +17,7 @@ from qrsapp.core.writing import csv_cell
 
 BRACKETS = "Brackets are 95 % intervals from resampling the test patients, where there are five or more."
 _FEW_TESTS = 50
-_NAMED_PATIENTS = 12
+_NAMED_RECORDS = 12
 _BEST_EVIDENCE = ("other", "cross", "new", "known")  # the first of these that a model has is its headline
 
 
@@ -32,12 +32,13 @@ def classifier_title(kind: str) -> str:
 
 def split_text(state: State, split: Split) -> str:
     """What a split really holds out, as the project is labelled now."""
-    names, patient = state.patients
+    patient = state.patients[1]
     new, known, pool = (state.rows(split, role) for role in (Role.NEW, Role.KNOWN, Role.POOL))
     parts, notes = [], []
     if len(new):
-        held = names[np.unique(patient[new])].tolist()
-        listed = f" ({', '.join(held)})" if len(held) <= _NAMED_PATIENTS and state.can.show_signal else ""
+        held = np.unique(patient[new])
+        names = [state.records[at].name for at in np.unique(state.record_positions[new])]
+        listed = f" ({', '.join(names)})" if len(names) <= _NAMED_RECORDS and state.can.show_signal else ""
         whose = f" of {_counted(len(held), 'new patients')}{listed}" if len(held) < len(new) else ""
         parts.append(_counted(len(new), state.noun) + whose)
         if shared := len(np.intersect1d(patient[new], patient[pool])):
@@ -142,7 +143,7 @@ def _seen_by_weights(state: State, ids: Ints | tuple[int, ...]) -> list[str]:
     seen = [purposes for record in tested if (purposes := fitted_to(record.source.checksum))]
     if not seen:
         return []
-    listed = ", ".join(dict.fromkeys(purpose for each in seen for purpose in each))
+    listed = "; ".join(dict.fromkeys(purpose for each in seen for purpose in each))
     return [
         f"qrsapp’s own weights (for {listed}) were fitted to {len(seen)} of the {len(tested)} records "
         "tested, so these scores may be optimistic."

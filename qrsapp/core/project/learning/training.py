@@ -9,10 +9,12 @@ import numpy as np
 from qrsapp.core.annotations.labels import key_records
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints, Mask, Texts
+from qrsapp.core.ecg.features.spaces import GENERAL_SPACE
 from qrsapp.core.errors import InputError, StaleModelError
 from qrsapp.core.learn.classifiers import kind_name
 from qrsapp.core.learn.cross_validation import Fold, Recipe, cross_predict, train_on
 from qrsapp.core.learn.evaluation import Evaluation
+from qrsapp.core.learn.familiarity import Familiarity
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import FOLDS, TEST_GROUPS, Role, draw_folds
 from qrsapp.core.progress import SILENT, Progress
@@ -78,6 +80,9 @@ def train_model(
     own.report(0, f"Training on “{chosen.name}”")
     pool = chosen.fitted.placeable(cases, state.rows(split, Role.POOL))
     classifier = train_on(cases, chosen.fitted, rows, pool, kind, seed, own.part(0, 0.6))
+    familiarity = None
+    if state.can.compare_shapes:
+        familiarity = Familiarity.fit(state.spaces[GENERAL_SPACE], cases, rows, pool, own.quiet())
     own.report(0.6, f"Testing “{chosen.name}”")
     evaluation = Evaluation.empty(cases.classes)
     for group, test in tests.items():
@@ -91,7 +96,7 @@ def train_model(
         split.name,
         state.basis(split),
         state.keys(rows),
-        Predictor(state.scheme, chosen.fitted, classifier, state.measured.stamp),
+        Predictor(state.scheme, chosen.fitted, classifier, state.measured.stamp, familiarity),
         evaluation,
     )
     return _cross_validated(state, chosen, model, kind, progress.part(0.3, 1)) if cross_validate else model

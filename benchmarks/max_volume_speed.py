@@ -11,7 +11,7 @@ def many_dimensions(X: np.ndarray) -> None:
     ours, rows = timed(lambda: recruit(X, 1_000, method="max-volume"), 5)
     peer, theirs = timed(lambda: fpsample.fps_sampling(X, 1_000, start_idx=int(rows[0])))
     print(
-        f"S2  1,000 of {len(X):,} in {X.shape[1]} dimensions: {ours:.3f} s, fpsample {peer:.2f} s, "
+        f"1,000 of {len(X):,} in {X.shape[1]} dimensions: {ours:.3f} s, fpsample {peer:.2f} s, "
         f"{peer / ours:.1f}x; {np.sum(rows == theirs):,} picks the same"
     )
 
@@ -20,7 +20,7 @@ def three_dimensions(name: str, X: np.ndarray) -> None:
     """The peer is timed at the best of three depths of its tree."""
     ours = timed(lambda: recruit(X, 5_000, method="max-volume"), 5)[0]
     peer = min(timed(lambda h=h: fpsample.bucket_fps_kdline_sampling(X, 5_000, h=h))[0] for h in (7, 9, 11))
-    print(f"S3  5,000 of 1,000,000 {name}: {ours:.3f} s, fpsample's buckets {peer:.3f} s, {peer / ours:.1f}x")
+    print(f"5,000 of 1,000,000 {name}: {ours:.3f} s, fpsample's buckets {peer:.3f} s, {peer / ours:.1f}x")
 
 
 def main() -> None:

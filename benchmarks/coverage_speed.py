@@ -24,7 +24,7 @@ def main() -> None:
     database = load_database("mitdb")
     runs = np.array([one_seed(database, seed) for seed in SEEDS])
     (ours, peer), (our_f1, peer_f1) = np.median(runs[:, :2], axis=0), runs[:, 2:].mean(axis=0)
-    print(f"S4  {ours:.3f} s, F1 {our_f1:.1f}; apricot {peer:.2f} s, F1 {peer_f1:.1f}; {peer / ours:.0f}x")
+    print(f"{ours:.3f} s, F1 {our_f1:.1f}; apricot {peer:.2f} s, F1 {peer_f1:.1f}; {peer / ours:.0f}x")
 
 
 if __name__ == "__main__":

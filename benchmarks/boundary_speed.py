@@ -8,7 +8,7 @@ from qrsapp.core.kernel import NOISE, gamma_for, rbf
 
 
 def plain_recipe(X: np.ndarray, y: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Six spread-out cases a class; then, each round, the best four of 600 candidates before 6,000 judges."""
+    """Six spread-out cases a class; then, each round, the best four of 600 candidates on 6,000 cases."""
     rng, gamma = np.random.default_rng(seed), gamma_for(X)
     hot = np.eye(y.max() + 1, dtype=np.float32)[y]
     rarity = np.bincount(y)[y] ** -0.35
@@ -34,11 +34,15 @@ def plain_recipe(X: np.ndarray, y: np.ndarray, count: int, seed: int) -> np.ndar
         chance = rarity * loss(means.T, hot.T)
         chance[rows] = 0
         chance /= chance.sum()
-        candidates, judges = rng.choice(len(X), 600, False, chance), rng.choice(len(X), 6_000, p=chance)
+        candidates, checked = rng.choice(len(X), 600, False, chance), rng.choice(len(X), 6_000, p=chance)
         known = factor[: len(rows)]
-        covariance = rbf(X[candidates], X[judges], gamma) - known[:, candidates].T @ known[:, judges]
+        covariance = rbf(X[candidates], X[checked], gamma) - known[:, candidates].T @ known[:, checked]
         steps = (hot - means)[candidates] / (variances[candidates, None] + NOISE)
-        now, truth, weights = means[judges].T.copy(), hot[judges].T.copy(), rarity[judges] / chance[judges]
+        now, truth, weights = (
+            means[checked].T.copy(),
+            hot[checked].T.copy(),
+            rarity[checked] / chance[checked],
+        )
         after = [
             loss(now + np.outer(*option), truth) @ weights for option in zip(steps, covariance, strict=True)
         ]
@@ -52,7 +56,7 @@ def main() -> None:
     ours, rows = timed(lambda: trial.recruit("boundary", 500, 0))
     peer, theirs = timed(lambda: plain_recipe(trial.X, trial.y, 500, 0), 1)
     print(
-        f"S5  500 of {len(trial.X):,}: {ours:.2f} s, F1 {trial.score(rows):.1f}; "
+        f"500 of {len(trial.X):,}: {ours:.2f} s, F1 {trial.score(rows):.1f}; "
         f"the plain recipe {peer:.1f} s, F1 {trial.score(theirs):.1f}"
     )
 
