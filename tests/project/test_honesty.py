@@ -112,11 +112,12 @@ def test_a_patients_cross_validated_calls_owe_nothing_to_their_own_labels(projec
 
 def test_answers_that_shaped_accepted_suggestions_are_no_longer_tested(project, unlabelled):
     state = project.state
-    answered = state.rows(state.split(), Role.NEW)[:6]
+    new = state.rows(state.split(), Role.NEW)
+    answered = new[state.record_positions[new] != state.position(unlabelled.stem)][:6]
     keys = state.keys(answered)
     project.relabel(answered, "V")
     assert np.isin(keys, project.train("random").evaluation.test_keys).all()
-    project.remove("record", next(r.name for r in state.records if r.name == unlabelled.stem))
+    project.remove("record", unlabelled.stem)
     project.import_paths([unlabelled])
     project.accept(unlabelled.stem)
     model = project.train("random")

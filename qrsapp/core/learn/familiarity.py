@@ -8,6 +8,8 @@ that mean the same in everyone has neither fault.
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from qrsapp.core.arrays import Arrays, Ints, Mask
 from qrsapp.core.learn.classifiers import competence
 from qrsapp.core.learn.study import SCALE_CASES
@@ -25,8 +27,12 @@ class Familiarity:
 
     @classmethod
     def fit(cls, space: Space, cases: Cases, learned: Ints, pool: Ints, progress: Progress = SILENT) -> Self:
-        """For the cases at the rows `learned`, which were recruited from the rows `pool`."""
+        """For the cases at the rows `learned`, which were recruited from the rows `pool`.
+
+        The radius is not stretched to take in those of the pool that are known to be of an unlearned class.
+        """
         fitted = fit_space(space, cases, pool)
+        pool = pool[np.isin(cases.label[pool], [-1, *np.unique(cases.label[learned])])]
         points, sample = (fitted.coordinates(cases, rows) for rows in (learned, thin(pool, SCALE_CASES)))
         return cls(fitted, competence.fit(points, sample, progress) | {"points": points})
 

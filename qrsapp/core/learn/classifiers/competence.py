@@ -13,7 +13,7 @@ from qrsapp.core.recruit.geometry import nearest, sample
 
 _USUAL = 0.99  # the share of the pool that should count as covered
 _LIMITS = (0.35, 0.85)  # on the radius, in root mean squared distances from the pool's centre
-_SPARSE = 1.6  # the radius may always reach this many times the median gap
+_GAPS = (1.6, 3.5)  # the upper limit is kept between these multiples of the median gap
 _POOL = 4_000
 _LANDMARKS = 10_000  # most learning cases that stand for the set
 _STAGES = 5
@@ -27,7 +27,8 @@ def fit(X: Floats, pool: Floats, progress: Progress) -> Arrays:
     low, high = np.multiply(_LIMITS, total_variance(pool) ** 0.5)
     radius = high
     if len(gaps := gaps[gaps > 0]):  # the others are in the set
-        radius = np.clip(np.quantile(gaps, _USUAL), low, max(high, _SPARSE * np.median(gaps)))
+        high = np.clip(high, *np.multiply(_GAPS, np.median(gaps)))
+        radius = max(min(np.quantile(gaps, _USUAL), high), low)
     return {"landmarks": landmarks, "radius": np.array(radius, np.float64)}
 
 
