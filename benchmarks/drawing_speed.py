@@ -103,9 +103,13 @@ def paging(driver):
         report(f"Full disclosure, {page.view.page.grid.rows} rows of {seconds} s", turn, ready)
 
 
+def memory():
+    return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+
+
 def reading(driver, project):
     seconds, stall = driver.open(project)
-    print(f"{project.stem}: opened in {seconds:.1f} s, longest stall {1000 * stall:.0f} ms")
+    print(f"{project.stem}: opened in {seconds:.1f} s, longest stall {1000 * stall:.0f} ms; {memory()}")
     scrolling(driver, (100, 25, 10, 5, 1, 0.2, 0.03, 0))
     paging(driver)
     print("With every filter on:")
@@ -116,7 +120,7 @@ def reading(driver, project):
     paging(driver)
     for each in filters:
         each.setChecked(False)
-    print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    print(f"At the end, {memory()}")
 
 
 if __name__ == "__main__":

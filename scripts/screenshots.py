@@ -49,4 +49,15 @@ shoot("gallery")
 
 driver.act(Act.REVIEW)
 shoot("review")
+
+workspace = window.workspace
+driver.wait(lambda: workspace.show_record(workspace.state.position("new03")))
+driver.act(Act.PAGE_ECG)
+finding = workspace.state.rhythm("new03").of_kind("bigeminy")[0]
+driver.wait(lambda: workspace.go_to_time(finding.start, finding.episode))
+shoot("ecg", window.project_view.viewer)
+page = window.project_view.open(Act.PAGE_DISCLOSURE)
+page.row_length.key = "30"
+driver.wait(page.row_length.chosen.emit)
+shoot("disclosure")
 window.close()
