@@ -71,7 +71,7 @@ def test_a_text_signal_is_not_imported_until_its_rate_and_unit_are_given(newcome
 def test_a_table_goes_from_its_preview_through_every_page_to_a_study(newcomer, cancer):
     drop(newcomer, cancer)
     dialog = newcomer.dialog(PreviewDialog)
-    assert (dialog.kind.key, dialog.roles["Class"].key) == ("table", "diagnosis")
+    assert (dialog.kind.key, dialog.table.uses["diagnosis"].key) == ("table", "label")
     newcomer.click(dialog.ok)
     assert not newcomer.bench.viewer.isVisible()
     newcomer.choose(newcomer.bench.inspector.classes, "benign")

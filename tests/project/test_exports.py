@@ -63,17 +63,19 @@ def test_a_set_as_wfdb_excerpts(project, tmp_path):
 
 
 def test_models_predict_the_same_without_qrsapp(project, tmp_path):
-    project.export(tmp_path / "set.npz", set="coverage", with_test=True)
+    project.export(tmp_path / "set.parquet", set="coverage", with_test=True)
+    project.export(tmp_path / "set.csv", set="coverage", with_test=True, with_waveforms=True)
     expected = {}
     for kind in CLASSIFIERS:
         model = project.train("coverage", kind)
         project.export(tmp_path / f"{kind}.joblib", model=model.name)
-        expected[kind] = np.array(model.classes)[
-            model.evaluation.predicted[model.evaluation.test_roles == 3]
-        ].tolist()
+        expected[kind] = (
+            np.array(model.classes)[model.evaluation.predicted[model.evaluation.test_roles == 3]].tolist() * 2
+        )
     script = (
-        "import sys; sys.modules['qrsapp'] = None; import joblib, json, numpy;"
-        "X = numpy.load('set.npz')['X_test_new'];"
+        "import sys; sys.modules['qrsapp'] = None; import joblib, json, pandas as pd;"
+        "X = pd.concat([pd.read_parquet('set.parquet'), pd.read_csv('set.csv')]);"
+        "X = X[X.role == 'test_new'];"
         f"print(json.dumps({{k: joblib.load(k + '.joblib').predict(X).tolist() for k in {list(expected)}}}))"
     )
     assert json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) == expected

@@ -41,7 +41,7 @@ def test_the_same_record_is_not_doubled_and_namesakes_stay_apart(project, lab, t
 
 
 def test_a_project_is_refused_more_cases_than_its_limit(empty, lab, monkeypatch):
-    monkeypatch.setattr("qrsapp.core.project.importing.reading.MAX_CASES", 500)
+    monkeypatch.setattr("qrsapp.core.project.importing.saving.MAX_CASES", 500)
     report = empty.import_paths([lab / "records"])
     assert 0 < len(empty.state.measured) <= 500
     assert "limit of 500" in str(next(iter(report.failed.values())))

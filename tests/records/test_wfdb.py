@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.records import ReadOptions, checksum, find_recordings, open_recording
-from qrsapp.core.records.patient import patient_key, takes_beta_blocker
+from qrsapp.core.records.patient import numbered_patient, takes_beta_blocker
 
 RAMP = np.arange(1000)
 
@@ -209,11 +209,12 @@ def test_beta_blocker(comments, expected):
     assert takes_beta_blocker(comments) is expected
 
 
-def test_a_patient_number_counts_only_within_its_folder():
-    assert patient_key(Path("/a/1.hea"), ["patient 7"]) == patient_key(Path("/a/2.hea"), ["patient 7"])
-    assert patient_key(Path("/a/1.hea"), ["patient 7"]) != patient_key(Path("/b/1.hea"), ["patient 7"])
-    assert patient_key(Path("/a/patient01/1.hea")) != patient_key(Path("/b/patient01/1.hea"))
-    assert patient_key(Path("/a/1.hea"), ["age 50, male"]) is None
+def test_a_patient_number_does_not_depend_on_the_rest_of_the_path():
+    seven = numbered_patient(Path("/a/1.hea"), ["patient 7"])
+    assert (
+        seven == numbered_patient(Path("/b/Patient007/2.hea")) != numbered_patient(Path("/b/patient8/2.hea"))
+    )
+    assert numbered_patient(Path("/a/1.hea"), ["age 50, male"]) is None
 
 
 def test_mitdb(data):

@@ -7,10 +7,11 @@ from typing import Self
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import sources
+from qrsapp.core.project import privacy, sources
 from qrsapp.core.project.base import KINDS, Place, clean_name
 from qrsapp.core.project.export.actions import ExportActions
 from qrsapp.core.project.importing.actions import RecordActions
+from qrsapp.core.project.importing.own_features import release_features
 from qrsapp.core.project.learning.actions import LearningActions
 from qrsapp.core.project.review.labelling import LabellingActions
 from qrsapp.core.project.review.merging import ReviewerActions
@@ -69,6 +70,8 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
         """Rename a record, set, model, study, space or template. Models named after a set follow it."""
         with self._journal.action() as state:
             item, to = self._item(kind, name), clean_name(to)
+            if kind == "features":
+                raise InputError("Features keep their name. Remove them, and import them under another.")
             self._check_free(kind, to)
             self._store.rename(item, to)
             if kind == "set":
@@ -87,6 +90,8 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
                 self._amend_models(state, name, learning_set=f"{name} (removed)")
             elif kind == "template":
                 _check_unused(state, name)
+            elif kind == "features" and release_features(state, name):
+                self._store.remove(self._item("space", name))
             elif kind == "record":
                 self._journal.forget_edits(state.record(name))
             used = {made.split for key, made in state.made.items() if key != (kind, name)}
@@ -94,6 +99,8 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
                 if split.name not in used:
                     self._store.remove(split)
             self._journal.log(f"Remove the {KINDS[kind]} {name}")
+            if kind == "record":
+                privacy.forget_removed(self._store, state.record(name).source_name)
 
 
 def _check_unused(state: State, template: str) -> None:

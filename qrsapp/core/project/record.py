@@ -39,6 +39,9 @@ class Record:
     content: str = ""  # a digest that is the same for every copy of its cases
     episodes_read: bool = True  # False where an earlier format kept neither the file's episodes nor its start
     id: int = 0
+    person: str = (
+        ""  # an HMAC of what its file calls the patient, by which their further recordings are known
+    )
 
     @property
     def has_signal(self) -> bool:

@@ -3,36 +3,89 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.record import Record, Source
-from qrsapp.core.project.storage.store import Store, replacing
+from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
-from qrsapp.core.records.folders import names_starting
+from qrsapp.core.records.folders import in_any_case, names_starting
 
-_OURS = (".npz", ".joblib", ".json", ".pdf", ".png", ".svg")  # exports, never sources
+MANIFEST = "manifest.json"  # ends the name of the file that goes with an export
+_OURS = (".npz", ".joblib", ".json", ".html", ".pdf", ".png", ".svg", ".parquet", ".qrsmodel", ".qrsproj")
 
 
 def describe_source(path: Path, files: Sequence[Path], digest: str, folder: Path) -> Source:
     """The source of a record that opens by `path`, for a project in `folder`."""
-    beside = {*names_starting(path.parent, f"{path.stem}."), path.name}
-    ends = (name.removeprefix(path.stem) for name in beside if name.startswith(path.stem))
-    companions = sorted(end for end in ends if not end.endswith(_OURS))
+    beside = (name[len(path.stem) :] for name in names_starting(path.parent, f"{path.stem}."))
+    companions = sorted(each for each in beside if not each.endswith(_OURS))
     return Source(_relative(path, folder), digest, _stamp(files), tuple(companions))
 
 
-def source_files(record: Record, folder: Path) -> list[Path]:
-    path = folder / record.source.path
-    return [path.with_name(path.stem + suffix).resolve() for suffix in record.source.companions]
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def note_content(store: Store, digest: str) -> None:
+    """Remember that the file with this checksum was imported, for `protect_known_content`."""
+    store.put("source", digest, {})
+
+
+def protect_known_content(store: Store, target: Path) -> None:
+    """Refuse to replace a table, a model or features that were imported, whatever the file is called now."""
+    with store.transaction():
+        known = store.shelf("source")
+    with suppress(OSError):  # a file that cannot be read is left to the writer to report
+        if known and target.is_file() and not target.samefile(store.path) and file_checksum(target) in known:
+            raise _is_source(target)
+
+
+def protect_sources(records: Sequence[Record], project: Path, target: Path) -> None:
+    """Refuse to replace the project, or a file that a record was imported from.
+
+    A source may have moved, and its file system may ignore letter case. So any file with a source's name is
+    taken for it, unless it is an export of ours that lies apart from the recording.
+    """
+    if target.exists() and project.exists() and target.samefile(project):
+        raise InputError(f"{target.name} is the project itself. Choose another name.")
+    for place in (target, target.resolve()):
+        name = place.name.casefold()
+        there = place.parent.is_dir() and name in map(str.casefold, names_starting(place.parent, place.name))
+        if not (there or os.path.lexists(place)):
+            continue
+        ours = place.with_name(f"{place.name}.{MANIFEST}").exists()
+        for record in records:
+            main = PurePosixPath(record.source.path)
+            if name in _source_names(record, main) and (
+                not ours or in_any_case(place.with_name(main.name)).exists()
+            ):
+                raise _is_source(target)
+
+
+def _source_names(record: Record, main: PurePosixPath) -> set[str]:
+    named = PureWindowsPath(record.options.annotator or "").name  # an annotation file may be named in full
+    names = (
+        main.name,
+        named,
+        f"{main.stem}.{named}",
+        *(main.stem + each for each in record.source.companions),
+    )
+    return {name.casefold() for name in names}
+
+
+def _is_source(target: Path) -> InputError:
+    return InputError(f"{target.name} is a source file, and those are never changed. Choose another name.")
 
 
 def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
+    """A record's signal, which must be the one that was imported."""
     if not record.has_signal:
         raise InputError(f"{record.name} is a table of cases, and has no recording.")
     path = folder / record.source.path
@@ -72,16 +125,6 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
                 break
 
 
-def copy_project(store: Store, target: Path, overwrite: bool) -> None:
-    """Write a copy of a project that finds the same recordings from its own folder."""
-    if target.exists() and target.samefile(store.path):
-        raise InputError("A project cannot be copied onto itself.")
-    with replacing(target, overwrite) as draft:
-        store.copy_to(draft)
-        with closing(Store(draft)) as copy, copy.transaction(write=True):
-            rebase(copy, store.path.parent, target.parent)
-
-
 def rebase(store: Store, old: Path, new: Path) -> None:
     """Make the records' paths, which are relative to the folder `old`, relative to `new`."""
     for item in store.shelf("record").values():
@@ -110,12 +153,22 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def signal_level(recording: Recording) -> float:
+    """The size of a signal's start, which a change of gain in a header would alter."""
     return float(np.abs(np.nan_to_num(recording.read(0, 2_000)[:2])).mean())
 
 
+def same_signal(first: Record, second: Record) -> bool:
+    """Whether two readings of a recording agree in rate, length, leads and gain."""
+    same = (first.fs, first.length, first.leads) == (second.fs, second.length, second.leads)
+    return same and bool(np.isclose(first.level, second.level, rtol=1e-3))
+
+
 def fits(record: Record, recording: Recording) -> bool:
-    same = (recording.fs, recording.length, recording.leads) == (record.fs, record.length, record.leads)
-    return same and bool(np.isclose(signal_level(recording), record.level, rtol=1e-3))
+    """Whether a recording is read as a record's was."""
+    level = signal_level(recording)
+    return same_signal(
+        record, replace(record, fs=recording.fs, length=recording.length, leads=recording.leads, level=level)
+    )
 
 
 def _stamp(files: Sequence[Path]) -> str:

@@ -12,7 +12,7 @@ from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records import leads as naming
 from qrsapp.core.records.complexes import windows
 from qrsapp.core.records.contents import Contents, Source, identifier_digest
-from qrsapp.core.records.patient import SIMULATED, patient_key, takes_beta_blocker
+from qrsapp.core.records.patient import SIMULATED, numbered_patient, patient_key, takes_beta_blocker
 from qrsapp.core.records.recording import Recording, noted
 from qrsapp.core.records.refusals import check_channels, check_gaps, check_size
 
@@ -95,14 +95,14 @@ def _of_leads(
         length=held + int(missing.sum()),
         leads=tuple(names[lead] for lead in leads),
         source=_Leads(contents.source, tuple(leads), np.r_[before, held], before + np.cumsum(missing)),
-        patient=patient_key(path, contents.comments),
+        patient=patient_key(contents.comments),
         beta_blocker=takes_beta_blocker(contents.comments),
         calibrated=all(channel.scale and channel.calibrated for channel in channels),
         simulated=SIMULATED in contents.comments,
         start_s=contents.start_s,
         channels=tuple(leads),
         first_sample=contents.first_sample,
-        identifier=identifier_digest(contents.identifier),
+        identifier=identifier_digest(contents.identifier) or numbered_patient(path, contents.comments),
     )
     return _in_millivolts(recording, [channel.scale for channel in channels], contents.has_offset)
 

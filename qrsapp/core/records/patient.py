@@ -12,7 +12,7 @@ PATIENT_KEY = "qrsapp patient key: "
 _TAPE = re.compile(r"(?:-?\d+|\?) [MF?] (\d+) (\S+) x\d+")
 _NOISE_STRESS = re.compile(r"Created by `nst' from records (118|119) and (?:em|ma|bw)\b.*")
 _NOISE_STRESS_TAPES = {"118": ("1456", "653"), "119": ("1129", "654")}
-_NUMBERED = re.compile(r"(?:patient|subject)[ _-]?\d+", re.IGNORECASE)
+_NUMBERED = re.compile(r"(patient|subject)[ _-]?(\d+)", re.IGNORECASE)
 
 _MEDICATION = re.compile(r"[\w <-]*\b(?:medications?|medicines?|meds|drugs?)\b[\w >-]*[:=](.*)")
 _NOT_CURRENT = re.compile(r"after discharge|allerg|previous|prior|past")
@@ -29,27 +29,30 @@ _DENIED_BEFORE = re.compile(r"\b(?:no|not|off|without|stopped|discontinued)\b(?:
 _DENIED_AFTER = re.compile(r"\W*(?:no|none|false|stopped|discontinued|withdrawn)\W*")
 
 
-def patient_key(path: Path, comments: Sequence[str] = ()) -> str | None:
-    """A key that one person's records share, or None where nothing shows that.
-
-    The evidence is a MIT-BIH tape number, or a patient's number in a comment or as the folder's name. Such
-    a number means something only within its folder, so the folder is part of the key.
-    """
+def patient_key(comments: Sequence[str]) -> str | None:
+    """A key that one person's records share, from a MIT-BIH tape number or from an excerpt of ours."""
     for comment in comments:
-        if comment.startswith(PATIENT_KEY) and re.fullmatch(
-            r"[0-9a-f]{12}", key := comment[len(PATIENT_KEY) :]
-        ):
-            return key
+        if ours := re.fullmatch(PATIENT_KEY + r"([0-9a-f]{12})", comment):
+            return ours[1]
         if tape := _TAPE.fullmatch(comment):
             return opaque_key("tape", *tape.groups())
         if noisy := _NOISE_STRESS.fullmatch(comment):
             return opaque_key("tape", *_NOISE_STRESS_TAPES[noisy[1]])
-        if _NUMBERED.fullmatch(comment):
-            return opaque_key(str(path.parent), comment.casefold())
-    return opaque_key(str(path.parent)) if _NUMBERED.fullmatch(path.parent.name) else None
+    return None
+
+
+def numbered_patient(path: Path, comments: Sequence[str] = ()) -> str | None:
+    """A digest of a patient's number in a comment or as the folder's name, such as "patient007".
+
+    The rest of the path plays no part, so that a folder may be moved or renamed. Like any identifier, it is
+    never stored.
+    """
+    found = next(filter(None, map(_NUMBERED.fullmatch, (*comments, path.parent.name))), None)
+    return found and opaque_key(found[1].casefold(), found[2].lstrip("0"))
 
 
 def opaque_key(*parts: str) -> str:
+    """Twelve hexadecimal digits that stand for some texts."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 

@@ -12,7 +12,7 @@ from qrsapp.core.clock import time_of_day
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.export.exports import protect_sources
+from qrsapp.core.project.sources import protect_sources
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.reports import tables
 from qrsapp.gui.reports.page import SHEET, Pages, rule, wrapped, write
@@ -53,7 +53,7 @@ def save_report(
     project: Project, subject: Subject, form: Form, path: Path, overwrite: bool, progress: Progress = SILENT
 ) -> None:
     """Write the report that a preview shows."""
-    protect_sources(project.state, project.path, path)
+    protect_sources(project.state.records, project.path, path)
     lay_out(subject, form).save(path, f"Record {subject.record.title}", overwrite, progress)
 
 

@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.export.exports import protect_sources
+from qrsapp.core.project.sources import protect_sources
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.pdf import PIXELS_PER_MM, pdf_pages
@@ -204,7 +204,7 @@ def _paint_row(
 @contextmanager
 def report(project: Project, path: Path, overwrite: bool, title: str) -> Iterator[Pages]:
     """Pages under a title, which are saved when the block ends."""
-    protect_sources(project.state, project.path, path)
+    protect_sources(project.state.records, project.path, path)
     pages = Pages(title)
     pages.heading(title, 20)
     yield pages

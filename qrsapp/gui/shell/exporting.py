@@ -1,39 +1,37 @@
 """Getting things out of the window: cases, sets, models, labels, reports and pictures."""
 
-from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import InputError
+from qrsapp.core.progress import Progress
+from qrsapp.core.project.export.exports import Writer, writers_for
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
-from qrsapp.gui.common.jobs import Work
 from qrsapp.gui.common.messages import Dialog, Target, ask, form, pick_target
 from qrsapp.gui.common.pictures import PICTURE_FILES, save_picture
-from qrsapp.gui.common.widgets import Choice, label
+from qrsapp.gui.common.widgets import Choice
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.reports.preview import show_report
-
-_CASE_FILES = {
-    "csv": "CSV table (*.csv)",
-    "npz": "NumPy arrays (*.npz)",
-    "wfdb": "WFDB excerpts, a folder (*.wfdb)",
-}
+from qrsapp.gui.shell.dialogs.export import ExportDialog
 
 
 class Exporter:
+    """Gives the actions that export their handlers."""
+
     def __init__(self, parent: QWidget, workspace: Workspace, acts: Actions) -> None:
         self._parent, self._workspace = parent, workspace
         acts.handle(
             {
                 Act.EXPORT_SET: self._learning_set,
                 Act.EXPORT_MODEL: self._model,
-                Act.EXPORT_CASES: lambda: self._export(workspace.project.path.stem, self._kinds()),
-                Act.EXPORT_SELECTION: lambda: self._export(
-                    "selection", self._kinds(), rows=workspace.selection
+                Act.EXPORT_CASES: lambda: self._cases("Export every case", workspace.project.path.stem),
+                Act.EXPORT_SELECTION: lambda: self._cases(
+                    "Export the selection", "selection", rows=workspace.selection
                 ),
                 Act.EXPORT_LABELS: self._labels,
                 Act.REPORT: lambda: show_report(parent, workspace),
@@ -41,6 +39,7 @@ class Exporter:
         )
 
     def picture(self, plots: list[QWidget]) -> None:
+        """Save one of a page's plots as a picture."""
         number = 0
         if not plots:
             raise InputError("This page shows no plot yet.")
@@ -57,41 +56,38 @@ class Exporter:
             save_picture(plots[number], *target)
             self._workspace.said.emit(f"Saved {target.path}")
 
-    def _formats(self) -> dict[str, str]:
-        return {
-            key: text
-            for key, text in _CASE_FILES.items()
-            if key != "wfdb" or self._workspace.state.can.show_signal
-        }
-
-    def _kinds(self) -> str:
-        return ";;".join(self._formats().values())
-
     def _learning_set(self) -> None:
-        state, chosen = self._workspace.state, self._workspace.learning_set
-        assert chosen
-        dialog, with_test = Dialog(self._parent, "Export a learning set"), QCheckBox("With its test set")
-        name = Choice({each: words.made_title(state, made) for each, made in state.sets.items()})
-        kind = Choice({key: text.split(" (")[0] for key, text in self._formats().items()})
-        name.key = chosen.name
-        note = label("A manifest of its sources, space, method and seed is written with it.", "muted")
-        dialog.lay_out(form(("Learning set", name), ("Format", kind), ("", with_test)), note, verb="Export…")
+        assert self._workspace.learning_set
+        self._cases("Export a learning set", "", self._workspace.learning_set.name)
+
+    def _cases(
+        self, title: str, stem: str, learning_set: str | None = None, rows: Ints | None = None
+    ) -> None:
+        state = self._workspace.state
+        dialog = ExportDialog(self._parent, title, state, learning_set)
         if dialog.exec():
-            self._export(name.key, _CASE_FILES[kind.key], set=name.key, with_test=with_test.isChecked())
+            what = dialog.what()
+            if target := self._pick(title, what.get("set", stem), [dialog.writer]):
+                self._write(target, None if rows is None else state.keys(rows), **what)
 
     def _model(self) -> None:
-        assert self._workspace.model
-        self._export(
-            self._workspace.model.name, "scikit-learn model (*.joblib)", model=self._workspace.model.name
-        )
+        model = self._workspace.model
+        assert model
+        if target := self._pick("Export the model", model.name, writers_for(self._workspace.state, "model")):
+            self._write(target, model=model.name)
 
     def _labels(self) -> None:
         record = self._workspace.record
         assert record
-        kinds = "WFDB annotations (*.rev *.atr);;CSV table (*.csv)"
-        target = pick_target(self._parent, "Export the labels", file_stem(record.source_name), kinds)
-        if target and self._settle_suggestions():
+        writers = writers_for(self._workspace.state, "labels", "cases")[:3]
+        if (
+            target := self._pick("Export the labels", record.source_name, writers)
+        ) and self._settle_suggestions():
             self._write(target, record=record.name)
+
+    def _pick(self, title: str, stem: str, writers: list[Writer]) -> Target | None:
+        kinds = (f"{each.title} ({' '.join(f'*{suffix}' for suffix in each.suffixes)})" for each in writers)
+        return pick_target(self._parent, title, file_stem(stem), ";;".join(kinds))
 
     def _settle_suggestions(self) -> bool:
         """Suggestions go out only once accepted, so offer that. False if the user cancels."""
@@ -111,16 +107,17 @@ class Exporter:
             workspace.edit(lambda _: workspace.project.accept(record.name))
         return bool(answer)
 
-    def _export(self, stem: str, kinds: str, **what: Any) -> None:
-        if target := pick_target(self._parent, "Export", file_stem(stem), kinds):
-            self._write(target, **what)
+    def _write(self, target: Target, keys: Ints | None = None, **what: Any) -> None:
+        """Export once the edits that are under way have been made."""
+        workspace, project = self._workspace, self._workspace.project
 
-    def _write(self, target: Target, **what: Any) -> None:
-        work = partial(self._workspace.project.export, target.path, overwrite=target.overwrite, **what)
-        self._after_edits("Exporting", work, f"Saved {target.path}, with a manifest.")
+        def work(progress: Progress) -> None:
+            rows = None if keys is None else project.state.rows_of(keys)
+            project.export(target.path, progress, overwrite=target.overwrite, rows=rows, **what)
 
-    def _after_edits(self, text: str, work: Work[object], said: str) -> None:
-        workspace = self._workspace
-        workspace.edit(
-            bool, lambda _: workspace.jobs.task(workspace, text, work, lambda _: workspace.said.emit(said))
-        )
+        def saved(_: None) -> None:
+            workspace.said.emit(
+                f"Saved {target.path}" + ", with a manifest and a data sheet." * ("model" not in what)
+            )
+
+        workspace.edit(bool, lambda _: workspace.jobs.task(workspace, "Exporting", work, saved))

@@ -5,19 +5,24 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QSettings, QStandardPaths
 
 from qrsapp.core.about import VERSION
 from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.learn.model_file import MODEL_SUFFIX
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.demo import open_demo
+from qrsapp.core.project.importing.actions import holds_features
+from qrsapp.core.project.importing.case_tables import columns_of
 from qrsapp.core.project.importing.reading import ImportReport
 from qrsapp.core.project.storage.store import SUFFIX
 from qrsapp.core.records import ReadOptions
 from qrsapp.core.records.download import download
+from qrsapp.core.records.feature_files import FEATURE_SUFFIXES
 from qrsapp.core.records.readers import FORMATS, SUFFIXES, TEXT_SUFFIXES
 from qrsapp.core.records.text.table import TableOptions
 from qrsapp.core.writing import file_stem
@@ -26,6 +31,7 @@ from qrsapp.gui.common.actions import Act
 from qrsapp.gui.common.jobs import Work
 from qrsapp.gui.common.messages import PROJECT_FILES, ask, pick_files, pick_folder, pick_target, tell
 from qrsapp.gui.common.workspace import prepared
+from qrsapp.gui.shell.dialogs.apply_model import ApplyDialog
 from qrsapp.gui.shell.dialogs.download import DownloadDialog
 from qrsapp.gui.shell.dialogs.preview import Look, PreviewDialog, look_at
 from qrsapp.gui.shell.dialogs.question import QUESTIONS, QuestionDialog
@@ -37,11 +43,15 @@ if TYPE_CHECKING:
 _RECORD_FILES = ";;".join(
     f"{title} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
     for title, suffixes in [
-        ("Recordings and tables", SUFFIXES),
+        ("All that qrsapp reads", (*SUFFIXES, MODEL_SUFFIX, *FEATURE_SUFFIXES)),
         *((each.title, each.suffixes) for each in FORMATS),
+        ("qrsapp model", [MODEL_SUFFIX]),
+        ("Your own features", FEATURE_SUFFIXES),
         ("All files", [""]),
     ]
 )
+_SHARED = ". It names no folder or source file: “Locate recordings” relinks it."
+_TOLD = 6  # lines of an import's report; the rest are under the message's details
 _Places = QStandardPaths.StandardLocation
 
 
@@ -150,32 +160,50 @@ class Files(QObject):
                 self, text, lambda progress: prepared(project := work(progress), project), opened, failed
             )
 
-    def _preview(self, paths: list[Path], add: bool) -> None:
+    def _preview(self, paths: list[Path], add: bool, as_table: bool = False) -> None:
         """Ask how each text file is to be read, one after another, until the user cancels."""
+        state = self._window.workspace.state if add and self._window.workspace else None
 
-        def ask(look: Look) -> None:
+        def read(progress: Progress) -> Look | None:
+            if state and holds_features(state, paths[0]):
+                return None
+            return look_at(paths[0], as_table, progress, columns_of(state) if state else None)
+
+        def ask(look: Look | None) -> None:
+            if look is None:
+                self._import(paths, add, None, None)
+                return
             dialog = PreviewDialog(self._window, look)
             dialog.accepted.connect(lambda: self._import(paths[:1], add, *dialog.options()))
             dialog.accepted.connect(lambda: self._preview(paths[1:], add))
+            dialog.table_wanted.connect(lambda: self._preview(paths, add, as_table=True))
             dialog.open()
 
         if paths:
-            self._jobs.task(self, f"Reading {paths[0].name}", lambda _: look_at(paths[0]), ask)
+            self._jobs.task(self, f"Reading {paths[0].name}", read, ask)
 
     def _import(
-        self, paths: list[Path], add: bool, options: ReadOptions | None, table: TableOptions | None
+        self,
+        paths: list[Path],
+        add: bool,
+        options: ReadOptions | None,
+        table: TableOptions | None,
+        features: bool = False,
     ) -> None:
         def start(fresh: bool) -> None:
             assert self._window.workspace
             project = self._window.workspace.project
 
             def work(progress: Progress) -> ImportReport:
-                return prepared(project, project.import_paths(paths, options, table, progress))
+                return prepared(
+                    project, project.import_paths(paths, options, table, progress, features=features)
+                )
 
             self._jobs.task(self, "Importing", work, partial(self._imported, fresh, options, table))
 
         workspace = self._window.workspace
-        if add and workspace and workspace.project.path.parent != _demo_folder():
+        joins = features or all(path.suffix.lower() in (MODEL_SUFFIX, *FEATURE_SUFFIXES) for path in paths)
+        if workspace and (joins or (add and workspace.project.path.parent != _demo_folder())):
             start(False)
         else:
             self._show("Making a project", partial(_new_project, paths[0]), lambda: start(True))
@@ -192,6 +220,9 @@ class Files(QObject):
             window.say(
                 f"Imported {words.counted(len(report.added), 'records')} into {project.path}.{already}"
             )
+        elif report.changed:
+            window.workspace.sync()
+            window.say(report.summary)
         elif fresh and not project.state.records:
             window.show_project(None)
             project.path.unlink()
@@ -205,9 +236,20 @@ class Files(QObject):
         previews = [] if options or table else [path for path in missing if path not in questions]
         self._ask(questions, options or ReadOptions(), previews)
         unclear = {*questions, *previews}
-        if causes := [str(error) for path, error in report.failed.items() if path not in unclear]:
-            heading = f"{words.counted(len(causes), 'files')} could not be imported."
-            tell(window, heading, "\n\n".join(causes[:6]), "\n".join(causes) if len(causes) > 6 else "")
+        causes = [str(error) for path, error in report.failed.items() if path not in unclear]
+        previewed = table is not None and not report.known_rows  # the preview has said what its notes say
+        if lines := causes + ([] if previewed else report.notes):
+            heading = (
+                f"{words.counted(len(causes), 'files')} could not be imported." if causes else report.summary
+            )
+            more = [f"The details list all {len(lines):,}."] * (len(lines) > _TOLD)
+            shown = [shorten(line, 600, placeholder=" …") for line in lines[:_TOLD]]
+            tell(window, heading, "\n\n".join(shown + more), "\n".join(lines) * (shown != lines))
+        if report.models:
+            window.workspace.sync()
+            window.workspace.activate(model=report.models[0])
+            if project.state.records and not lines:
+                ApplyDialog(window, window.workspace, report.models[0]).open()
 
     def _ask(
         self, questions: dict[Path, MissingOptionError], options: ReadOptions, previews: list[Path]
@@ -252,11 +294,14 @@ class Files(QObject):
         for folder in pick_folder(self._window, "Where are the recordings now?"):
             self._jobs.task(self, "Locating recordings", partial(workspace.project.locate, folder), located)
 
-    def _copy(self) -> None:
+    def _copy(self, for_sharing: bool = False) -> None:
         assert self._window.workspace
         project = self._window.workspace.project
         if target := pick_target(self._window, "Save a copy", f"{project.path.stem} copy", PROJECT_FILES):
-            said = f"Saved a copy as {target.path}"
+            said = f"Saved a copy as {target.path}" + _SHARED * for_sharing
             self._jobs.task(
-                self, "Copying", lambda _: project.copy_to(*target), lambda _: self._window.say(said)
+                self,
+                "Copying",
+                lambda _: project.copy_to(*target, for_sharing),
+                lambda _: self._window.say(said),
             )

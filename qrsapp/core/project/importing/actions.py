@@ -5,17 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from qrsapp.core.errors import InputError
+from qrsapp.core.learn.model_file import MODEL_SUFFIX
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import sources
-from qrsapp.core.project.base import Place, ProjectBase
-from qrsapp.core.project.importing.reading import ImportReport, import_paths
+from qrsapp.core.project.base import Place
+from qrsapp.core.project.importing.models import ModelActions
+from qrsapp.core.project.importing.own_features import FeatureActions
+from qrsapp.core.project.importing.reading import Importer, ImportReport
+from qrsapp.core.project.state import State
 from qrsapp.core.records import ReadOptions, Recording
+from qrsapp.core.records.feature_files import FEATURE_SUFFIXES, has_feature_keys
+from qrsapp.core.records.readers import TEXT_SUFFIXES
 
 if TYPE_CHECKING:
     from qrsapp.core.records.text.table import TableOptions
 
 
-class RecordActions(ProjectBase):
+class RecordActions(ModelActions, FeatureActions):
     """The part of `Project` that brings records in and says whose they are."""
 
     def import_paths(
@@ -24,15 +31,38 @@ class RecordActions(ProjectBase):
         options: ReadOptions | None = None,
         table: "TableOptions | None" = None,
         progress: Progress = SILENT,
+        *,
+        features: bool = False,
+        name: str | None = None,
     ) -> ImportReport:
-        """Import recordings, folders of them, or tables of cases. The report says which failed, and why."""
+        """Import recordings, folders of them, tables of cases, features or models.
+
+        With `features`, every file holds features. `name` is for features or a model. The report says what
+        was left out of each file, and which failed and why.
+        """
         places = [Path(paths)] if isinstance(paths, Place) else [Path(path) for path in paths]
+        report, state = ImportReport(), self.refresh()
+        models = [path for path in places if path.suffix.lower() == MODEL_SUFFIX]
+        own = [
+            p for p in places if p not in models and (features or (not table and holds_features(state, p)))
+        ]
         try:
-            return import_paths(
-                self._store, self.refresh(), places, options or ReadOptions(), table, progress
-            )
+            records = [path for path in places if path not in models and path not in own]
+            Importer(self._journal, options or ReadOptions(), table, report).run(records, progress)
         finally:
             self.refresh()
+        for path in (*own, *models):
+            progress.report(1, f"Reading {path.name}")
+            try:
+                if path in own:
+                    report.notes.append(self.import_features(path, name))
+                    report.features.append(name or path.stem)
+                else:
+                    before, model = self.state.models, self.import_model(path, name).name
+                    report.already.append(path.name) if model in before else report.models.append(model)
+            except InputError as error:
+                report.failed[path] = error
+        return report
 
     def recording(self, record: str, progress: Progress = SILENT) -> Recording:
         """A record's signal, from its files."""
@@ -71,3 +101,10 @@ class RecordActions(ProjectBase):
                 if each.patient == state.record(record).patient:
                     self._store.put("record", each.name, replace(each, beta_blocker=takes).pack())
             self._journal.log(f"Set the medication of the patient of {record}")
+
+
+def holds_features(state: State, path: Path) -> bool:
+    """NPZ and Parquet hold features, and so does a table keyed by record and sample, beside recordings."""
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        return bool(state.records) and state.can.show_signal and has_feature_keys(path)
+    return path.suffix.lower() in FEATURE_SUFFIXES

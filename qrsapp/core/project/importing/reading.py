@@ -1,267 +1,156 @@
-"""Importing: files in, records with their measured cases out."""
+"""Importing: finding the files, reading them side by side, and storing each as it arrives."""
 
-import hashlib
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import count
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from qrsapp.core.annotations.episodes import Episode
-from qrsapp.core.annotations.labels import Layer
-from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.arrays import Arrays, Floats, Ints, Mask, Texts
-from qrsapp.core.ecg.analysis import Analysis, find_beats, measure_recording
-from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes_stamp
 from qrsapp.core.errors import InputError
-from qrsapp.core.limits import MAX_CASES
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.sources import describe_source, fits, signal_level
-from qrsapp.core.project.state import State
-from qrsapp.core.project.storage import items
-from qrsapp.core.project.storage.store import Store
-from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording, with_events
+from qrsapp.core.project import sources
+from qrsapp.core.project.importing.case_tables import TableSaver, columns_of
+from qrsapp.core.project.importing.recordings import Found, RecordingSaver, read_recording
+from qrsapp.core.project.importing.report import ImportReport as ImportReport
+from qrsapp.core.project.importing.saving import RefusedError, Saver
+from qrsapp.core.project.journal import Journal
+from qrsapp.core.records import ReadOptions, find_recordings
 from qrsapp.core.records.readers import TEXT_SUFFIXES
 
 if TYPE_CHECKING:
-    from qrsapp.core.records.text.table import TableOptions
+    from qrsapp.core.records.text.table import CaseTable, TableOptions
 
-
-@dataclass
-class ImportReport:
-    added: list[str] = field(default_factory=list)  # record names
-    already: list[str] = field(default_factory=list)  # file names of records that the project had
-    failed: dict[Path, InputError] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # how each table's columns were taken
+# Small records are committed together, since each commit waits for the disk.
+_BATCH_S, _BATCH_BEATS = 2.0, 50_000
 
 
 @dataclass(frozen=True)
-class _Imported:
-    record: Record
-    sample: Ints
-    symbols: Texts
-    accepted: Mask | None
-    author: str  # of its labels
-    episodes: tuple[Episode, ...] = ()
-    analysis: Analysis | None = None  # a recording's
-    columns: dict[str, Floats] = field(default_factory=dict)  # a table's parameters
-    identity: Arrays = field(default_factory=dict)  # a table's "id" and "patient"
-    note: str = ""
+class _Reader:
+    """Reads one file, in any thread or process. Its size does not grow with the project."""
 
+    options: ReadOptions
+    table: "TableOptions | None"
+    folder: Path
+    like: dict[str, bool]
 
-class _Contents:
-    """What the project holds so far, which each further record must agree with."""
-
-    def __init__(self, state: State) -> None:
-        self._total, self._signals = state.count, state.can.show_signal if state.records else None
-        self._columns = [] if state.can.show_signal else list(state.measured.keys)
-        self._classes = [] if state.can.use_beat_classes else list(state.scheme.names)
-
-    def conform(self, path: Path, new: _Imported) -> _Imported:
-        """The record with the project's letter case for its columns and classes, or why it cannot join."""
-        if self._total + len(new.symbols) > MAX_CASES:
-            raise InputError(f"{path.name} would take the project past its limit of {MAX_CASES:,} cases.")
-        if self._signals not in (None, new.record.has_signal):
-            raise InputError(
-                f"{path.name}: recordings and tables cannot share a project. Import it into a new project."
-            )
-        if new.record.has_signal:
-            return new
-        columns = dict(zip(_respelled(list(new.columns), self._columns), new.columns.values(), strict=True))
-        if self._columns and (differing := set(columns) ^ set(self._columns)):
-            raise InputError(
-                f"{path.name} does not have the same parameters as the cases in this project (one has "
-                f"“{min(differing)}”, the other not). Import it into a new project."
-            )
-        names, position = np.unique(new.symbols, return_inverse=True)
-        symbols = np.array(_respelled(names.tolist(), self._classes))[position]
-        return replace(new, columns=columns, symbols=symbols)
-
-    def add(self, new: _Imported) -> None:
-        self._total += len(new.symbols)
-        self._columns, self._signals = list(new.columns), new.record.has_signal
-        self._classes += [] if new.record.has_signal else np.unique(new.symbols).tolist()
-
-
-def import_paths(
-    store: Store,
-    state: State,
-    paths: Sequence[Path],
-    options: ReadOptions,
-    table: "TableOptions | None",
-    progress: Progress,
-) -> ImportReport:
-    """Each record is its own transaction: a bad file, or a cancel, leaves the others in."""
-    report, found, contents = ImportReport(), list[Path](), _Contents(state)
-    progress.report(0, "Looking for recordings")
-    for path in paths:
+    def __call__(
+        self, path: Path, analyse: bool, digest: str | None, progress: Progress
+    ) -> "Found | tuple[CaseTable, str] | InputError":
+        progress.check()
         try:
-            found += find_recordings(path.absolute()) or _nothing_in(path)
+            if not self._is_table(path):
+                return read_recording(path, self.options, self.folder, analyse, digest, progress)
+            from qrsapp.core.records.text.table import TableOptions, read_table
+
+            layout = self.table or TableOptions()
+            layout = replace(layout, parameters=layout.parameters or self.options.columns)
+            return read_table(path, layout, progress, self.like), sources.file_checksum(path)
         except InputError as error:
-            report.failed[path] = error
-    stated = options != ReadOptions()  # only then can a known record be read another way
-    known = {record.source.checksum: record if stated else None for record in state.records}
-    tasks = [(path, options, table, store.path.parent, known) for path in found]
-    with in_parallel(_read, tasks, progress, light=True) as results:
-        for done, (path, result) in enumerate(zip(found, results, strict=True), 1):
+            return error
+        except OSError as error:
+            return InputError(f"{path.name} could not be read: {error.strerror}.")
+
+    def _is_table(self, path: Path) -> bool:
+        if self.table or path.suffix.lower() not in TEXT_SUFFIXES or self.options.fs or self.options.unit:
+            return self.table is not None
+        from qrsapp.core.records.text.sheet import looks_like_table
+
+        return looks_like_table(path)
+
+
+class Importer:
+    """One import of records. A bad file, or a cancel, leaves the others in."""
+
+    def __init__(
+        self, journal: Journal, options: ReadOptions, table: "TableOptions | None", report: ImportReport
+    ) -> None:
+        self._journal, self._report, state = journal, report, journal.refresh()
+        self._read = _Reader(options, table, journal.store.path.parent, columns_of(state))
+        self._saver = Saver(journal.store, state)
+        self._recordings = RecordingSaver(self._saver, state)
+        self._known = {record.source.checksum: record for record in state.records if record.has_signal}
+        self._batch: list[tuple[Path, Found]] = []
+        self._beats, self._since = 0, time.monotonic()
+
+    def run(self, paths: Sequence[Path], progress: Progress) -> None:
+        """Import some files, and the files in some folders."""
+        found: list[Path] = []
+        progress.report(0, "Looking for recordings")
+        for path in paths:
             try:
-                result = contents.conform(path, result) if isinstance(result, _Imported) else result
+                if not (inside := find_recordings(path.absolute())):
+                    raise InputError(f"No recording was found in {path.name}.")
+                found += inside
             except InputError as error:
-                result = error
-            if isinstance(result, InputError):
-                report.failed[path] = result
-            elif result is None or (name := _save(store, result)) is None:
-                report.already.append(path.name)
-            else:
-                contents.add(result)
-                report.added.append(name)
-                report.notes += [result.note] if result.note else []
-            progress.report(done / len(found), f"Imported {done} of {len(found)}")
-    return report
+                self._report.failed[path] = error
+        share = 0.15 if self._known else 0
+        new = self._unknown(found, progress.part(0, share)) if self._known else [(p, None) for p in found]
+        tasks, progress = [(path, True, digest) for path, digest in new], progress.part(share, 1)
+        try:
+            with in_parallel(self._read, tasks, progress, light=True) as results:
+                for done, ((path, _), result) in enumerate(zip(new, results, strict=True), 1):
+                    self._take(path, result)
+                    progress.report(done / len(new), f"Imported {done:,} of {len(new):,}")
+        finally:
+            self._commit()
 
+    @cached_property
+    def _tables(self) -> TableSaver:
+        return TableSaver(self._saver, self._journal)
 
-def _nothing_in(path: Path) -> list[Path]:
-    raise InputError(f"No recording was found in {path.name}.")
+    def _unknown(self, paths: list[Path], progress: Progress) -> list[tuple[Path, str | None]]:
+        """The files that are not recordings of the project yet, with their checksums."""
+        new: list[tuple[Path, str | None]] = []
+        with in_parallel(
+            self._read, [(path, False, None) for path in paths], progress, light=True
+        ) as results:
+            for done, (path, result) in enumerate(zip(paths, results, strict=True), 1):
+                progress.report(done / len(paths), f"Looking at {path.name}")
+                if not isinstance(result, Found):
+                    self._take(path, result)
+                elif (old := self._known.get(result.record.source.checksum)) is None:
+                    new.append((path, result.record.source.checksum))
+                elif self._read.options == ReadOptions() or (
+                    sources.same_signal(old, result.record) and old.detected == result.record.detected
+                ):
+                    self._recordings.recognise(result, old)
+                    self._report.already.append(path.name)
+                else:
+                    self._report.failed[path] = InputError(
+                        f"{path.name} is in the project as “{old.name}”, read another way. Remove that first."
+                    )
+        return new
 
+    def _take(self, path: Path, result: "Found | tuple[CaseTable, str] | InputError") -> None:
+        if isinstance(result, InputError):
+            self._report.failed[path] = result
+        elif isinstance(result, Found):
+            self._batch.append((path, result))
+            self._beats += len(result.beats.sample) if result.beats else 0
+            if self._beats > _BATCH_BEATS or time.monotonic() - self._since > _BATCH_S:
+                self._commit()
+        else:
+            self._commit()
+            with self._journal.store.transaction(write=True):
+                try:
+                    self._tables.save(*result, self._report)
+                except RefusedError as error:
+                    self._report.failed[path] = error
 
-def _respelled(names: list[str], spellings: list[str]) -> list[str]:
-    folded = {spelling.casefold(): spelling for spelling in spellings}
-    return [name if name in spellings else folded.get(name.casefold(), name) for name in names]
-
-
-def _read(
-    path: Path,
-    options: ReadOptions,
-    table: "TableOptions | None",
-    folder: Path,
-    known: dict[str, Record | None],
-    progress: Progress,
-) -> _Imported | InputError | None:
-    """One file's record, why it cannot be read, or None if it is known already."""
-    progress.check()
-    try:
-        if table is not None or _is_table(path, options):
-            return _read_table(path, table, options, folder, progress)
-        recording = open_recording(path, options)
-        digest = checksum(recording, progress.part(0, 0.05))
-        if digest not in known:
-            return _read_recording(recording, options, digest, folder, progress)
-        old = known[digest]
-        if old and not (fits(old, recording) and old.detected == (recording.annotations is None)):
-            return InputError(
-                f"{path.name} is in the project as “{old.name}”, read another way. Remove that first."
-            )
-        return None
-    except InputError as error:
-        return error
-    except OSError as error:
-        return InputError(f"{path.name} could not be read: {error.strerror}.")
-
-
-def _is_table(path: Path, options: ReadOptions) -> bool:
-    if path.suffix.lower() not in TEXT_SUFFIXES or options.fs or options.unit:
-        return False
-    from qrsapp.core.records.text.sheet import looks_like_table
-
-    return looks_like_table(path)
-
-
-def _read_recording(
-    recording: Recording, options: ReadOptions, digest: str, folder: Path, progress: Progress
-) -> _Imported:
-    beats = recording.annotations
-    sample, found = find_beats(recording, beats.sample if beats else None, progress.part(0.05, 0.5))
-    beats = beats or with_events(recording, sample)
-    analysis = Analysis(
-        beats.sample, found, measure_recording(recording, beats.sample, progress.part(0.5, 1))
-    )
-    record = Record(
-        recording.name,
-        recording.name,
-        describe_source(recording.path, recording.files, digest, folder),
-        recording.patient or digest[:12],
-        options,
-        float(recording.fs),
-        int(recording.length),
-        recording.leads,
-        recording.beta_blocker,
-        recording.calibrated,
-        recording.simulated,
-        signal_level(recording),
-        recording.annotations is None,
-        recording.start_s,
-        recording.notes,
-        digest,
-    )
-    author, note = beats.annotator or "file", " ".join([f"{recording.name}:", *recording.notes])
-    imported = _Imported(
-        record, beats.sample, beats.symbol, beats.accepted, author, recording.episodes, analysis
-    )
-    return replace(imported, note=note) if recording.notes else imported
-
-
-def _read_table(
-    path: Path, layout: "TableOptions | None", options: ReadOptions, folder: Path, progress: Progress
-) -> _Imported:
-    """Without a patient column, each row is a patient of its own."""
-    from qrsapp.core.records.text.table import TableOptions, read_table
-
-    table = read_table(path, layout or TableOptions(options.columns), progress)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    number = np.arange(len(table.label))
-    row_numbers = (number + 1).astype(f"U{len(str(len(number)))}")
-    ids = row_numbers if table.id is None else table.id
-    content = hashlib.sha256(
-        b"".join(sorted(column.tobytes() for column in table.columns.values()))
-    ).hexdigest()
-    patient = (
-        np.strings.add(f"{content[:4]}-", row_numbers) if table.patient is None else _opaque(table.patient)
-    )
-    record = Record(
-        table.name, table.name, describe_source(path, [path], digest, folder), "", content=content
-    )
-    return _Imported(
-        record,
-        number + 1,
-        table.label,
-        table.accepted,
-        "file",
-        columns=dict(table.columns),
-        identity={"patient": patient, "id": ids},
-        note=table.reading,
-    )
-
-
-def _opaque(patients: Texts) -> Texts:
-    """Keys in place of what a table calls its patients, which may be their names."""
-    names, position = np.unique(patients, return_inverse=True)
-    keys: Texts = np.array(
-        [hashlib.sha256(name.casefold().encode()).hexdigest()[:12] for name in names.tolist()]
-    )
-    return keys[position]
-
-
-def _save(store: Store, new: _Imported) -> str | None:
-    """Store a record under a free name, unless the project has its cases already."""
-    with store.transaction(write=True):
-        if store.find("content", new.record.content):
-            return None
-        stem = new.record.name.encode(errors="replace").decode()  # a file's name need not be valid text
-        names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-        name = next(name for name in names if store.find("record", name) is None)
-        record, number = items.add_record(store, replace(new.record, name=name)), np.arange(len(new.sample))
-        items.put_cases(store, record, number, new.sample, new.columns or None, **new.identity)
-        accepted = np.zeros(len(number), bool) if new.accepted is None else new.accepted
-        for origin, chosen in ((Origin.FILE, ~accepted), (Origin.ACCEPTED, accepted)):
-            items.put_layer(store, Layer.of(record, new.author, origin, number[chosen], new.symbols[chosen]))
-        items.change_episodes(store, record, new.episodes)
-        if new.analysis:
-            items.put_detected(store, record, signal_episodes_stamp(), new.analysis.episodes)
-            for stretch, measurement in enumerate(new.analysis.measurements):
-                items.put_measurement(store, record, stretch, measurement)
-    return name
+    def _commit(self) -> None:
+        batch, self._batch, self._beats, report = self._batch, [], 0, self._report
+        if not batch:
+            return
+        with self._journal.store.transaction(write=True):
+            for path, found in batch:
+                try:
+                    name = self._recordings.save(path, found)
+                except RefusedError as error:
+                    report.failed[path] = error
+                    continue
+                (report.added if name else report.already).append(name or path.name)
+                if name and found.record.notes:
+                    report.notes.append(" ".join([f"{name}:", *found.record.notes]))
+        self._since = time.monotonic()

@@ -23,6 +23,7 @@ from qrsapp.core.annotations.scheme import AAMI, PAPER, Scheme
 from qrsapp.core.arrays import Arrays, take_prefixed
 from qrsapp.core.ecg.measurement import Measurement, Stamp, stretches
 from qrsapp.core.progress import Progress
+from qrsapp.core.project import privacy
 from qrsapp.core.project.record import Record
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.loader import stamp_text
@@ -100,6 +101,7 @@ class Converter:
             self._convert_record(item, parts.get(("cases", item.id)), parts.get(("labels", item.id)))
         self._convert_learning()
         self._convert_edits()
+        privacy.forget_removed(self._store)
 
     def _rows(self, columns: str, table: str, where: str = "") -> Iterator[Any]:
         try:
@@ -130,9 +132,9 @@ class Converter:
         self._records[record.id] = record
         number, sample, columns = cases["number"], cases["sample"], take_prefixed("parameter:", cases)
         if not record.has_signal:
-            items.put_cases(
-                store, record.id, number, sample, columns, id=cases["id"], patient=cases["patient"]
-            )
+            ids = np.full(len(sample), "") if (cases["id"] == sample.astype(str)).all() else cases["id"]
+            patient = privacy.rekeyed(store, cases["patient"])
+            items.put_cases(store, record.id, number, sample, columns, id=ids, patient=patient)
         else:
             items.put_cases(store, record.id, number, sample)
             for at, beats in enumerate(stretches(sample, record.length, record.fs) if whole else ()):

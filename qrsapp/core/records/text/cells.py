@@ -15,6 +15,10 @@ _NUMBER = {
     for decimal, other in (".,", ",.")
 }
 _TO_PLAIN = {d: str.maketrans(d, ".", other + _GROUPING) for d, other in (".,", ",.")}
+CENSORED = re.compile(r"(?:[<>]=?|[≤≥]) ?(.+)")  # a laboratory's "below 3"
+NOT_KNOWN = re.compile(
+    r"(?i)[?.–—-]+|n\.? ?[ad]\.?|none|missing|unknown|not (?:done|known|measured|available)"
+)
 _SPOILT = re.compile(r"#[a-z/0]+[!?]|#{4,}|[-+]?(?:inf|infinity|\d+[.,]\d*[a-z.,]\d?)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)")
 _GAP = r'(?:\.0+)?"?[\s,;]+"?'
@@ -46,8 +50,10 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Whether a cell holds a number or stands for one: missing, mistyped, or a spreadsheet's error."""
-    return is_number(cell) or is_missing(cell) or bool(_SPOILT.fullmatch(cell))
+    """Whether a cell holds a number or stands for one: missing, censored, mistyped, or an error."""
+    if censored := CENSORED.fullmatch(cell):
+        return is_number(censored[1])
+    return is_number(cell) or is_missing(cell) or bool(_SPOILT.fullmatch(cell) or NOT_KNOWN.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> tuple[str | None, str | None]:

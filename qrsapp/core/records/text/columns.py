@@ -10,8 +10,13 @@ from qrsapp.core.records.text.cells import to_number
 # Each role's names, the surest first.
 LABEL_NAMES = ("class", "label", "diagnosis|dx", "target", r".*\b(class|label|diagnosis)( name)?", "outcome",
                "category", "group", "(beat )?type", "species")  # fmt: skip
+_PERSON, _NUMBER = "patient|pat|subject|subj|participant|person", "no|nr|nbr|num|number"
 PATIENT_NAMES = (
-    r"(patient|pat|subject|participant|person) ?(id|no|nr|number|code)?|pid|mrn",
+    rf"(.* )?({_PERSON}|pt) ?(id|identifier|key|code|{_NUMBER})|{_PERSON}"
+    r"|pid|u?subjid|patno|ptid|(.* )?mrn( .*)?",
+    rf"(medical record|hospital|chart|nhs|chi|social security|insurance) ?({_NUMBER})"
+    r"|medical record( id)?|ssn",
+    rf"(.* )?({_PERSON})( s)? ?(full )?name|name of (the )?({_PERSON})|(full )?name",
     "record(ing)?( id)?",
 )
 ID_NAMES = ("id", r"(case|sample|row)( ?(id|no|nr|number))?|no|nr|index|unnamed 0", r".* id")

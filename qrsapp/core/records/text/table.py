@@ -1,164 +1,221 @@
-"""Tables of cases: numeric parameters, with optional class, patient and id columns."""
+"""Tables of cases: parameters that are numbers or categories, with optional class, patient and id columns."""
 
-import re
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from qrsapp.core import limits
 from qrsapp.core.annotations.symbols import ACCEPTED_NOTE
-from qrsapp.core.arrays import Floats, Mask, Texts
-from qrsapp.core.errors import InputError
+from qrsapp.core.arrays import Floats, Ints, Mask, Texts
+from qrsapp.core.errors import InputError, MissingOptionError, choose
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.records.refusals import reading
-from qrsapp.core.records.text.cells import is_missing, tidy
-from qrsapp.core.records.text.columns import ID_NAMES, LABEL_NAMES, PATIENT_NAMES, named
-from qrsapp.core.records.text.sheet import LARGEST, Sheet, read_sheet
-
-_MOST_TEXT_CHARACTERS = 200
-_NO_PARAMETERS = (
-    *LABEL_NAMES[:5],
-    *PATIENT_NAMES,
-    *ID_NAMES,
-    "time s",
-    r".*(\b(dob|born|date)\b|of ?birth|birth ?(da|year)).*",
+from qrsapp.core.records.text.roles import (
+    FILLED_MARK,
+    RENAMED_MARK,
+    is_our_export,
+    with_parameters,
+    with_roles,
 )
-_SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+from qrsapp.core.records.text.roles import TableOptions as TableOptions
+from qrsapp.core.records.text.sheet import read_sheet
+from qrsapp.core.records.text.survey import BEYOND_LIMIT, MISSING, TOO_LARGE, WORD, Column, Survey, survey
 
-
-@dataclass(frozen=True)
-class TableOptions:
-    """Which column is what. None: found by its name. "": there is no such column."""
-
-    parameters: tuple[str, ...] | None = None
-    label: str | None = None
-    patient: str | None = None
-    id: str | None = None
+REMEDIES = {"drop-rows": "Drop those rows", "drop-column": "Drop the column", "fill": "Fill them in"}
+_BY_NAME = TableOptions()
 
 
 @dataclass(frozen=True)
 class CaseTable:
+    """Every array has a value for each case that is kept."""
+
     name: str
     path: Path
-    columns: dict[str, Floats]  # float32 and finite, by the column's name
+    columns: dict[str, Floats]  # float32 numbers by the column's name; finite unless they are `filled`
+    categories: dict[str, Texts]  # "" where the cell is blank
+    filled: dict[str, Mask]  # the values to be filled in, which are NaN, and the censored, which are limits
+    row: Ints  # among the rows of data, from 1
     label: Texts  # "" where a case is unlabelled
     patient: Texts | None
     id: Texts | None
     accepted: Mask  # the labels that our own export marked as a model's accepted suggestions
-    reading: str  # which column was taken for what, in words
+    notes: tuple[str, ...]  # which column was taken for what, and what was left out
 
 
-_BY_NAME = TableOptions()
+def survey_table(
+    path: Path,
+    stated: TableOptions = _BY_NAME,
+    progress: Progress = SILENT,
+    like: Mapping[str, bool] | None = None,
+) -> tuple[Survey, TableOptions]:
+    """A table's cells, and the options with all that was not stated filled in, but for `missing`.
 
-
-def suggest_columns(sheet: Sheet, stated: TableOptions = _BY_NAME) -> TableOptions:
-    """Fill in what is not stated: roles by the columns' names, and other numeric columns as parameters."""
-    names = sheet.names
-    given = [name and names[sheet.find(name)] for name in (stated.label, stated.patient, stated.id)]
-    parameters = stated.parameters and tuple(names[sheet.find(name)] for name in stated.parameters)
-    roles: list[str] = []
-    for name, patterns in zip(given, (LABEL_NAMES, PATIENT_NAMES, ID_NAMES), strict=True):
-        free = [
-            other for other in named(names, patterns) if other not in (*given, *roles, *(parameters or ()))
-        ]
-        roles.append(next(iter(free), "") if name is None else name)
-    if parameters is None:
-        header = sheet.layout.header  # where there is one, a column without a name numbers the rows
-        numeric = [names[column] for column in sheet.layout.numeric if header[column] or not any(header)]
-        excluded = {*roles, *named(names, _NO_PARAMETERS), "#"}
-        parameters = tuple(name for name in numeric if name not in excluded)
-    return TableOptions(parameters, *roles)
-
-
-def read_table(path: Path, options: TableOptions = _BY_NAME, progress: Progress = SILENT) -> CaseTable:
-    """Read every case. A missing or unreadable value is refused by its row and column."""
+    `like` has the parameters of the tables that it is to join, and whether each holds categories.
+    """
     sheet = read_sheet(path)
-    options = suggest_columns(sheet, options)
-    if not options.parameters:
-        raise InputError(f"{path.name} has no column of numbers to use as a parameter.")
-    if len(options.parameters) > limits.MAX_PARAMETERS:
-        raise InputError(f"{path.name} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
-    if options.label in options.parameters:
-        raise InputError(f"The column “{options.label}” cannot be both the class and a parameter.")
-    numbers: dict[int, list[Floats]] = {sheet.find(name): [] for name in options.parameters}
-    label, patient, case = (sheet.find(n) if n else -1 for n in (options.label, options.patient, options.id))
-    origin = sheet.names.index("label_origin") if "label_origin" in sheet.names else -1
-    texts: dict[int, list[Texts]] = {column: [] for column in (label, patient, case, origin) if column >= 0}
-    count = 0
-    with reading(path), sheet.open_data() as stream:
-        for frame in sheet.frames(stream, sheet.layout.skip + 1, texts):
-            progress.check()
-            if (count := count + len(frame)) > limits.MAX_CASES:
-                raise InputError(f"{path.name} has more cases than the limit of {limits.MAX_CASES:,}.")
-            _refuse_summary(sheet, frame)
-            for column, parts in numbers.items():
-                parts.append(_parameter(sheet, frame, column))
-            for column, words in texts.items():
-                words.append(_texts(frame, column))
-            if patient >= 0 and (absent := texts[patient][-1] == "").any():
-                raise sheet.fault(frame, absent, patient, "the patient is missing")
-    joined = {column: np.concatenate(words) for column, words in texts.items()}
-    labels = _one_spelling(joined[label]) if label in joined else np.full(count, "")
-    if len(np.unique(labels)) > limits.MAX_CLASSES:
-        raise InputError(
-            f"{path.name}: the column “{options.label}” has more than {limits.MAX_CLASSES} different values, "
-            "so it cannot be the class. Name another (--class-column)."
-        )
+    there = {name.removesuffix(RENAMED_MARK).casefold() for name in sheet.names}
+    if like and stated.parameters is None and {*map(str.casefold, like)} <= there:
+        stated = replace(stated, parameters=tuple(like), categories=tuple(n for n in like if like[n]))
+    options = with_roles(sheet, stated)
+    as_text = {options.label, options.patient, options.id, *options.categories} - {None}
+    table = survey(sheet, {str(name) for name in as_text}, progress)
+    return table, with_parameters(table, options)
+
+
+def holds_categories(column: Column, stated: bool = False) -> bool:
+    """Whether a parameter's column is taken as categories."""
+    return column.codes is not None and (stated or not column.is_numeric) and bool(column.categories)
+
+
+def presets_remedies(table: Survey) -> bool:
+    """Whether gaps need no question: our own export marks what was filled, and the rest is unknown."""
+    return is_our_export(table.sheet)
+
+
+def read_table(
+    path: Path,
+    options: TableOptions = _BY_NAME,
+    progress: Progress = SILENT,
+    like: Mapping[str, bool] | None = None,
+) -> CaseTable:
+    """Read every case. An unreadable value is refused by its row and column; a missing one needs a remedy."""
+    table, options = survey_table(path, options, progress, like)
+    chosen = {name: table.columns[name] for name in options.parameters or ()}
+    for role, name in (("class", options.label), ("patient", options.patient)):
+        if name in chosen:
+            raise InputError(f"The column “{name}” cannot be both the {role} and a parameter.")
+    worded = {
+        name: each for name, each in chosen.items() if holds_categories(each, name in options.categories)
+    }
+    numeric = {name: each for name, each in chosen.items() if name not in worded}
+    _check(table, options, numeric, worded)
+    keep, filled, notes = _remedy(table, options, numeric, bool(worded))
+    if not numeric and not worded:
+        raise InputError(f"{path.name} has no column of numbers or categories to use as a parameter.")
+    if not keep.any():
+        raise InputError(f"{path.name} would have no case left: every row lacks a value. Drop a column.")
+
+    def texts(name: str | None) -> Texts | None:
+        column = table.columns.get(name or "")
+        return column.texts[keep] if column and column.codes is not None and column.categories else None
+
+    def own(name: str) -> str:
+        return name.removesuffix(RENAMED_MARK) if is_our_export(table.sheet) else name
+
+    label, origin, blank = texts(options.label), texts("label_origin"), np.full(keep.sum(), "")
+    ids = table.columns.get(options.id or "")
     return CaseTable(
         name=path.stem,
         path=path.absolute(),
-        columns={sheet.names[column]: np.concatenate(parts) for column, parts in numbers.items()},
-        label=labels,
-        patient=_one_spelling(joined[patient]) if patient in joined else None,
-        id=joined.get(case),
-        accepted=joined[origin] == ACCEPTED_NOTE if origin in joined else np.zeros(count, bool),
-        reading=_reading(sheet, options),
+        columns={own(name): each.values[keep] for name, each in numeric.items()},
+        categories={own(name): each.texts[keep] for name, each in worded.items()},
+        filled={own(name): marks[keep] for name, marks in filled.items()},
+        row=np.flatnonzero(keep) + 1,
+        label=blank if label is None else label,
+        patient=texts(options.patient),
+        id=np.array(ids.distinct)[ids.codes][keep] if ids and any(ids.distinct) else None,
+        accepted=(blank if origin is None else origin) == ACCEPTED_NOTE,
+        notes=(_reading(table, options, [*numeric, *worded]), *_category_notes(worded), *notes),
     )
 
 
-def _reading(sheet: Sheet, options: TableOptions) -> str:
+def _check(
+    table: Survey, options: TableOptions, numeric: dict[str, Column], worded: dict[str, Column]
+) -> None:
+    file = table.sheet.path.name
+    if options.label and len(table.columns[options.label].categories) > limits.MAX_CLASSES:
+        raise InputError(
+            f"{file}: the column “{options.label}” has more than {limits.MAX_CLASSES} different values, "
+            "so it cannot be the class. Name another (--class-column)."
+        )
+    for name, column in worded.items():
+        if len(column.categories) > limits.MAX_CLASSES:
+            raise InputError(f"{file}: “{name}” has more categories than the limit of {limits.MAX_CLASSES}.")
+    if len(numeric) + sum(len(each.categories) for each in worded.values()) > limits.MAX_PARAMETERS:
+        raise InputError(f"{file} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
+    for name, column in numeric.items():
+        if column.counts[WORD] and _remedy_for(options, name) != "drop-column":
+            cause = "the value is not a number. Correct it, or take the column as categories (--categories)"
+            raise InputError(table.fault(name, column.holds == WORD, cause))
+        if column.counts[TOO_LARGE]:
+            raise InputError(table.fault(name, column.holds == TOO_LARGE, "the value is too large"))
+
+
+def _remedy_for(options: TableOptions, name: str) -> str | None:
+    assert isinstance(options.missing, Mapping)
+    if (remedy := options.missing.get(name, options.missing.get(""))) is not None:
+        remedy = "drop-column" if remedy == "drop-columns" else remedy
+        choose("remedy for missing values", remedy, REMEDIES)
+    return remedy
+
+
+def _remedy(
+    table: Survey, options: TableOptions, numeric: dict[str, Column], has_categories: bool
+) -> tuple[Mask, dict[str, Mask], list[str]]:
+    """The rows to keep, the marks of filled values, and notes. Dropped columns are taken out of `numeric`."""
+    keep, filled, notes = np.ones(len(table.rows), bool), {}, []
+    ours = presets_remedies(table)
+    if ours and numeric and not has_categories:  # beats that could not be measured
+        keep = np.sum([each.holds != MISSING for each in numeric.values()], axis=0) > len(numeric) // 2
+        keep |= "source_row" in table.columns
+    unsettled: dict[str, Mask] = {}
+    for name, column in list(numeric.items()):
+        lacking = keep & ((column.holds == MISSING) | (column.holds == BEYOND_LIMIT))
+        remedy = _remedy_for(options, name) or ("drop-column" if ours else None)
+        if ours and (marks := table.columns.get(name.removesuffix(RENAMED_MARK) + FILLED_MARK)):
+            lacking, remedy = lacking | (marks.values == 1), _remedy_for(options, name) or "fill"
+        if not (lacking.any() or column.counts[WORD]):
+            continue
+        if remedy == "drop-column":
+            del numeric[name]
+            notes.append(f"“{name}” is dropped: {gaps_text(column)}.")
+        elif remedy == "fill":
+            filled[name] = lacking
+            notes.append(f"“{name}” is filled in and marked: {gaps_text(column)}.")
+        else:
+            unsettled[name] = lacking
+    if asked := {name: each for name, each in unsettled.items() if _remedy_for(options, name) is None}:
+        raise _question(table, asked)
+    for lacking in unsettled.values():
+        keep &= ~lacking
+    if options.patient and (unnamed := keep & (table.columns[options.patient].texts == "")).any():
+        if _remedy_for(options, options.patient) != "drop-rows":
+            cause = "the patient is missing. Fill it in, or drop such rows (--missing drop-rows)"
+            raise InputError(table.fault(options.patient, unnamed, cause))
+        keep &= ~unnamed
+    if dropped := len(keep) - int(keep.sum()):
+        notes.append(f"Rows dropped for lack of a value: {dropped:,} of {len(keep):,}.")
+    return keep, filled, notes
+
+
+def gaps_text(column: Column) -> str:
+    """How many of a column's numbers are missing, censored or unreadable, in words; "" for none."""
+    kinds = {MISSING: "missing", BEYOND_LIMIT: "censored", WORD: "unreadable"}
+    return ", ".join(f"{column.counts[kind]:,} {word}" for kind, word in kinds.items() if column.counts[kind])
+
+
+def _question(table: Survey, lacking: dict[str, Mask]) -> MissingOptionError:
+    name, cells = next(iter(lacking.items()))
+    blank = table.columns[name].holds[cells.argmax()] == MISSING
+    first = table.fault(name, cells, "the value is missing" if blank else "the value is only a limit")
+    listed = "; ".join(f"“{each}” {gaps_text(table.columns[each])}" for each in list(lacking)[:8])
+    more = f"; and {len(lacking) - 8} more columns" if len(lacking) > 8 else ""
+    return MissingOptionError(f"{first} In all: {listed}{more}. Choose {', '.join(REMEDIES)}.", "missing")
+
+
+def _reading(table: Survey, options: TableOptions, used: list[str]) -> str:
     roles = {"class": options.label, "patient": options.patient, "id": options.id}
-    unused = [name for name in sheet.names if name not in (*roles.values(), *(options.parameters or ()))]
+    named = zip(table.sheet.names, table.sheet.layout.header, strict=True)
+    there = (name for name, head in named if head or table.columns[name].counts[MISSING] < len(table.rows))
+    unused = [name for name in there if name not in (*roles.values(), *used)]
     parts = [f"{role} “{name}”" if name else f"no {role} column" for role, name in roles.items()]
-    return f"{sheet.path.name}: {', '.join(parts)}" + (f"; left out: {', '.join(unused)}." if unused else ".")
+    return ", ".join(parts) + (f"; left out: {', '.join(unused)}." if unused else ".")
 
 
-def _refuse_summary(sheet: Sheet, frame: Any) -> None:
-    """A last row headed "Total" or "Mean" is no case, unless other rows are headed so too."""
-    heads = frame[0].dropna()
-    if len(heads) and _SUMMARY.fullmatch(tidy(str(heads.iloc[-1]))) and (heads == heads.iloc[-1]).sum() == 1:
-        raise InputError(f"{sheet.path.name}, row {heads.index[-1]}: this row sums up the others. Remove it.")
+def _category_notes(worded: dict[str, Column]) -> list[str]:
+    def described(name: str, column: Column) -> str:
+        blanks = column.blanks
+        return f"{name} ({len(column.categories)}" + (f"; {blanks:,} blank, in none)" if blanks else ")")
 
-
-def _parameter(sheet: Sheet, frame: Any, column: int) -> Floats:
-    values = sheet.numbers(frame, column)
-    if (absent := np.isnan(values)).any():
-        raise sheet.fault(frame, absent, column, "the value is missing")
-    if (huge := np.abs(values) > LARGEST).any():
-        raise sheet.fault(frame, huge, column, "the value is too large")
-    return values.astype(np.float32)
-
-
-def _texts(frame: Any, column: int) -> Texts:
-    codes, distinct = frame[column].factorize()
-    cells = (tidy(cell)[:_MOST_TEXT_CHARACTERS] for cell in distinct)
-    texts: Texts = np.array([*("" if is_missing(cell) else cell for cell in cells), ""])[codes]
-    return texts
-
-
-def _one_spelling(texts: Texts) -> Texts:
-    """Names that differ only in letter case or spaces, or as 1 and 1.0 do, in their commonest spelling."""
-
-    def key(name: str) -> str:
-        plain = unicodedata.normalize("NFKC", name).casefold().replace(" ", "").removesuffix(".")
-        return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain) or name
-
-    names = texts.tolist()
-    counts = Counter(names)
-    commonest: dict[str, str] = {}
-    spelling = {name: commonest.setdefault(key(name), name) for name, _ in counts.most_common()}
-    return np.array([spelling[name] for name in names])
+    return [f"Categories: {', '.join(described(*each) for each in worded.items())}."] if worded else []

@@ -1,25 +1,32 @@
 """The one preview of a text file or workbook: a signal or a table of cases, and which column is what."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records import ReadOptions, open_recording
 from qrsapp.core.records.text.rdann import is_rdann
 from qrsapp.core.records.text.sheet import Sheet, holds_cases, read_sheet
 from qrsapp.core.records.text.signal import signal_columns
-from qrsapp.core.records.text.table import TableOptions, suggest_columns
+from qrsapp.core.records.text.survey import Survey
+from qrsapp.core.records.text.table import TableOptions, survey_table
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog, form
 from qrsapp.gui.common.plots import Plot
 from qrsapp.gui.common.widgets import Choice, Switch, Table, block, column, holder, label, row
+from qrsapp.gui.shell.dialogs.table_preview import TableFields
 
 _ROWS = 40
+_SURVEYED_BYTES = (
+    2_000_000  # of a file that looks like a signal; a longer one is read through only on request
+)
 _UNITS = {"": "Choose…", "mV": "mV", "uV": "µV", "V": "V", "raw": "Raw units"}
 
 
@@ -29,18 +36,21 @@ class Look:
 
     sheet: Sheet
     is_table: bool
-    layout: TableOptions
+    table: tuple[Survey, TableOptions] | None  # its cells and their suggested use, unless it is a long signal
     signals: tuple[str, ...]
     missing: frozenset[str]  # of "fs" and "unit"
     fs: float  # where the file gives it
     start: Floats  # the first samples of its first lead, where it can be read as a signal
 
 
-def look_at(path: Path) -> Look:
+def look_at(
+    path: Path, as_table: bool = False, progress: Progress = SILENT, like: dict[str, bool] | None = None
+) -> Look:
+    """Read as much of a file as its preview needs. `like` is as for `survey_table`."""
     sheet, missing = read_sheet(path, _ROWS), set[str]()
     if is_rdann(path):
         open_recording(path)  # which explains that these are labels
-    is_table, fs = holds_cases(sheet), 0.0
+    is_table, fs = as_table or holds_cases(sheet), 0.0
     start: Floats = np.empty(0)
     try:
         signals = tuple(sheet.names[at] for at in signal_columns(sheet, ReadOptions()))
@@ -59,11 +69,17 @@ def look_at(path: Path) -> Look:
             start = recording.read(0, min(recording.length, 2_500), [0])[0]
         except InputError:
             missing.add(option)
-    return Look(sheet, is_table, suggest_columns(sheet), signals, frozenset(missing), fs, start)
+    table = None
+    if is_table or path.stat().st_size < _SURVEYED_BYTES:
+        with nullcontext() if is_table else suppress(InputError):
+            table = survey_table(path, progress=progress, like=like)
+    return Look(sheet, is_table, table, signals, frozenset(missing), fs, start)
 
 
 class PreviewDialog(Dialog):
     """A rate or a unit that the file does not state starts empty, and must be given."""
+
+    table_wanted = Signal()  # the dialog has closed, since the file must first be read through as a table
 
     def __init__(self, parent: QWidget, look: Look) -> None:
         super().__init__(parent, f"Import {look.sheet.path.name}")
@@ -74,7 +90,7 @@ class PreviewDialog(Dialog):
         rows.fill(
             names[:60], [cells[: min(len(names), 60)] for cells in look.sheet.preview(_ROWS)], stretch=None
         )
-        self.columns, self._columns_title = QListWidget(), label(role="strong")
+        self.columns = QListWidget()
 
         self.fs = QLineEdit(placeholderText="" if "fs" in look.missing else f"{look.fs:.5g}, from the file")
         self.unit = Choice(_UNITS if "unit" in look.missing else {"": "As the file states"})
@@ -82,40 +98,31 @@ class PreviewDialog(Dialog):
         self.labels = QLineEdit(placeholderText="One named like the signal, if any")
         for option, field in (("fs", self.fs), ("unit", self.unit)):
             block(field, "" if option in look.missing else "The file states this.")
-        self.roles = {}
-        for title, name in (
-            ("Class", look.layout.label),
-            ("Patient", look.layout.patient),
-            ("Case id", look.layout.id),
-        ):
-            self.roles[title] = Choice({"": "None"} | {each: each for each in names}, 16)
-            self.roles[title].key = name or ""
-        alone = label("With no patient column, each row counts as a patient of its own.", "muted", wrap=True)
-        self._fields = QStackedWidget()
-        self._fields.addWidget(
-            holder(
-                form(
-                    ("Sampling rate (Hz)", self.fs),
-                    ("Unit", self.unit),
-                    ("Raw units per mV", self.gain),
-                    ("File of labels", self.labels),
-                )
-            )
+        fields = form(
+            ("Sampling rate (Hz)", self.fs),
+            ("Unit", self.unit),
+            ("Raw units per mV", self.gain),
+            ("File of labels", self.labels),
         )
-        self._fields.addWidget(holder(column(form(*self.roles.items()), alone, None)))
-        listing = column(self._columns_title, holder(column(self.columns, margin=2), "card"))
+        listing = column(label("ECG columns", "strong"), holder(column(self.columns, margin=2), "card"))
+        self._fields = QStackedWidget()
+        self._fields.addWidget(holder(row((listing, 1), (fields, 1), spacing=20)))
+        self.table = TableFields(*look.table) if look.table else None
+        if self.table:
+            self._fields.addWidget(self.table)
+            self.table.changed.connect(self._check)
         self._plot = Plot("The start of the signal", "Sample", "")
         self._plot.hideAxis("left")
         self._plot.plot(look.start, pen=self._plot.colours.text, connect="finite")
-        self._missing = label(role="warning")
+        self._missing = label(role="warning", wrap=True)
         self.lay_out(
             row(label("This file holds"), self.kind, None),
             (holder(row((rows, 1), (self._plot, 1), margin=2), "card"), 3),
-            (row((listing, 1), (self._fields, 1), spacing=20), 2),
+            (self._fields, 5 if look.is_table else 2),
             self._missing,
             verb="Import",
         )
-        self.resize(820, 580)
+        self.resize(860, 660 if look.is_table else 580)
         self.columns.setFocus()
         self.kind.chosen.connect(self._list_columns)
         for signal in (
@@ -128,11 +135,9 @@ class PreviewDialog(Dialog):
         self._list_columns()
 
     def options(self) -> tuple[ReadOptions, TableOptions | None]:
-        if self.kind.key == "table":
-            roles = [choice.key for choice in self.roles.values()]
-            return ReadOptions(), TableOptions(
-                tuple(name for name in self._ticked() if name not in roles), *roles
-            )
+        """How the user has chosen to read the file."""
+        if self.table and self.kind.key == "table":
+            return ReadOptions(), self.table.options()
         fs, gain = (
             words.parse_number(each.text()) if each.isEnabled() else None for each in (self.fs, self.gain)
         )
@@ -150,8 +155,11 @@ class PreviewDialog(Dialog):
 
     def _list_columns(self) -> None:
         is_table, sheet = self.kind.key == "table", self._look.sheet
-        ticked = self._look.layout.parameters or () if is_table else self._look.signals
-        self._columns_title.setText("Parameters" if is_table else "ECG columns")
+        if is_table and not self.table:
+            self.table_wanted.emit()
+            self.reject()
+            return
+        ticked = self._look.signals
         self._fields.setCurrentIndex(is_table)
         self._plot.setVisible(not is_table and len(self._look.start) > 0)
         self.columns.clear()
@@ -175,6 +183,7 @@ class PreviewDialog(Dialog):
             "The file does not state its unit. Choose it.": "unit" in missing and not self.unit.key,
         }
         reason = next((text for text, unmet in needs.items() if unmet), "")
+        reason = self.table.unsettled() if self.table and self.kind.key == "table" else reason
         try:
             self.options()
         except InputError as error:
