@@ -17,7 +17,7 @@ from qrsapp.core.ecg.detect.p_waves import like_p_waves
 PAUSE_S = 2.0
 _REFRACTORY = 0.19 * RATE_HZ
 _HOPELESS, _CERTAIN = -4.0, 3.0  # log odds
-_BIAS = 0.0  # added to each candidate's log odds, since a missed beat is harder to notice than a false one
+_BIAS = 0.3  # added to each candidate's log odds, since a missed beat is harder to notice than a false one
 _P_WAVE_COST = 7.0  # in log odds, for a candidate that is like the patient's P wave
 # An interval is free while its log ratio to the usual one is within _FREE. Beyond that, each unit costs
 # _EARLY or _LATE in log odds, up to _MOST_LATE so that a true pause is not filled.
