@@ -78,7 +78,7 @@ def test_a_table_goes_from_its_preview_through_every_page_to_a_study(newcomer, c
     assert newcomer.workspace.state.labels.own[0] == "benign"
     newcomer.workspace.project.recruit("few", 20)
     newcomer.workspace.project.train("few")
-    newcomer.until(lambda: newcomer.workspace.state.models)
+    newcomer.until(lambda: bool(newcomer.workspace.state.models))
     assert newcomer.page(Act.PAGE_GALLERY).grid.count == 569
     for act, text in (
         (Act.PAGE_SETS, "few"),

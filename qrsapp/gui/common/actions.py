@@ -25,7 +25,7 @@ class Need(Enum):
     FINDINGS = "The findings are listed in Review, unless you are labelling blind."
     SELECTION = "Select some beats first."
     SET = "Recruit a learning set first."
-    MODEL = "Train a model first."
+    MODEL = "Train a model first, or add one from a file."
     SUGGESTIONS = "This record has no suggestions waiting. Start its review first."
     QUESTION = "Start a review first."
     ARTEFACTS = "No beat of this record is labelled as an artefact."
@@ -63,6 +63,8 @@ class Act(Enum):
     ADD_FILES = Entry("-&File", "&Add files…", "Ctrl+I", _PROJECT, "file-plus-outline")
     ADD_FOLDER = Entry("&File", "Add a folde&r…", "Ctrl+Shift+I", _PROJECT, "folder-plus-outline")
     ADD_WITH_OPTIONS = Entry("&File", "Add &with a chosen lead or annotator…", "", _PROJECT)
+    ADD_MODEL = Entry("&File", "Add a &model from a file…", "", _CASES)
+    ADD_FEATURES = Entry("&File", "Add &your own features…", "", _CASES)
     LOCATE = Entry("&File", "&Locate recordings…", "", _ECG)
     EXPORT_SET = Entry("-&File/&Export", "&Learning set…", "Ctrl+E", (*_CASES, Need.SET))
     EXPORT_MODEL = Entry("&File/&Export", "&Model…", "", (*_CASES, Need.MODEL))
@@ -75,6 +77,7 @@ class Act(Enum):
     PRINT_ECG = Entry("&File", "Pri&nt the ECG as shown…", "Ctrl+Alt+P", _STRIP, "printer-outline")
     PICTURE = Entry("&File", "Save a plot as a pict&ure…", "Ctrl+Shift+P", _CASES)
     COPY_PROJECT = Entry("-&File", "&Save a copy of the project…", "Ctrl+Shift+S", _PROJECT)
+    SHARE_PROJECT = Entry("&File", "Save a copy for shar&ing…", "", _PROJECT)
     CLOSE = Entry("&File", "&Close project", "Ctrl+W", _PROJECT)
     QUIT = Entry("&File", "&Quit", "Ctrl+Q")
 
@@ -153,6 +156,7 @@ class Act(Enum):
 
     RECRUIT = Entry("&Learn", "&Recruit a learning set…", "Ctrl+R", _CASES, "auto-fix")
     LABEL_SET = Entry("&Learn", "&Label the learning set", "", (*_CASES, Need.SET))
+    APPLY_MODEL = Entry("&Learn", "Appl&y a model to records…", "", (*_CASES, Need.MODEL))
     AUDIT_MODEL = Entry("&Learn", "&Audit the model…", "", (*_CASES, Need.MODEL))
     PIN = Entry("&Learn", "&Pin to the learning set", "Ctrl+K", (*_STEP, Need.SET), "pin-outline")
     BAR = Entry("&Learn", "&Bar from the learning set", "Ctrl+B", (*_STEP, Need.SET), "cancel")

@@ -50,6 +50,8 @@ _RECORD_FILES = ";;".join(
         ("All files", [""]),
     ]
 )
+_MODEL_FILES = f"qrsapp model (*{MODEL_SUFFIX})"
+_FEATURE_FILES = f"Features ({' '.join(f'*{suffix}' for suffix in (*FEATURE_SUFFIXES, *TEXT_SUFFIXES))})"
 _SHARED = ". It names no folder or source file: “Locate recordings” relinks it."
 _TOLD = 6  # lines of an import's report; the rest are under the message's details
 _Places = QStandardPaths.StandardLocation
@@ -96,10 +98,14 @@ class Files(QObject):
                 Act.ADD_FILES: lambda: self.open(self._pick(folder=False), add=True),
                 Act.ADD_FOLDER: lambda: self.open(self._pick(folder=True), add=True),
                 Act.ADD_WITH_OPTIONS: self._add_with_options,
+                Act.ADD_MODEL: lambda: self.open(pick_files(window, "Add a model", _MODEL_FILES), add=True),
+                Act.ADD_FEATURES: self._add_features,
+                Act.APPLY_MODEL: self._apply_model,
+                Act.SHARE_PROJECT: lambda: self._copy(for_sharing=True),
                 Act.DEMONSTRATION: self.demonstrate,
                 Act.DOWNLOAD: self._download,
                 Act.LOCATE: self._locate,
-                Act.COPY_PROJECT: self._copy,
+                Act.COPY_PROJECT: lambda: self._copy(),
             },
             lasting=True,
         )
@@ -276,6 +282,14 @@ class Files(QObject):
         if dialog.exec():
             options, folder = dialog.options(), dialog.source.key == "folder"
             self.open(self._pick(folder), add=True, options=options)
+
+    def _add_features(self) -> None:
+        if paths := pick_files(self._window, "Add features, keyed by record and sample", _FEATURE_FILES):
+            self._import(paths, True, None, None, features=True)
+
+    def _apply_model(self) -> None:
+        assert self._window.workspace
+        ApplyDialog(self._window, self._window.workspace).open()
 
     def _download(self) -> None:
         dialog = DownloadDialog(self._window)

@@ -60,7 +60,8 @@ class Identity:
 
 def write_csv(path: Path, contents: Contents, progress: Progress) -> None:
     """A value that could not be measured, or is unknown, is an empty cell."""
-    exact = not contents.state.can.show_signal  # a table's numbers go out as they came in
+    # A table's numbers go out as they came in, and a model's inputs as it has them. That is slower.
+    exact = contents.what.with_waveforms or not contents.state.can.show_signal
     with path.open("w", encoding="utf-8", newline="") as file:
         for number, columns in enumerate(
             _chunks(contents, contents.what.with_waveforms, _CSV_ROWS, progress)

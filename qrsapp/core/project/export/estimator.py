@@ -34,11 +34,14 @@ def to_estimator(predictor: Predictor) -> Any:
 
     fitted, sources = predictor.fitted, list(_sources(predictor))
     given = [key for _, _, keys in sources for key in keys]
-    scaling = (
-        ([given.index(each.key)], [_through(knots.x, (np.array(knots.y) - 0.5) * each.weight)])
-        for each, knots in zip(fitted.space.dimensions, fitted.knots, strict=True)
+    keys, weights = fitted.space.keys, np.array([each.weight for each in fitted.space.dimensions], np.float32)
+    space = make_pipeline(  # it rounds wherever a space does, since a tree can split on the last digit
+        _side_by_side(each[:2] for each in sources),
+        _side_by_side(
+            ([given.index(key)], [_through(k.x, k.y)]) for key, k in zip(keys, fitted.knots, strict=True)
+        ),
+        *(_numbers(), add(np.full(len(keys), -0.5)), _numbers(), multiply(np.diag(weights)), _numbers()),
     )
-    space = make_pipeline(_side_by_side(each[:2] for each in sources), _side_by_side(scaling), _numbers())
     example: dict[str, Any] = dict.fromkeys(input_columns(predictor), 0.0)
     example |= {_name(predictor, column): levels[0] for column, levels in _categories(fitted).items()}
     space.fit(pd.DataFrame([example]))

@@ -104,7 +104,11 @@ def _of_sheet(state: State, path: Path, record: str | None) -> Iterator[Opinions
         if not entry.has_signal:
             span = state.span(entry.name)
             rows = dict(
-                zip(state.measured.arrays["id"][span].tolist(), state.samples[span].tolist(), strict=True)
+                zip(
+                    map(state.case_id, range(span.start, span.stop)),
+                    state.samples[span].tolist(),
+                    strict=True,
+                )
             )
             by_id = np.array([rows.get(each, np.nan) for each in sheet.id[own].tolist()])
             sample, last = np.where(sheet.id[own] == "", sheet.sample[own], by_id), state.samples[span].max()
