@@ -1,7 +1,7 @@
 """Names for the array types that the engine passes around."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,18 @@ Mask: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.str_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Packed: TypeAlias = tuple[dict[str, Any], Arrays]  # a value as JSON settings and plain arrays
+
+
+class Column(Protocol):
+    """Something large with a row a case. It need not be one array: index it by rows alone to get one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """As an array's."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> NDArray[Any]: ...
 
 
 def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:

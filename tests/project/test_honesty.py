@@ -54,12 +54,13 @@ def test_coverage_picks_the_same_beats_whatever_the_labels(project):
 
 def test_nothing_is_fitted_on_the_test_beats(project):
     state, split, rows = project.state, project.state.split(), held_out(project.state)
-    arrays = {name: array.copy() for name, array in state.measured.arrays.items()}
-    for name in [name for name in arrays if name.startswith(("parameter:", "waves"))]:
-        arrays[name][rows] *= 3
-    values = state.measured.values.copy()
-    values[:, held_out(state)] *= 3
-    spoiled = replace(state, measured=replace(state.measured, values=values, arrays=arrays))
+    columns, waves = (
+        {key: each[:].copy() for key, each in state.measured.columns.items()},
+        state.cases.waves.copy(),
+    )
+    for array in (*columns.values(), waves):
+        array[rows] *= 3
+    spoiled = replace(state, measured=replace(state.measured, columns=columns, waves=waves))
     (chosen, model), (other, other_model) = (learn(each, split, "boundary") for each in (state, spoiled))
     assert chosen.fitted.space == other.fitted.space
     np.testing.assert_array_equal(chosen.keys, other.keys)

@@ -13,6 +13,11 @@ from qrsapp.core.ecg import measurement
 from qrsapp.core.ecg.features import measure
 
 
+def everything(state):
+    columns = state.measured.columns | state.measured.arrays | {"waves": state.cases.waves}
+    return {name: column[:].copy() for name, column in columns.items()}
+
+
 @pytest.fixture
 def next_version(monkeypatch):
     """Call it to become a release that measures every QRS as half as wide again."""
@@ -93,7 +98,19 @@ def test_an_edit_measures_only_its_stretch_and_gives_what_a_whole_measurement_wo
         with project._journal.action():
             for item in after.values():
                 project._store.remove(item)
-        np.testing.assert_array_equal(project.state.measured.values, edited.measured.values)
+        np.testing.assert_equal(*(everything(each) for each in (project.state, edited)))
+
+
+def test_an_edit_shares_the_other_records_beats_with_the_state_before(project):
+    before, samples = project.state, project.state.samples
+    untouched = everything(before)
+    project.delete_beats([before.span("sim02").start + 9])
+    project.add_beat("sim03", int(samples[before.span("sim03").start + 5]) + 100)
+    assert project.state.cases.waves.base is before.cases.waves
+    with Project.open(project.path) as again:
+        np.testing.assert_equal(everything(project.state), everything(again.state))
+        np.testing.assert_array_equal(project.state.cases.waves[300], again.state.cases.waves[300])
+    np.testing.assert_equal(everything(before), untouched)
 
 
 def test_a_files_episodes_go_out_as_they_came_in(data, tmp_path):

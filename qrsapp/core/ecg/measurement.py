@@ -58,6 +58,8 @@ def current_stamp() -> Stamp:
 
 def stretches(samples: Ints, length: int, fs: float) -> list[slice]:
     """The beats in each of a recording's stretches, which are of equal length and may be empty."""
+    if length <= _STRETCH_S * fs:
+        return [slice(0, len(samples))]
     edges = np.linspace(0, length, ceil(length / fs / _STRETCH_S) + 1)
     return [slice(*pair) for pair in pairwise(np.searchsorted(samples, edges).tolist())]
 

@@ -1,14 +1,13 @@
 """The cases of all records joined end to end, with all that is known of them but their labels."""
 
 import hashlib
-from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from qrsapp.core.annotations.labels import case_keys
-from qrsapp.core.arrays import Arrays, Floats, Ints
+from qrsapp.core.arrays import Arrays, Column, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +16,9 @@ class Measured:
 
     record_ids: Ints
     starts: Ints  # the first row of each record, then the number of rows
-    arrays: Arrays  # "number", "sample" and "flaw"; a beat's `Measurement.arrays`; a table's "id", "patient"
-    keys: tuple[str, ...]  # of the parameters
-    values: Floats  # (parameter, case)
+    arrays: Arrays  # "number", "sample" and "flaw"; a beat's "guess" and "fibrillation"
+    columns: dict[str, Column]  # the parameters, by key
+    waves: Column  # (beat, lead, time); empty for tables
     stamp: str  # of the version that measured the beats; "" for tables
 
     def __len__(self) -> int:
@@ -44,10 +43,10 @@ class Measured:
         """Why each case cannot be measured, or 0."""
         return self.arrays["flaw"]
 
-    @cached_property
-    def columns(self) -> dict[str, Floats]:
-        """The parameters, by key."""
-        return dict(zip(self.keys, self.values, strict=True))
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The keys of the parameters."""
+        return tuple(self.columns)
 
     @cached_property
     def record(self) -> Ints:
@@ -62,7 +61,9 @@ class Measured:
     def profile(self, row: int) -> Floats:
         """A table's case as each parameter's place in its range, 0..1."""
         low, width = self._ranges
-        levels: Floats = np.nan_to_num((self.values[:, row] - low) / width, nan=0.5)
+        levels: Floats = np.nan_to_num(
+            (np.array([column[row] for column in self.columns.values()]) - low) / width, nan=0.5
+        )
         return levels
 
     def digest(self, position: int) -> str:
@@ -83,7 +84,9 @@ class Measured:
 
     @cached_property
     def _ranges(self) -> Floats:
-        low, high = np.fmin.reduce(self.values, axis=1), np.fmax.reduce(self.values, axis=1)
+        low, high = (
+            np.array([end.reduce(c[:]) for c in self.columns.values()]) for end in (np.fmin, np.fmax)
+        )
         return np.array([low, np.where(high > low, high - low, 1)])
 
     @cached_property
@@ -94,29 +97,3 @@ class Measured:
     @cached_property
     def _order(self) -> Ints:
         return np.argsort(self.key, kind="stable")
-
-
-class Joiner:
-    """Builds a `Measured` piece by piece, each written straight into place so that nothing is held twice."""
-
-    def __init__(self, count: int, keys: Sequence[str]) -> None:
-        self.keys = tuple(keys)
-        self.values: Floats = np.empty((len(keys), count), np.float32)
-        self.arrays: Arrays = {"flaw": np.zeros(count, np.uint8)}
-        self.places: dict[Hashable, slice] = {}  # the rows of each piece, by whatever identifies its content
-
-    def place(self, piece: Hashable, rows: slice, values: Floats, arrays: Mapping[str, np.ndarray]) -> None:
-        """Put a piece in its rows. `values` is (parameter, case), in the order of `keys`."""
-        self.places[piece] = rows
-        self.values[:, rows] = values
-        for name, part in arrays.items():
-            if name not in self.arrays:
-                self.arrays[name] = np.zeros((self.values.shape[1], *part.shape[1:]), part.dtype)
-            elif part.itemsize > self.arrays[name].itemsize:  # longer texts
-                self.arrays[name] = self.arrays[name].astype(part.dtype)
-            self.arrays[name][rows] = part
-
-    def copy(self, piece: Hashable, rows: slice, old: "Joiner") -> None:
-        """Take a piece that has not changed from an earlier join."""
-        source = old.places[piece]
-        self.place(piece, rows, old.values[:, source], {n: a[source] for n, a in old.arrays.items()})

@@ -118,7 +118,7 @@ class State:
             self.measured.record,
             self.labels.learnable,
             self.labels.classes,
-            self.measured.arrays.get("waves"),
+            self.measured.waves if self.can.compare_shapes else None,
             per_record,
             frozenset([*own, *filled]),
         )

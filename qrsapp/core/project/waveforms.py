@@ -17,9 +17,7 @@ def usual_wave(state: State, row: int) -> Floats:
     span = state.measured.span(int(state.measured.record[row]))
     rows = np.arange(max(span.start, row - _USUAL_BEATS), min(span.stop, row + _USUAL_BEATS))
     unlike = np.nan_to_num(state.cases.column("qrs_difference_1", rows), nan=np.inf)
-    wave: Floats = np.median(
-        state.measured.arrays["waves"][rows[np.argsort(unlike)[: len(rows) // 5 + 1]]], axis=0
-    )
+    wave: Floats = np.median(state.measured.waves[rows[np.argsort(unlike)[: len(rows) // 5 + 1]]], axis=0)
     return wave
 
 
@@ -30,7 +28,7 @@ def typical_beats(state: State, record: str) -> tuple[Finding, ...]:
     for code, each in enumerate(CLINICAL.classes):
         rows = thin(np.flatnonzero(usable & (rhythm.beats.code == code)), _CANDIDATES)
         if len(rows) and each.name != "Q":
-            waves = state.measured.arrays["waves"][span.start + rows]
+            waves = state.measured.waves[span.start + rows]
             row = rows[np.abs(waves - np.median(waves, axis=0)).sum(axis=(1, 2)).argmin()]
             found.append(beat_finding(rhythm.beats, int(row), f"Typical {each.title.lower()} beat"))
     return tuple(found)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints, Mask
+from qrsapp.core.arrays import Column, Floats, Ints, Mask
 
 Rows = Ints | slice
 ALL = slice(None)
@@ -32,12 +32,12 @@ class Cases:
     """Cases as columns, in order of record and then of time."""
 
     parameters: tuple[Parameter, ...]
-    columns: Mapping[str, Floats]  # by parameter key; finite wherever `measurable`, but for `gaps`
+    columns: Mapping[str, Column]  # by parameter key; finite wherever `measurable`, but for `gaps`
     measurable: Mask
     record: Ints  # the position of each case's record
     label: Ints  # the position of each case's class in `classes`, or -1
     classes: tuple[str, ...]
-    waves: Ints | None = None  # (case, channel, time), where cases have a waveform
+    waves: Column | None = None  # (case, channel, time), where cases have a waveform
     per_record: Mapping[str, Floats] = field(default_factory=dict)  # one value a record; NaN is "unknown"
     gaps: frozenset[str] = frozenset()  # the columns that may be NaN for a measurable case
 

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from qrsapp.core.arrays import Ints
+from qrsapp.core.arrays import Column, Ints
 from qrsapp.core.project.labels import Labels
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
@@ -14,7 +14,7 @@ _DRAWN = 12  # beats of a family
 
 
 def paint_family(
-    painter: QPainter, box: QRectF, labels: Labels, waves: Ints, members: Ints, span: tuple[float, float]
+    painter: QPainter, box: QRectF, labels: Labels, waves: Column, members: Ints, span: tuple[float, float]
 ) -> None:
     """Some of its beats under their median, with its commonest class, its size and its make-up."""
     colours, names = theme.colours(), [*labels.classes, "?"]

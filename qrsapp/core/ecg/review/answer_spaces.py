@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.arrays import Column, Floats, Ints
 from qrsapp.core.ecg.features.compare import QRS_MS, joined, section, size
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.kernel import chunks
@@ -27,8 +27,8 @@ _USUAL_BEATS = 48  # of each record, to find the size of its usual waves
 class Beats:
     """The beats of some records, as arrays over all of a project's beats and the rows of those that count."""
 
-    columns: Mapping[str, Floats]
-    waves: Ints
+    columns: Mapping[str, Column]
+    waves: Column
     guess: Floats  # (beat, clinical class)
     rows: Ints  # the measurable beats, in order of record and time. A *case* is a position here
     sizes: Ints  # how many of them each record has; none has 0

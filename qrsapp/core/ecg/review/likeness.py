@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats, Ints, Mask
+from qrsapp.core.arrays import Column, Floats, Ints, Mask
 from qrsapp.core.ecg.features.compare import joined, section, size
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.kernel import chunks, squared_distances
@@ -33,7 +33,7 @@ def _shapes(waves: Floats | Ints) -> Floats:
     return scaled
 
 
-def most_alike(waves: Ints, wave: Ints, count: int) -> Ints:
+def most_alike(waves: Column, wave: Ints, count: int) -> Ints:
     """The positions of the `count` waveforms whose shape is closest to this one's, the closest first."""
     wanted, distance = _shapes(wave[None]), np.empty(len(waves), np.float32)
     for part in chunks(len(waves), wave.size):

@@ -46,7 +46,11 @@ class TableSaver:
         self._known = set(self._patients.tolist())
         self._cases, self._starts = (measured.key, measured.starts) if tables else (none, np.zeros(1, int))
         self._rows = (
-            Rows.of(measured.columns, self._patients, measured.arrays["id"])
+            Rows.of(
+                {key: column[:] for key, column in measured.columns.items()},
+                self._patients,
+                measured.arrays["id"],
+            )
             if tables
             else Rows(none, none, none)
         )

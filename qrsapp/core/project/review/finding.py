@@ -3,7 +3,7 @@
 import numpy as np
 
 from qrsapp.core.annotations.symbols import ARTEFACT
-from qrsapp.core.arrays import Ints
+from qrsapp.core.arrays import Column, Ints
 from qrsapp.core.ecg.review import likeness
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
@@ -53,7 +53,7 @@ def lorenz(state: State, position: int) -> View:
     return plane(rows[1:-1], rr[:-1], rr[1:], ("RR (ms)", "Next RR (ms)"), high)
 
 
-def _waves(state: State) -> Ints:
+def _waves(state: State) -> Column:
     if state.cases.waves is None:
         raise InputError("The cases of a table have no waveforms.")
     return state.cases.waves

@@ -181,9 +181,7 @@ class Suggester:
         predicted = predictor.probabilities(state.cases, rows, progress) if predictor else None
         if self.has_signal:
             sizes = np.bincount(measured.record[rows])
-            beats = Beats(
-                measured.columns, measured.arrays["waves"], measured.arrays["guess"], rows, sizes[sizes > 0]
-            )
+            beats = Beats(measured.columns, measured.waves, measured.arrays["guess"], rows, sizes[sizes > 0])
             tree = class_tree(self._scheme)
             if predictor is None or predicted is None:
                 return beat_task(beats, tree)

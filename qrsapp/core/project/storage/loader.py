@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.scheme import PAPER, Scheme
-from qrsapp.core.arrays import Arrays, Ints
+from qrsapp.core.arrays import Arrays, Floats
 from qrsapp.core.ecg.features.parameters import PARAMETERS
-from qrsapp.core.ecg.measurement import Measurement, Stamp, current_stamp, stretches, unmeasured
+from qrsapp.core.ecg.measurement import Stamp, current_stamp, stretches, unmeasured
 from qrsapp.core.project.audits import StoredAudit
-from qrsapp.core.project.columns import Joiner, Measured
+from qrsapp.core.project.columns import Measured
 from qrsapp.core.project.features import Features
 from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.record import Record
@@ -21,6 +22,7 @@ from qrsapp.core.project.rhythm import Rhythms
 from qrsapp.core.project.sittings import Sitting
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage.joining import Joined, Piece
 from qrsapp.core.project.storage.store import DamagedError, Item, Shelf, Store
 from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.disease import Template, built_in_templates
@@ -65,7 +67,7 @@ class Loaded:
     shelves: dict[str, Shelf] = field(default_factory=dict)
     values: dict[str, dict[str, Any]] = field(default_factory=dict)  # by kind and name, oldest first
     reviewer: str = ""
-    joined: Joiner | None = None
+    joined: Joined | None = None
     state: State = field(init=False)
 
     def reloaded(self, reviewer: str) -> "Loaded":
@@ -136,65 +138,66 @@ class Loaded:
 
     def _join(self, records: tuple[Record, ...]) -> Measured:
         cases = [self.values["cases"][str(record.id)] for record in records]
-        starts = np.cumsum([0, *(len(each["number"]) for each in cases)], dtype=np.int64)
-        if records and not records[0].has_signal:
-            joined, stamp = self._join_tables(records, starts), ""
-        else:
-            joined, stamp = self._join_beats(records, starts)
-        self.joined = joined
-        identity = {
-            name: np.concatenate([np.empty(0, kind), *(each[name] for each in cases)])
-            for name, kind in (("number", np.int32), ("sample", np.int64))
-        }
-        ids = np.array([record.id for record in records], np.int64)
-        return Measured(ids, starts, joined.arrays | identity, joined.keys, joined.values, stamp)
+        tables = bool(records) and not records[0].has_signal
+        self.joined, stamp = (self._join_tables(records), "") if tables else self._join_beats(records)
+        arrays = {name: column[:] for name, column in self.joined.arrays.items() if name != "waves"}
+        for name, kind in (("number", np.int32), ("sample", np.int64)):
+            arrays[name] = np.concatenate([np.empty(0, kind), *(each[name] for each in cases)])
+        arrays.setdefault("flaw", np.zeros(len(arrays["number"]), np.uint8))
+        return Measured(
+            np.array([record.id for record in records], np.int64),
+            np.cumsum([0, *(len(each["number"]) for each in cases)], dtype=np.int64),
+            arrays,
+            self.joined.columns,
+            self.joined.arrays.get("waves", np.empty(0)),
+            stamp,
+        )
 
-    def _join_tables(self, records: tuple[Record, ...], starts: Ints) -> Joiner:
+    def _join_tables(self, records: tuple[Record, ...]) -> Joined:
         """A table that lacks a category, or the marks of filled values, has 0 for it."""
         tables = [self.shelves["cases"][str(record.id)] for record in records]
-        joined = Joiner(int(starts[-1]), list({k: 0 for item in tables for k in item.settings["keys"]}))
-        for position, item in enumerate(tables):
-            arrays, keys = dict(self.values["cases"][item.name]), item.settings["keys"]
-            values = np.zeros((len(joined.keys), len(arrays["number"])), np.float32)
-            values[[joined.keys.index(key) for key in keys]] = arrays.pop("values")
-            joined.place(item, slice(*starts[position : position + 2]), values, arrays)
-        return joined
+        keys = list({key: 0 for item in tables for key in item.settings["keys"]})
 
-    def _join_beats(self, records: tuple[Record, ...], starts: Ints) -> tuple[Joiner, str]:
+        def read(item: Item) -> tuple[Floats, Arrays]:
+            arrays = dict(self.values["cases"][item.name])
+            values = np.zeros((len(keys), len(arrays["number"])), np.float32)
+            values[[keys.index(key) for key in item.settings["keys"]]] = arrays.pop("values")
+            return values, arrays
+
+        sizes = (len(self.values["cases"][item.name]["number"]) for item in tables)
+        return Joined([Piece(x, size, partial(read, x)) for x, size in zip(tables, sizes, strict=True)], keys)
+
+    def _join_beats(self, records: tuple[Record, ...]) -> tuple[Joined, str]:
         """Beats left with another stamp than the rest, for want of a recording, count as unmeasured."""
-        pieces = list(self._stretches(records, starts))
-        stamps = {
-            text: Stamp(*item.settings["stamp"]) for text, item in {i.text: i for i, _ in pieces}.items()
-        }
+        stored, keys = list(self._stretches(records)), [each.key for each in PARAMETERS]
+        distinct = {item.text: item for item, _ in stored}
+        stamps = {text: Stamp(*item.settings["stamp"]) for text, item in distinct.items()}
         if any(stamp.context != current_stamp().context for stamp in stamps.values()):
             raise StaleError
-        counts = Counter(stamps[item.text] for item, _ in pieces if stamps[item.text].signal)
+        counts = Counter(stamps[item.text] for item, _ in stored if stamps[item.text].signal)
         stamp = current_stamp() if current_stamp() in counts or not counts else counts.most_common(1)[0][0]
-        joined = Joiner(int(starts[-1]), [each.key for each in PARAMETERS])
 
-        def place(piece: object, rows: slice, found: Measurement) -> None:
-            joined.place(piece, rows, np.array([found.columns[key] for key in joined.keys]), found.arrays)
+        def read(item: Item | None, size: int) -> tuple[Floats, Arrays]:
+            try:
+                found = items.read_measurement(self.store, item) if item else unmeasured(size)
+            except DamagedError:
+                raise StaleError from None
+            return np.array([found.columns[key] for key in keys]), found.arrays
 
-        place(None, slice(0, 0), unmeasured(0))
-        for item, rows in pieces:
-            if stamps[item.text] != stamp:
-                place(None, rows, unmeasured(rows.stop - rows.start))
-            elif self.joined and item in self.joined.places:
-                joined.copy(item, rows, self.joined)
-            else:
-                try:
-                    place(item, rows, items.read_measurement(self.store, item))
-                except DamagedError:
-                    raise StaleError from None
-        return joined, stamp_text(stamp)
+        pieces = [Piece(None, 0, partial(read, None, 0))]  # gives even an empty project every array
+        for item, size in stored:
+            usable = stamps[item.text] == stamp
+            pieces.append(Piece((item, usable), size, partial(read, item if usable else None, size)))
+        return Joined(pieces, keys, self.joined), stamp_text(stamp)
 
-    def _stretches(self, records: tuple[Record, ...], starts: Ints) -> Iterator[tuple[Item, slice]]:
-        for record, first in zip(records, starts.tolist(), strict=False):
+    def _stretches(self, records: tuple[Record, ...]) -> Iterator[tuple[Item, int]]:
+        """Each stretch's item and its number of beats."""
+        for record in records:
             sample = self.values["cases"][str(record.id)]["sample"]
             for number, beats in enumerate(stretches(sample, record.length, record.fs)):
                 if (item := self.shelves["measurement"].get(f"{record.id}/{number}")) is None:
                     raise StaleError
-                yield item, slice(first + beats.start, first + beats.stop)
+                yield item, beats.stop - beats.start
 
 
 def last_edit(stack: Shelf, reviewer: str) -> Item | None:

@@ -1,0 +1,108 @@
+"""Joining the stored pieces of a project's cases into columns, copying as little as possible.
+
+A million beats take half a gigabyte. So when a few pieces change, the rest stay in their block,
+which earlier states share, and the new ones go in a small second block.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qrsapp.core.arrays import Arrays, Column, Floats, Ints
+
+_MOST_PATCHED = 0.25  # of the first block's size: past this much change, all is joined anew
+
+
+class Piece(NamedTuple):
+    """Some successive cases."""
+
+    identity: Hashable  # equal only for equal contents
+    size: int
+    read: Callable[[], tuple[Floats, Arrays]]  # its parameters as (parameter, case), and its other arrays
+
+
+class _Block:
+    """Pieces end to end, each written straight into place so that nothing is held twice."""
+
+    def __init__(self, pieces: Sequence[Piece], parameters: int, known: Sequence["_Block"] = ()) -> None:
+        self.size, self.places, start = sum(piece.size for piece in pieces), dict[Hashable, slice](), 0
+        self.values: Floats = np.empty((parameters, self.size), np.float32)
+        self.arrays: Arrays = {}
+        for piece in pieces:
+            holder = next((block for block in known if piece.identity in block.places), None)
+            rows = self.places[piece.identity] = slice(start, start + piece.size)
+            self.values[:, rows], arrays = holder.part(piece) if holder else piece.read()
+            for name, part in arrays.items():
+                if name not in self.arrays:
+                    self.arrays[name] = np.zeros((self.size, *part.shape[1:]), part.dtype)
+                elif part.itemsize > self.arrays[name].itemsize:  # longer texts
+                    self.arrays[name] = self.arrays[name].astype(part.dtype)
+                self.arrays[name][rows] = part
+            start += piece.size
+
+    def part(self, piece: Piece) -> tuple[Floats, Arrays]:
+        rows = self.places[piece.identity]
+        return self.values[:, rows], {name: array[rows] for name, array in self.arrays.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class _Patched:
+    """A `Column` whose row is `base[slot]` or, for a negative slot, `patch[~slot]`."""
+
+    base: np.ndarray
+    patch: np.ndarray
+    slots: Ints
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.slots), *self.base.shape[1:]
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def __getitem__(self, rows: Any) -> Any:
+        slots = self.slots[rows]
+        if np.ndim(slots) == 0:
+            return self.base[slots] if slots >= 0 else self.patch[~slots]
+        found, patched = self.base.take(slots, axis=0, mode="clip"), slots < 0
+        found[patched] = self.patch[~slots[patched]]
+        return found
+
+
+class Joined:
+    """The columns of some pieces. Those that `earlier` has are not read again."""
+
+    def __init__(self, pieces: Sequence[Piece], keys: Sequence[str], earlier: "Joined | None" = None) -> None:
+        self._keys = tuple(keys)
+        self._blocks: list[_Block]
+        known: list[_Block] = earlier._blocks if earlier and earlier._keys == self._keys else []
+        new = [piece for piece in pieces if not known or piece.identity not in known[0].places]
+        added, total = sum(piece.size for piece in new), sum(piece.size for piece in pieces)
+        self._slots: Ints | None = None
+        if not known or max(added, known[0].size - (total - added)) >= _MOST_PATCHED * known[0].size:
+            self._blocks = [_Block(pieces, len(keys), known)]
+            return
+        base, patch = self._blocks = [known[0], _Block(new, len(keys), known[1:])]
+        slots = []
+        for piece in pieces:
+            rows = base.places.get(piece.identity) or patch.places[piece.identity]
+            own = np.arange(rows.start, rows.stop, dtype=np.int32)
+            slots.append(own if piece.identity in base.places else ~own)
+        self._slots = np.concatenate(slots)
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """The parameters, by key."""
+        base, patch = self._blocks[0].values, self._blocks[-1].values
+        return {key: self._column(*parts) for key, *parts in zip(self._keys, base, patch, strict=True)}
+
+    @property
+    def arrays(self) -> Mapping[str, Column]:
+        """The other arrays, by name."""
+        base, patch = self._blocks[0].arrays, self._blocks[-1].arrays
+        return {name: self._column(array, patch.get(name, array[:0])) for name, array in base.items()}
+
+    def _column(self, base: np.ndarray, patch: np.ndarray) -> Column:
+        return base if self._slots is None else _Patched(base, patch, self._slots)
