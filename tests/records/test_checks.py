@@ -180,6 +180,7 @@ def test_a_short_file_opens_with_what_it_has(heart):
 @pytest.mark.parametrize("micro", [b"\xb5V ", "µV".encode(), "μV".encode()])
 def test_an_odd_part_of_an_edf_file_does_not_refuse_it(heart, micro):
     path = heart.edf([(100, "Geraet")])
+    path.write_bytes(path.read_bytes().replace(b"768     ", b"99999999", 1))  # the header's own length
     path.write_bytes(path.read_bytes().replace(b"uV ", micro, 1).replace(b"Geraet", b"Ger\xe4t!"))
     np.testing.assert_allclose(open_recording(path).read(0, 6000), [heart.mv], atol=1e-3)
 

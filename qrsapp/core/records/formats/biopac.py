@@ -1,5 +1,6 @@
 """Biopac AcqKnowledge files, read by bioread. It reads a channel only whole, so the last few are cached."""
 
+import io
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,7 +23,22 @@ from qrsapp.core.records.refusals import check_channels, reading
 
 _FAULT = "is damaged, or is not a Biopac AcqKnowledge file"
 _CHUNK_BYTES = 4096
+_HEADER_BYTES = 256  # a shorter read is of a marker or another header
+_MOST_HEADERS = 20_000
 logging.getLogger("bioread").disabled = True  # it prints parts of the file
+
+
+class _Stream(io.FileIO):
+    """A file that ends bioread's search for markers, which goes on for as many as a damaged count says."""
+
+    _headers = 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self._headers += len(data) < _HEADER_BYTES
+        if (size and not data) or self._headers == _MOST_HEADERS:
+            raise EOFError
+        return data
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +52,11 @@ class _Source:
 
 @lru_cache(maxsize=12)
 def _channel(source: _Source, number: int) -> Floats:
-    with reading(source.path, _FAULT), source.path.open("rb") as stream:
+    with reading(source.path, _FAULT), _Stream(source.path) as stream:
         if not source.is_short:
             return np.asarray(bioread.read(stream, [number]).channels[number].data, np.float32)
         reader, parts = bioread.reader_for_streaming(stream), []
-        with suppress(ValueError):  # at the chunk where the file ends
+        with suppress(ValueError, EOFError):  # at the chunk where the file ends
             for chunks in reader.stream([number], _CHUNK_BYTES):
                 parts.append(chunks[number].buffer.copy())
         channel = reader.datafile.channels[number]
@@ -49,7 +65,7 @@ def _channel(source: _Source, number: int) -> Floats:
 
 def open_biopac(path: Path, options: ReadOptions) -> Contents:
     """Read the headers of an `.acq` file. Its markers and journal are free text, and are not kept."""
-    with reading(path, _FAULT), path.open("rb") as stream:
+    with reading(path, _FAULT), _Stream(path) as stream:
         graph = GraphHeaderReader.bootstrap(stream)  # bioread would take minutes over thousands of headers
         check_channels(path, max(graph.channel_count, graph.expected_padding_headers))
         reader: Any = bioread.reader_for_streaming(stream)

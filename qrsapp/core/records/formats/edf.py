@@ -23,6 +23,7 @@ from qrsapp.core.records.refusals import check_channels, cut_short, reading
 _BLOCK = 256
 _IDENTITY = slice(8, 176)  # patient, recording and date
 _TIME = slice(176, 184)
+_HEADER_BYTES = slice(184, 192)
 _KIND = slice(192, 197)
 _RECORDS = slice(236, 244)
 _SIGNALS = slice(252, 256)
@@ -131,7 +132,7 @@ def _open(path: Path) -> tuple[_File, int, str]:
         if len(header) < _BLOCK * (count + 1):
             raise cut_short(path)
         code = header[_IDENTITY].partition(b" ")[0].decode("latin-1") if b"+" in header[_KIND] else ""
-        header[_IDENTITY] = _ANONYMOUS
+        header[_IDENTITY], header[_HEADER_BYTES] = _ANONYMOUS, b"%-8d" % len(header)
         counts = header[_BLOCK + _BEFORE_SAMPLE_COUNTS * count :]
         samples = [int(counts[8 * signal : 8 * signal + 8]) for signal in range(count)]
         if min(samples) < 0 or not any(samples):
