@@ -13,6 +13,9 @@ from secrets import token_hex
 
 from qrsapp.core.errors import InputError
 
+_DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.IGNORECASE)  # on Windows
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')  # a colon would write to a hidden stream
+
 
 @contextmanager
 def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
@@ -27,6 +30,8 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
             )
             raise InputError(f"{place.name} already exists. Choose another name{advice}.")
 
+    if os.name == "nt" and (_DEVICE.fullmatch(target.name) or _NOT_ON_WINDOWS.search(target.name)):
+        raise InputError(f"Windows does not allow a file to be named “{target.name}”. Choose another name.")
     try:
         check(target)
         remove_orphans(target.parent)
@@ -38,6 +43,7 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
             drafts = sorted(folder.iterdir(), key=lambda draft: draft.name == target.name)
             for draft in drafts:
                 check(target.parent / draft.name)
+                _check_not_held(target.parent / draft.name)
             for written in folder.rglob("*"):
                 _sync(written)
             for draft in drafts:
@@ -49,6 +55,17 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
         raise InputError(
             f"{target.name} could not be written: {error.strerror or 'the disk is full, or has failed'}."
         ) from error
+
+
+def _check_not_held(place: Path) -> None:
+    """Windows replaces no file that a program holds open. Find that out before any of a group is moved."""
+    if os.name == "nt" and place.exists():
+        try:
+            place.rename(place)
+        except PermissionError:
+            raise InputError(
+                f"{place.name} cannot be replaced: it is open in another program, or is protected."
+            ) from None
 
 
 @cache
@@ -80,7 +97,8 @@ def _sync(path: Path) -> None:
 
 def file_stem(name: str) -> str:
     """A user's name for something, made safe as part of a file name."""
-    return re.sub(r"[^\w-]+", "_", name).strip("_")[:80] or "unnamed"
+    stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:80] or "unnamed"
+    return f"{stem}_" if _DEVICE.fullmatch(stem) else stem
 
 
 def csv_cell(text: str) -> str:

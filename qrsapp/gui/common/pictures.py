@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QBuffer, QPoint
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QWidget
@@ -25,19 +25,22 @@ def picture_of(plot: QWidget) -> QImage:
 def save_picture(plot: QWidget, path: Path, overwrite: bool) -> None:
     with written_whole(path, overwrite) as draft:
         if path.suffix.lower() == ".svg":
-            drawing = QSvgGenerator()
-            drawing.setFileName(str(draft))
-            drawing.setTitle(plot.accessibleName())
-            drawing.setResolution(plot.logicalDpiX())
-            drawing.setSize(plot.size())
-            drawing.setViewBox(plot.rect())
-            with QPainter(drawing) as painter:
-                _paint(painter, plot)
-            written = draft.exists() and draft.read_bytes().rstrip().endswith(b"</svg>")
-        else:
-            written = picture_of(plot).save(str(draft))
-        if not written:
+            draft.write_bytes(_svg_of(plot))
+        elif not picture_of(plot).save(str(draft)):
             raise OSError
+
+
+def _svg_of(plot: QWidget) -> bytes:
+    """Drawn in memory, since QSvgGenerator keeps its file open, and Windows renames no open file."""
+    buffer, drawing = QBuffer(), QSvgGenerator()
+    drawing.setOutputDevice(buffer)
+    drawing.setTitle(plot.accessibleName())
+    drawing.setResolution(plot.logicalDpiX())
+    drawing.setSize(plot.size())
+    drawing.setViewBox(plot.rect())
+    with QPainter(drawing) as painter:
+        _paint(painter, plot)
+    return bytes(buffer.data().data())
 
 
 def _paint(painter: QPainter, plot: QWidget) -> None:

@@ -1,6 +1,8 @@
 """The one visual language: colours, fonts and icons, in light and dark."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
 from string import Template
 
 import qtawesome
@@ -91,8 +93,17 @@ def apply(dark: bool) -> None:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.muted, color_disabled=_current.edge)
+    colour = colour or _current.muted
+    made: QIcon = _icon_font().icon(f"mdi6.{name}", color=colour, color_disabled=_current.edge)
     return made
+
+
+@cache
+def _icon_font() -> qtawesome.IconicFont:
+    """The one font in use. `qtawesome.icon` loads twelve, and on Windows installs them for the user."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    files = (next(folder.glob(f"materialdesignicons6-*.{kind}")).name for kind in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", *files, str(folder)))
 
 
 def application_icon() -> QIcon:

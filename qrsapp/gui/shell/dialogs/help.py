@@ -68,7 +68,8 @@ def show_shortcuts(parent: QWidget) -> None:
 def add_desktop_entry(parent: QWidget) -> None:
     folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.ApplicationsLocation))
     entry = (shipped("resources") / "qrsapp.desktop").read_text(encoding="utf-8")
-    entry = entry.replace("Exec=qrsapp", f'Exec="{sys.executable}" -m qrsapp')
+    module = "" if getattr(sys, "frozen", False) else " -m qrsapp"  # a bundle's executable is qrsapp itself
+    entry = entry.replace("Exec=qrsapp", f'Exec="{sys.executable}"{module}')
     folder.mkdir(parents=True, exist_ok=True)
     with written_whole(folder / "qrsapp.desktop", overwrite=True) as draft:
         draft.write_text(
