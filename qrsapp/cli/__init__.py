@@ -10,6 +10,7 @@ from qrsapp.core.errors import InputError
 
 
 def main() -> NoReturn:
+    """Run the command that the program's arguments name, and exit."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     sys.exit(run(sys.argv[1:]))

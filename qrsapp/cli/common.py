@@ -46,6 +46,7 @@ Name = Annotated[str | None, Option(metavar="NAME")]
 
 
 def has_display() -> bool:
+    """Whether a window could be seen."""
     names = "DISPLAY", "WAYLAND_DISPLAY"
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     on_screen = sys.platform in ("win32", "darwin") or any(map(os.environ.get, names))
@@ -53,6 +54,7 @@ def has_display() -> bool:
 
 
 def open_window(paths: list[Path], demonstration: bool = False) -> int:
+    """Run the window until it is closed, and return the exit status."""
     if not has_display() and not os.environ.get("QT_QPA_PLATFORM"):
         raise InputError("There is no display to open the window on. See qrsapp --help for the commands.")
     from qrsapp.gui.shell.application import run

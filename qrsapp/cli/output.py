@@ -28,6 +28,7 @@ def shown_progress() -> Iterator[Progress]:
 
 
 def emit(as_json: bool, data: Any, text: str) -> None:
+    """Print a result, as JSON or as text."""
     print(json.dumps(data, allow_nan=False) if as_json else text)
 
 
@@ -41,10 +42,12 @@ def table(rows: Iterable[Sequence[object]]) -> str:
 
 
 def counts_text(counts: dict[str, int]) -> str:
+    """Named counts in one line."""
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def project_text(facts: dict[str, Any], noun: str) -> str:
+    """What a project holds, from `describe_project`."""
     simulated = " (simulated)" if facts["simulated"] else ""
     lines = [
         f"Records: {facts['records']:,}{simulated}; patients: {facts['patients']:,}; "
@@ -60,6 +63,7 @@ def project_text(facts: dict[str, Any], noun: str) -> str:
 
 
 def set_text(facts: dict[str, Any], noun: str) -> str:
+    """A learning set, from `describe_set`."""
     return (
         f"Set {facts['name']}{' (out of date)' * facts['out_of_date']}: {facts['count']:,} {noun} by "
         f"{facts['method']} in the {facts['space']} space ({counts_text(facts['classes'])}). {facts['note']}"

@@ -20,6 +20,7 @@ def shown_counts(state: State, labels: Labels) -> Ints:
 
 
 def describe_project(state: State) -> dict[str, Any]:
+    """What a project holds, as JSON values."""
     flaws = np.bincount(state.measured.flaw, minlength=max(FLAWS) + 1)
     return {
         "records": len(state.records),

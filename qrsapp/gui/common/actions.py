@@ -34,6 +34,8 @@ class Need(Enum):
 
 
 class Entry(NamedTuple):
+    """An action's place in the menus, its keys, and what it needs."""
+
     menu: str  # "Menu" or "Menu/Submenu"; a leading "-" puts a line above the action
     text: str
     keys: str = ""
@@ -55,6 +57,8 @@ LABELLING = _STEP
 
 
 class Act(Enum):
+    """Every action that is the same in all projects, in the order of the menus."""
+
     OPEN_PROJECT = Entry("&File", "&Open project…", "Ctrl+O")
     OPEN_FILES = Entry("&File", "&New project from files…", "Ctrl+N")
     OPEN_FOLDER = Entry("&File", "New project from a &folder…", "Ctrl+Shift+O")
@@ -171,15 +175,18 @@ class Act(Enum):
 
     @property
     def title(self) -> str:
+        """Its name outside a menu."""
         text = str(self.value.text.replace("&", "").removesuffix("…"))
         return f"Export {text.lower()}" if self.value.menu.endswith("Export") else text
 
     @property
     def shortcuts(self) -> list[QKeySequence]:
+        """Its keys."""
         return QKeySequence.listFromString(self.value.keys) if self.value.keys else []
 
     @property
     def keys_text(self) -> str:
+        """Its keys as this system writes them."""
         return " or ".join(keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in self.shortcuts)
 
 
@@ -224,6 +231,7 @@ class Actions(QObject):
         return self._actions[act]
 
     def handle(self, handlers: dict[Act, Callable[[], object]], lasting: bool = False) -> None:
+        """Say what some actions do. Those that are `lasting` outlive the open project."""
         self._handlers |= handlers
         self._lasting |= set(handlers) if lasting else set()
 
@@ -249,6 +257,7 @@ class Actions(QObject):
             action.setShortcuts([each for each in act.shortcuts if each.toString() not in keys])
 
     def paint_icons(self) -> None:
+        """Give the actions their icons, in the present colours."""
         for act, action in self._actions.items():
             if act.value.icon:
                 action.setIcon(theme.icon(act.value.icon))

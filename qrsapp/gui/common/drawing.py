@@ -24,6 +24,7 @@ _TWO_LEADS_PIXELS = 64
 
 
 def pen(colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+    """A pen with flat ends and round joins."""
     return QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.RoundJoin)
 
 
@@ -80,6 +81,7 @@ def case_chip(painter: QPainter, centre: QPointF, labels: Labels, row: int, colo
 
 
 def chip_icon(name: str, colour: str, origin: int = Origin.CONFIRMED) -> QIcon:
+    """A `chip` as an icon."""
     pixmap = QPixmap(80, 80)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:

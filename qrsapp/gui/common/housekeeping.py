@@ -16,6 +16,7 @@ _CONSEQUENCES = {
 
 
 def rename(parent: QWidget, workspace: Workspace, kind: str, name: str) -> None:
+    """Ask for a new name, and rename."""
     to = ask_name(parent, f"Rename the {KINDS[kind]}", name, "Rename")
     if to and to != name:
         active = {"set": {"learning_set": to}, "model": {"model": to}}.get(kind, {})
@@ -25,6 +26,7 @@ def rename(parent: QWidget, workspace: Workspace, kind: str, name: str) -> None:
 
 
 def remove(parent: QWidget, workspace: Workspace, kind: str, name: str) -> None:
+    """Ask for a confirmation, and remove."""
     text = f"{_CONSEQUENCES.get(kind, '')} This cannot be undone.".strip()
     if ask(parent, f"Remove the {KINDS[kind]} “{name}”?", text, "Remove"):
         workspace.edit(lambda _: workspace.project.remove(kind, name))

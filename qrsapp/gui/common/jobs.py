@@ -18,6 +18,8 @@ _THREADS = {"task": 2, "edit": 1, "view": 3}
 
 @dataclass(eq=False)
 class Job:
+    """One piece of work, with who is to hear of its end."""
+
     lane: str
     text: str
     owner: QObject
@@ -31,6 +33,7 @@ class Job:
         self.progress = Progress(self._note)
 
     def cancel(self) -> None:
+        """Ask the work to stop at its next check."""
         self.progress.cancel.set()
 
     def _note(self, fraction: float, text: str) -> None:
@@ -87,6 +90,7 @@ class Jobs(QObject):
         return self._start(Job("view", "", owner, done, failed, key), work)
 
     def cancel(self, *lanes: str, owner: QObject | None = None) -> None:
+        """Cancel the jobs of some lanes: all of them, or one owner's."""
         for job in self.running:
             if job.lane in lanes and (owner is None or job.owner is owner):
                 job.cancel()

@@ -23,6 +23,8 @@ _Buttons = QDialogButtonBox.StandardButton
 
 
 class Target(NamedTuple):
+    """A file that the user chose to write."""
+
     path: Path
     overwrite: bool  # the user has agreed to replace it
 
@@ -40,6 +42,7 @@ class Dialog(QDialog):
         self.finished.connect(self.deleteLater)
 
     def lay_out(self, *parts: Part, verb: str = "") -> None:
+        """Stack the parts above the buttons. `verb` names the button that accepts."""
         self.buttons.setStandardButtons(_Buttons.Ok | _Buttons.Cancel if verb else _Buttons.Close)
         self.ok = self.buttons.buttons()[0]
         if verb:
@@ -49,6 +52,7 @@ class Dialog(QDialog):
 
 
 def form(*rows: tuple[str, QWidget]) -> QFormLayout:
+    """Fields, each beside its title."""
     layout = QFormLayout()
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for title, field in rows:
@@ -57,6 +61,7 @@ def form(*rows: tuple[str, QWidget]) -> QFormLayout:
 
 
 def tell(parent: QWidget, heading: str, text: str = "", details: str = "") -> None:
+    """Show a message, without waiting for it to be read."""
     box = _box(parent, QMessageBox.Icon.Information, heading, text)
     box.setDetailedText(details)
     box.open()
@@ -73,6 +78,7 @@ def ask(parent: QWidget, heading: str, text: str, *verbs: str) -> str:
 
 
 def ask_name(parent: QWidget, title: str, name: str, verb: str) -> str:
+    """The name that the user typed, or "" for Cancel."""
     dialog, field = Dialog(parent, title), QLineEdit(name)
     field.selectAll()
     dialog.lay_out(label("Name"), field, verb=verb)
@@ -80,10 +86,12 @@ def ask_name(parent: QWidget, title: str, name: str, verb: str) -> str:
 
 
 def pick_files(parent: QWidget, title: str, kinds: str) -> list[Path]:
+    """The files that the user chose to open."""
     return _noted("open", QFileDialog.getOpenFileNames(parent, title, _last_folder("open"), kinds)[0])
 
 
 def pick_folder(parent: QWidget, title: str) -> list[Path]:
+    """The folder that the user chose, or none."""
     return _noted("open", [QFileDialog.getExistingDirectory(parent, title, _last_folder("open"))])
 
 

@@ -33,15 +33,18 @@ class Panel(QWidget):
         self._faces.addWidget(holder(row(None, (middle, 4), None, margin=8), "card"))
 
     def set_content(self, layout: QLayout, role: str = "") -> None:
+        """Give the panel its content, once. `role` is a name in the style sheet."""
         self._faces.addWidget(holder(layout, role))
         self.show_content()
 
     def show_content(self) -> None:
+        """Show the content in place of any notice."""
         self._faces.setCurrentIndex(1)
 
     def show_notice(
         self, heading: str, text: str, remedy: tuple[str, Callable[[], object]] | None = None
     ) -> None:
+        """Show a notice in place of the content. `remedy` is a button's text and action."""
         self._heading.setText(heading)
         self.notice_text.setText(text)
         self.remedy_button.setVisible(remedy is not None)
@@ -51,10 +54,12 @@ class Panel(QWidget):
         self._faces.setCurrentIndex(0)
 
     def invalidate(self) -> None:
+        """Redraw soon, or when next shown."""
         self._stale = True
         self._soon.start()
 
     def refresh(self) -> None:
+        """Bring the panel up to date with the workspace."""
         raise NotImplementedError
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -14,6 +14,7 @@ _SHARPNESS = 2
 
 
 def picture_of(plot: QWidget) -> QImage:
+    """A widget drawn as a picture."""
     image = QImage(plot.size() * _SHARPNESS, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_SHARPNESS)
     image.fill(plot.palette().base().color())
@@ -23,6 +24,7 @@ def picture_of(plot: QWidget) -> QImage:
 
 
 def save_picture(plot: QWidget, path: Path, overwrite: bool) -> None:
+    """Write a widget as PNG or SVG, by the suffix."""
     with written_whole(path, overwrite) as draft:
         if path.suffix.lower() == ".svg":
             draft.write_bytes(_svg_of(plot))

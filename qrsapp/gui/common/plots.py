@@ -19,6 +19,8 @@ _METHOD_COLOURS = 7, 4, 3, 2, 0, 1
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """A chart with no mouse actions or menu of its own."""
+
     def __init__(self, name: str, across: str, up: str, colours: Colours | None = None) -> None:
         self.colours = colours or theme.colours()
         super().__init__(background=self.colours.surface, enableMenu=False)
@@ -37,6 +39,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.name_axes(across, up)
 
     def name_axes(self, across: str, up: str) -> None:
+        """Title the two axes."""
         for side, text in (("bottom", across), ("left", up)):
             self.setLabel(side, escape(text), color=self.colours.text)
 
@@ -48,12 +51,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
 
     def line(self, colour: str) -> QPen:
+        """A pen for a curve."""
         made: QPen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
         return made
 
     def add_bars(
         self, edges: Floats, heights: Floats, colour: str, opacity: float, name: str | None = None
     ) -> None:
+        """Add a histogram."""
         brush = theme.faded(colour, opacity)
         self.plot(
             edges, heights, stepMode="center", fillLevel=0, brush=brush, pen=pg.mkPen(colour), name=name
@@ -72,6 +77,7 @@ class CurvePlot(Plot):
         self.add_legend(2)
 
     def show_runs(self, runs: Sequence[Run], group: str) -> None:
+        """Draw a study's learning curves for one test group."""
         self.clear()
         curves = learning_curves(runs, group)
         for title, curve in curves.items():
@@ -95,6 +101,7 @@ class SpacingPlot(Plot):
         super().__init__("Pair distances", "Distance between two cases", "Pairs (%)")
 
     def show_spacing(self, spacing: Spacing) -> None:
+        """Draw the histogram of pair distances, with the range that was chosen."""
         self.clear()
         shares, at = 100 * spacing.counts / max(spacing.counts.sum(), 1), spacing.fullest
         self.add_bars(spacing.edges, shares, self.colours.faint, 0.35)

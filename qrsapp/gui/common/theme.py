@@ -15,6 +15,8 @@ from qrsapp.core.annotations.scheme import Scheme
 
 @dataclass(frozen=True)
 class Colours:
+    """The colours of one theme, by their use."""
+
     window: str
     surface: str
     text: str
@@ -65,10 +67,12 @@ def further_colour(number: int) -> str:
 
 
 def colours() -> Colours:
+    """The colours in use."""
     return _current
 
 
 def apply(dark: bool) -> None:
+    """Give the whole application the light or the dark theme."""
     global _current
     _current = chosen = DARK if dark else LIGHT
     palette, role = QPalette(QColor(chosen.surface), QColor(chosen.window)), QPalette.ColorRole
@@ -93,6 +97,7 @@ def apply(dark: bool) -> None:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
+    """A Material Design icon, by name."""
     colour = colour or _current.muted
     made: QIcon = _icon_font().icon(f"mdi6.{name}", color=colour, color_disabled=_current.edge)
     return made
@@ -107,10 +112,12 @@ def _icon_font() -> qtawesome.IconicFont:
 
 
 def application_icon() -> QIcon:
+    """qrsapp's own icon."""
     return QIcon(str(shipped("resources") / "icon.svg"))
 
 
 def font(pixels: int, bold: bool = False, italic: bool = False) -> QFont:
+    """The application's font at a size in pixels."""
     made = QFont()
     made.setPixelSize(pixels)
     made.setBold(bold)
@@ -119,6 +126,7 @@ def font(pixels: int, bold: bool = False, italic: bool = False) -> QFont:
 
 
 def faded(colour: str, opacity: float) -> QColor:
+    """A colour made partly transparent."""
     made = QColor(colour)
     made.setAlphaF(opacity)
     return made

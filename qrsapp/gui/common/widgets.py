@@ -48,6 +48,7 @@ def tip(text: str) -> str:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "", hint: str = "") -> QPushButton:
+    """A push button that Enter does not press by default."""
     made = QPushButton(text)
     made.setObjectName(role)
     made.setAutoDefault(False)
@@ -74,6 +75,7 @@ class ActionButton(QPushButton):
 
 
 def tool(action: QAction, text: bool = False) -> QToolButton:
+    """A flat button for an action."""
     made = QToolButton()
     made.setDefaultAction(action)
     action.setParent(action.parent())  # PySide would let the action die with the button
@@ -83,6 +85,7 @@ def tool(action: QAction, text: bool = False) -> QToolButton:
 
 
 def icon_button(icon: str, hint: str, clicked: Callable[[], object], text: str = "") -> QToolButton:
+    """A flat button with an icon, whose `hint` is its tooltip and accessible name."""
     made = QToolButton()
     made.setIcon(theme.icon(icon))
     made.setText(text)
@@ -102,6 +105,7 @@ def block(widget: QWidget, reason: str) -> None:
 
 
 def number_box(low: int, high: int, value: int) -> QSpinBox:
+    """A field for a whole number."""
     made = QSpinBox()
     made.setRange(low, high)
     made.setValue(value)
@@ -114,10 +118,12 @@ def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
 
 
 def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    """As `row`, from the top down."""
     return _fill(QVBoxLayout(), parts, margin, spacing)
 
 
 def holder(layout: QLayout, role: str = "") -> QFrame:
+    """A widget round a layout."""
     made = QFrame()
     made.setObjectName(role)
     made.setLayout(layout)
@@ -125,6 +131,7 @@ def holder(layout: QLayout, role: str = "") -> QFrame:
 
 
 def card(*parts: Part, margin: int = 8) -> QFrame:
+    """A `column` on a raised surface."""
     return holder(column(*parts, margin=margin), "card")
 
 
@@ -143,6 +150,7 @@ def _fill(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int) 
 
 
 def plain_rows(table: QTableView, selectable: bool = True) -> None:
+    """Make a table read-only, without a grid, and selected by row."""
     table.setEditTriggers(table.EditTrigger.NoEditTriggers)
     table.setSelectionBehavior(table.SelectionBehavior.SelectRows)
     table.setSelectionMode(
@@ -176,6 +184,7 @@ class Choice(QComboBox):
 
     @property
     def key(self) -> str:
+        """The key of the chosen title. Setting an unknown one chooses the first."""
         return str(self.currentData() or "")
 
     @key.setter
@@ -215,6 +224,7 @@ class Switch(QWidget):
 
     @property
     def key(self) -> str:
+        """The key of the button that is down."""
         return next(key for key, each in self.buttons.items() if each.isChecked())
 
     @key.setter
@@ -231,6 +241,7 @@ class Table(QTableWidget):
         plain_rows(self, selectable)
 
     def fill(self, head: Sequence[str], rows: Sequence[Sequence[str]], stretch: int | None = 0) -> None:
+        """Replace the contents. The column `stretch` takes any spare width."""
         with QSignalBlocker(self):
             self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             self.setColumnCount(len(head))

@@ -44,6 +44,7 @@ def parse_number(text: str) -> float | None:
 
 
 def counted(count: int, plural: str) -> str:
+    """A count with its noun, in the singular for one."""
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
 
 
@@ -75,22 +76,27 @@ def case_place(state: State, row: int, brief: bool = False) -> str:
 
 
 def space_title(name: str) -> str:
+    """What a built-in space is called."""
     return _SPACE_TITLES.get(name, name[:1].upper() + name[1:])
 
 
 def space_titles(state: State) -> dict[str, str]:
+    """The title of each of the project's spaces, by name."""
     return {name: name if name in state.saved_spaces else space_title(name) for name in state.spaces}
 
 
 def method_title(name: str) -> str:
+    """A recruitment method's title, saying whether it reads labels."""
     return f"{METHODS[name].title} (reads {'labels' if METHODS[name].reads_labels else 'no labels'})"
 
 
 def made_title(state: State, made: LearningSet | Model | Study) -> str:
+    """The name of a set, model or study, saying if it is out of date."""
     return made.name + (" (out of date)" if state.out_of_date(made) else "")
 
 
 def study_text(state: State, study: Study) -> str:
+    """How a study was run."""
     plan = study.plan
     runs = (
         f"{len(study.runs)} of {study.planned} runs"
@@ -107,6 +113,7 @@ def study_text(state: State, study: Study) -> str:
 
 
 def spacing_text(spacing: Spacing) -> str:
+    """What the histogram of pair distances shows."""
     fullest = spacing.edges[spacing.fullest : spacing.fullest + 2].mean()
     peaks = "" if spacing.unimodal else " The histogram is not unimodal, so no one distance is typical."
     return (

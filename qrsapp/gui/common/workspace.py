@@ -82,14 +82,17 @@ class Workspace(QObject):
 
     @property
     def record(self) -> Record | None:
+        """The record on show."""
         return self.state.records[self.position] if self.position >= 0 else None
 
     @property
     def span(self) -> slice:
+        """The rows of the record on show."""
         return self.state.span_at(self.position) if self.position >= 0 else slice(0, 0)
 
     @property
     def record_rows(self) -> Ints:
+        """The same, as an array."""
         return np.arange(self.span.start, self.span.stop)
 
     @property
@@ -101,6 +104,7 @@ class Workspace(QObject):
 
     @property
     def learning_set(self) -> LearningSet | None:
+        """The active learning set: the one last chosen, or else the newest."""
         return self.state.sets.get(self._set_name) or next(reversed(self.state.sets.values()), None)
 
     @property
@@ -110,9 +114,11 @@ class Workspace(QObject):
 
     @property
     def model(self) -> Model | None:
+        """The active model: the one last chosen, or else the newest."""
         return self.state.models.get(self._model_name) or next(reversed(self.state.models.values()), None)
 
     def activate(self, learning_set: str = "", model: str = "") -> None:
+        """Make a learning set or a model the active one."""
         names = learning_set or self._set_name, model or self._model_name
         if names != (self._set_name, self._model_name):
             self._set_name, self._model_name = names
@@ -125,15 +131,18 @@ class Workspace(QObject):
             self.labels_changed.emit()
 
     def show_record(self, position: int) -> None:
+        """Go to a record's first measurable case."""
         span = self.state.span_at(position)
         measurable = self.state.cases.measurable[span]
         self._move(position, span.start + int(measurable.argmax()) if len(measurable) else -1)
 
     def go_to(self, row: int) -> None:
+        """Make a case the current one, and show its record."""
         self.labels_selection = False
         self._move(int(self.state.record_positions[row]), int(row))
 
     def go_near(self, sample: int) -> None:
+        """Go to this record's beat that is nearest to a sample."""
         if (row := self._nearest(sample)) >= 0:
             self.go_to(row)
 
@@ -191,6 +200,7 @@ class Workspace(QObject):
             self.select(order[ends[0] : ends[-1] + 1])
 
     def toggle_current(self) -> None:
+        """Add the current case to the selection, or take it out."""
         self.select(np.setxor1d(self.selection, [self.current]))
 
     def relabel(self, label: str) -> None:
@@ -203,6 +213,7 @@ class Workspace(QObject):
         self.edit(change, lambda _: self.go_near(sample) if self.position == position else None)
 
     def edit(self, change: Callable[[Progress], T], done: Callable[[T], object] | None = None) -> None:
+        """Change the project on the thread for edits, and then call `done` with the result."""
         self.jobs.edit(self, lambda progress: prepared(self.project, change(progress)), done)
 
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:

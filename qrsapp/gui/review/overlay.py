@@ -15,6 +15,8 @@ from qrsapp.gui.common.widgets import LEFT, RIGHT
 
 
 class Overlay(QWidget):
+    """Draws its waveforms once, and again only when they or its size change."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self._content: tuple[Ints | Floats, Sequence[QPen], Sequence[str], str] | None = None

@@ -14,6 +14,7 @@ from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 
 
 def paint_tile(painter: QPainter, box: QRectF, current: bool = False, selected: bool = False) -> None:
+    """A tile's background and border."""
     colours = theme.colours()
     painter.setPen(pen(colours.accent, 2) if current else pen(colours.line))
     painter.setBrush(QColor(colours.tint if selected else colours.surface))
@@ -36,10 +37,12 @@ class TileGrid(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(28)
 
     def show_tiles(self, count: int, size: tuple[int, int]) -> None:
+        """Say how many tiles there are, and their least width and height."""
         self.count, self._least = count, size
         self._fit()
 
     def box(self, tile: int) -> QRectF:
+        """Where a tile is in the viewport."""
         down, across = divmod(tile, self._across)
         width, height = self.viewport().width() / self._across, self._least[1]
         return QRectF(
@@ -47,6 +50,7 @@ class TileGrid(QAbstractScrollArea):
         ).adjusted(2, 2, -2, -2)
 
     def reveal(self, tile: int) -> None:
+        """Make a tile the current one, and scroll to it."""
         self.current = tile
         if tile >= 0:
             box, bar = self.box(tile), self.verticalScrollBar()
@@ -77,6 +81,7 @@ class TileGrid(QAbstractScrollArea):
         self.opened.emit()
 
     def event(self, event: QEvent) -> bool:
+        """Keep the arrow keys from the window's shortcuts while the grid has the focus."""
         if (
             event.type() == QEvent.Type.ShortcutOverride
             and isinstance(event, QKeyEvent)
@@ -134,6 +139,7 @@ class Neighbours(QWidget):
         workspace.cases_changed.connect(self._forget)
 
     def show_rows(self, rows: Ints) -> None:
+        """Show these cases."""
         self.rows = rows
         self.update()
 

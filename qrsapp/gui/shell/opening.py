@@ -58,10 +58,12 @@ _Places = QStandardPaths.StandardLocation
 
 
 def recent_projects() -> list[Path]:
+    """The projects last opened that are still there, the latest first."""
     return [path for path in map(Path, str(QSettings().value("recent", "")).splitlines()) if path.is_file()]
 
 
 def remember(project: Path) -> None:
+    """Put a project first among the recent ones."""
     if project.parent != _demo_folder():
         paths = dict.fromkeys([project, *recent_projects()])
         QSettings().setValue("recent", "\n".join(map(str, list(paths)[:10])))
@@ -86,6 +88,8 @@ def _new_project(first: Path, _: Progress) -> Project:
 
 
 class Files(QObject):
+    """Gives the actions that open and import their handlers."""
+
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self._jobs = window, window.jobs
@@ -122,6 +126,7 @@ class Files(QObject):
             self._import(paths, add, options, None)
 
     def demonstrate(self) -> None:
+        """Open a fresh copy of the demonstration."""
         if self._window.workspace:  # it may be the demonstration, whose file is about to be replaced
             self._window.show_project(None)
         self._show("Preparing the demonstration", partial(open_demo, _demo_folder()))

@@ -18,6 +18,8 @@ _WAYS_IN = {
 
 
 class StartPage(QWidget):
+    """The ways in, and the recent projects."""
+
     def __init__(self, acts: Actions, files: Files) -> None:
         super().__init__()
         logo = QLabel()

@@ -28,6 +28,8 @@ _USUAL_SIZE = QSize(1600, 950)
 
 
 class Window(QMainWindow):
+    """Holds the actions and the jobs, which outlive any project."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
@@ -77,6 +79,7 @@ class Window(QMainWindow):
         self._build()
 
     def say(self, text: str) -> None:
+        """Show a line in the status bar for a while."""
         self.statusBar().showMessage(text, 12_000)
 
     def report(self, error: BaseException) -> None:

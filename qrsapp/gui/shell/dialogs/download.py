@@ -11,6 +11,8 @@ from qrsapp.gui.common.widgets import Choice, button, holder, label, row
 
 
 class DownloadDialog(Dialog):
+    """Asks which database to download, and where to."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Download a database")
         self.database = Choice(DATABASES)

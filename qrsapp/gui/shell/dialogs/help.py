@@ -48,6 +48,7 @@ class _Manual(QTextBrowser):
 
 
 def show_manual(parent: QWidget) -> None:
+    """Open the manual at its contents."""
     dialog, pages = Dialog(parent, "qrsapp manual"), _Manual()
     dialog.lay_out(row(button("Back", pages.backward), button("Contents", pages.home), None), (pages, 1))
     dialog.resize(900, 660)
@@ -55,6 +56,7 @@ def show_manual(parent: QWidget) -> None:
 
 
 def show_shortcuts(parent: QWidget) -> None:
+    """List every key, from the table of actions."""
     dialog, tables = Dialog(parent, "Keyboard shortcuts"), []
     for menus in (("File", "View", "Help"), ("Edit", "Review", "Learn"), ("Go",)):
         acts = [act for act in Act if act.shortcuts and act.value.menu.strip("-&").startswith(menus)]
@@ -66,6 +68,7 @@ def show_shortcuts(parent: QWidget) -> None:
 
 
 def add_desktop_entry(parent: QWidget) -> None:
+    """Put qrsapp in the applications menu of a Linux desktop."""
     folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.ApplicationsLocation))
     entry = (shipped("resources") / "qrsapp.desktop").read_text(encoding="utf-8")
     module = "" if getattr(sys, "frozen", False) else " -m qrsapp"  # a bundle's executable is qrsapp itself
@@ -79,6 +82,7 @@ def add_desktop_entry(parent: QWidget) -> None:
 
 
 def show_about(parent: QWidget) -> None:
+    """Show the version and the credits."""
     dialog, logo = Dialog(parent, "About qrsapp"), QLabel()
     logo.setPixmap(theme.application_icon().pixmap(56, 56))
     heading = column(label(f"qrsapp {VERSION}", "heading"), label(RESEARCH_ONLY, "warning"))

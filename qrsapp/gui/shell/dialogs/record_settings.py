@@ -12,6 +12,8 @@ MEDICATION = {"Unknown": None, "Yes": True, "No": False}
 
 
 class OptionsDialog(Dialog):
+    """Asks for the lead and the annotator to read."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Add records")
         self.lead = QLineEdit(placeholderText="Lead II, or else the first")
@@ -28,6 +30,7 @@ class OptionsDialog(Dialog):
         self.lay_out(form(*fields), verb="Choose…")
 
     def options(self) -> ReadOptions:
+        """What the user stated."""
         annotator = "none" if self.detect.isChecked() else self.annotator.text().strip()
         return ReadOptions(annotator or None, self.lead.text().strip() or None)
 
@@ -50,6 +53,7 @@ class PatientDialog(Dialog):
 
     @property
     def moved(self) -> bool:
+        """Whether the user gave the record to another patient."""
         return self.same_as.key != self._was
 
     def _show_medication(self, record: Record) -> None:
@@ -59,6 +63,7 @@ class PatientDialog(Dialog):
 
 
 def show_log(parent: QWidget, entries: list[tuple[str, str, str]]) -> None:
+    """Show the edit log, the newest first."""
     dialog, table = Dialog(parent, "Edit log"), Table(selectable=False, names=3)
     rows = [[time[:19].replace("T", " "), user, text] for time, user, text in reversed(entries)]
     table.fill(["Time", "User", "Edit"], rows, stretch=2)
