@@ -1,6 +1,7 @@
 import base64
 import pickle
 import struct
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -126,7 +127,14 @@ def biopac(path, mv, claimed=None):
     return path
 
 
+def test_biopac_without_its_library_names_the_extra(heart, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "bioread", None)
+    with pytest.raises(InputError, match="“biopac” extra"):
+        open_recording(biopac(tmp_path / "a.acq", heart.mv))
+
+
 def test_biopac(heart, tmp_path):
+    pytest.importorskip("bioread", reason="the biopac extra is not installed")
     recording = open_recording(biopac(tmp_path / "a.acq", heart.mv))
     assert (recording.fs, recording.leads) == (200, ("ECG100C",))
     np.testing.assert_allclose(recording.read(0, recording.length), [heart.mv], atol=0.003)

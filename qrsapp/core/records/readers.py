@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from qrsapp.core.errors import InputError
@@ -32,9 +33,15 @@ class Format:
     suffixes: tuple[str, ...]
     reader: str  # "module.function" in this package, imported when such a file is first opened
     labels: str = "an annotation file beside it"  # where its beat labels come from
+    extra: tuple[str, str] | None = None  # a library that may be absent, and the extra that installs it
 
     def open(self, path: Path, options: ReadOptions) -> Contents:
         """What a file of this format holds."""
+        if self.extra and find_spec(self.extra[0]) is None:
+            raise InputError(
+                f"{path.name} cannot be read without {self.extra[0]}. "
+                f"Install qrsapp with its “{self.extra[1]}” extra."
+            )
         module, _, function = self.reader.rpartition(".")
         read: _Reader = getattr(import_module(f"{__package__}.{module}"), function)
         return read(path, options)
@@ -55,7 +62,7 @@ FORMATS = (
     Format("DICOM waveform", (".dcm", ".dicom"), _HOSPITAL),
     Format("SCP-ECG", (".scp",), _HOSPITAL),
     Format("HL7 aECG, GE MUSE and Philips XML", (".xml",), _HOSPITAL),
-    Format("Biopac AcqKnowledge", (".acq",), "formats.biopac.open_biopac"),
+    Format("Biopac AcqKnowledge", (".acq",), "formats.biopac.open_biopac", extra=("bioread", "biopac")),
     Format("Text and Excel", TEXT_SUFFIXES, "text.signal.open_text"),
 )
 _FORMAT_OF = {suffix: each for each in FORMATS for suffix in each.suffixes}
