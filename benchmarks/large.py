@@ -11,6 +11,7 @@ from qrsapp.core.records import find_recordings, open_recording
 from qrsapp.core.records.formats.wfdb_writing import write_annotations
 from qrsapp.core.writing import written_whole
 
+SIZES = ("10 s", "mitdb", "5000 strips", "24 h", "week", "million")
 WORK = Path(tempfile.gettempdir(), "qrsapp-benchmarks")
 WORK.mkdir(exist_ok=True)
 
@@ -75,7 +76,7 @@ def build(size, folder):
 
 
 def records(size):
-    """The folder of "10 s", "mitdb", "24 h", "week", "5000 strips" or "million"."""
+    """The folder of one of the `SIZES`."""
     if size == "mitdb":
         return data_folder() / "mitdb"
     folder = WORK / size.replace(" ", "")

@@ -8,11 +8,12 @@ import numpy as np
 from common import load_database, place, timed
 from sklearn.neighbors import NearestNeighbors
 
-from qrsapp.core.annotations.symbols import class_codes
+from qrsapp.core.annotations.scheme import CaseClass, Scheme
 from qrsapp.core.ecg.review.likeness import contradicted, shape_families
 
 SHARE = 0.01
 BY_SHAPE = {"conducted": "NLRBejAaJSn", "ventricular": "VEr", "fusion": "Ff", "paced": "/Q?"}
+SHAPES = Scheme("shapes", tuple(CaseClass(name, name, "", 0, tuple(each)) for name, each in BY_SHAPE.items()))
 
 
 def planted(labels, slips, rng):
@@ -52,7 +53,7 @@ def check_labels(X, labels, exact):
 
 
 def check_families(database):
-    kinds, counts, right = class_codes(database.symbol, BY_SHAPE), [], np.zeros(len(BY_SHAPE))
+    kinds, counts, right = SHAPES.codes(database.symbol), [], np.zeros(len(BY_SHAPE))
     for name in database.names:
         rows = database.rows([name])
         family = shape_families(database.cases.waves[rows])

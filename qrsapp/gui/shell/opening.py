@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, QStandardPaths
 
@@ -36,9 +36,7 @@ from qrsapp.gui.shell.dialogs.download import DownloadDialog
 from qrsapp.gui.shell.dialogs.preview import Look, PreviewDialog, look_at
 from qrsapp.gui.shell.dialogs.question import QUESTIONS, QuestionDialog
 from qrsapp.gui.shell.dialogs.record_settings import OptionsDialog
-
-if TYPE_CHECKING:
-    from qrsapp.gui.shell.window import Window
+from qrsapp.gui.shell.host import Host
 
 _RECORD_FILES = ";;".join(
     f"{title} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
@@ -90,7 +88,7 @@ def _new_project(first: Path, _: Progress) -> Project:
 class Files(QObject):
     """Gives the actions that open and import their handlers."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Host) -> None:
         super().__init__(window)
         self._window, self._jobs = window, window.jobs
         self._opening = False

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog, QMainWindow
+from PySide6.QtWidgets import QDialog
 
 from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
@@ -14,11 +14,11 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.storage.store import DamagedError
 from qrsapp.gui.common import theme
-from qrsapp.gui.common.actions import Act, Actions
-from qrsapp.gui.common.jobs import Jobs
+from qrsapp.gui.common.actions import Act
 from qrsapp.gui.common.messages import tell
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.shell.dialogs import help as help_dialogs
+from qrsapp.gui.shell.host import Host
 from qrsapp.gui.shell.opening import Files, remember
 from qrsapp.gui.shell.project_view import ProjectView
 from qrsapp.gui.shell.start import StartPage
@@ -27,17 +27,13 @@ from qrsapp.gui.shell.status import JobStatus
 _USUAL_SIZE = QSize(1600, 950)
 
 
-class Window(QMainWindow):
-    """Holds the actions and the jobs, which outlive any project."""
+class Window(Host):
+    """Remembers its place and its colours between runs."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.workspace: Workspace | None = None
-        self.project_view: ProjectView | None = None
         self._reported: set[str] = set()
-        self.jobs = Jobs(self)
         self.jobs.failed.connect(self.report)
-        self.acts = Actions(self.menuBar())
         self.files = Files(self)
         self.statusBar().addPermanentWidget(JobStatus(self.jobs))
         self.statusBar().setSizeGripEnabled(False)
@@ -77,10 +73,6 @@ class Window(QMainWindow):
             self.workspace.said.connect(self.say)
             remember(project.path)
         self._build()
-
-    def say(self, text: str) -> None:
-        """Show a line in the status bar for a while."""
-        self.statusBar().showMessage(text, 12_000)
 
     def report(self, error: BaseException) -> None:
         """Show an error. An unexpected one is logged too, and shown once however often it recurs."""

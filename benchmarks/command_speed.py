@@ -1,4 +1,4 @@
-"""S11, and every command's time on four sizes of input: seconds from start to exit, and peak memory.
+"""Every command's time on inputs of every size: seconds from start to exit, and peak memory.
 
 With --first-run, nothing has been compiled before each command.
 """
@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-from large import WORK, records
+from large import SIZES, WORK, records
 
 COMMANDS = {
     "import": "import p.qrsproj {records}",
@@ -49,7 +49,7 @@ def measure(line, folder, first_run):
 def main():
     first_run = "--first-run" in sys.argv
     print(f"{'demo':<37} {measure('demo --no-window', None, first_run):>18}")
-    for size in [word for word in sys.argv[1:] if word[0] != "-"] or ["10 s", "mitdb", "24 h", "million"]:
+    for size in [word for word in sys.argv[1:] if word[0] != "-"] or SIZES:
         source = shlex.quote(str(records(size).resolve()))
         with tempfile.TemporaryDirectory(dir=WORK) as folder:
             for title, line in COMMANDS.items():

@@ -1,0 +1,138 @@
+"""The window on inputs of every size: each feature's time, its longest stall, and the peak memory.
+
+It needs a display, and Linux for the memory. To run some sizes alone, name them: "10 s", mitdb,
+"5000 strips", "24 h", week, million.
+"""
+
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from driver import Driver
+from large import SIZES, WORK, records
+
+from qrsapp import Plan, Project
+from qrsapp.gui.common.actions import Act
+from qrsapp.gui.shell.pages import Workplace
+
+SHOWN = """
+import os, sys
+from qrsapp.gui.shell.start import StartPage
+StartPage.paintEvent = lambda *_: os._exit(0)
+from qrsapp.cli import main
+main()
+"""
+REVIEW = (
+    Act.PAGE_ECG,
+    Act.NEXT_FINDING,
+    Act.NEXT_BEAT,
+    Act.LATER,
+    Act.UNDO,
+    Act.PAGE_DISCLOSURE,
+    Act.PAGE_GALLERY,
+)
+LEARN = (Act.PAGE_SPACE, Act.OUTSIDE, Act.SELECT_NONE, Act.PAGE_SETS, Act.PAGE_RESULTS, Act.PAGE_EDITOR)
+
+
+def peak_mb():
+    """The most memory held since the last call."""
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    Path("/proc/self/clear_refs").write_text("5")
+    return int(peak) // 1024
+
+
+def window_shown():
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", SHOWN], check=True)
+        times.append(time.perf_counter() - start)
+    print(f"From the command to the first painting of the window: {min(times):.2f} s")
+
+
+class Run:
+    """One size of input in the window."""
+
+    def __init__(self, size):
+        self.size, self.driver = size, Driver()
+        self.window = self.driver.window
+
+    def show(self, title, action):
+        seconds, stall = self.driver.wait(action)
+        figures = f"{seconds:6.2f} s, longest stall {1000 * stall:4.0f} ms, peak {peak_mb():,} MB"
+        print(f"{self.size:<12} {title:<44} {figures}", flush=True)
+
+    def acts(self, *acts):
+        for act in acts:
+            self.show(act.title, self.window.acts[act].trigger)
+
+    def task(self, title, work):
+        self.show(title, lambda: self.window.jobs.task(self.window, title, work))
+
+    def cancel(self, title, work):
+        times = []
+
+        def note(_=None):
+            times.append(time.perf_counter())
+
+        self.window.jobs.task(self.window, title, work, note, note)
+        time.sleep(0.7)
+        self.driver.wait(lambda: (note(), self.window.jobs.cancel("task")))
+        print(f"{self.size:<12} {'Cancel: ' + title:<44} {max(times) - min(times):6.2f} s")
+
+    def open(self):
+        window, path, folder = self.window, WORK / "window.qrsproj", records(self.size)
+        path.unlink(missing_ok=True)
+        Project.create(path).close()
+        self.driver.open(path)
+        self.cancel(
+            "import", lambda progress: window.workspace.project.import_paths([folder], progress=progress)
+        )
+        self.show("Import, and lay out", lambda: window.files.open([folder], add=True))
+        self.driver.act(Act.CLOSE)
+        start, ended = time.perf_counter(), []
+        window.jobs.ended.connect(lambda: ended.append(time.perf_counter() - start))
+        self.show("Open, and lay out", lambda: window.files.open([path]))
+        print(f"{self.size:<12} {'  of which, until the ECG shows':<44} {ended[1]:6.2f} s")
+
+    def review(self):
+        view = self.window.project_view
+        self.acts(*REVIEW)
+        for mode in ("families", "superimposed"):
+            self.show(f"Gallery: {mode}", view.open(Act.PAGE_GALLERY).mode.buttons[mode].click)
+        self.show("Relabel a beat", view.classes.labels["V"].trigger)
+        self.acts(Act.ALIKE, Act.CONTRADICTED, Act.PAGE_REVIEWERS, Act.REVIEW)
+        for _ in range(2):
+            self.show("Answer", view.classes.labels["N"].trigger)
+        self.show("Stop the questions", view.desk().stop)
+
+    def learn(self):
+        project = self.window.workspace.project
+        self.driver.wait(lambda: self.window.project_view.enter(Workplace.LEARN))
+        for method in ("coverage", "boundary"):
+            self.cancel(method, lambda p, m=method: project.recruit(f"{m} 2", 2_000, method=m, progress=p))
+            self.task(f"Recruit 200, {method}", lambda p, m=method: project.recruit(m, method=m, progress=p))
+        self.task("Train", lambda progress: project.train("boundary", progress=progress))
+        self.acts(*LEARN, Act.PAGE_STUDIES)
+        self.cancel("study", lambda progress: project.study(Plan(seeds=9), progress=progress))
+        self.task(
+            "Study, 1 seed", lambda progress: project.study(Plan(sizes=(200,), seeds=1), progress=progress)
+        )
+        self.task(
+            "Export a set", lambda p: project.export(WORK / "set.npz", p, set="boundary", overwrite=True)
+        )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 2:
+        run = Run(sys.argv[1])
+        run.open()
+        run.review()
+        run.learn()
+        run.window.close()
+    else:
+        window_shown()
+        for size in sys.argv[1:] or SIZES:
+            subprocess.run([sys.executable, __file__, size], check=True)
