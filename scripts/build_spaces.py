@@ -17,7 +17,7 @@ import optax
 from fitting import minimise
 from provenance import with_checksums
 
-from qrsapp.core.ecg.features.spaces import GENERAL, LOCAL, PACING
+from qrsapp.core.ecg.features.spaces import GENERAL, LOCAL
 from qrsapp.core.ecg.mitdb import DS1
 from qrsapp.core.kernel import GENERAL_TERM, LOCAL_TERM, NOISE
 from qrsapp.core.space.space import Space, fit_space
@@ -29,8 +29,10 @@ from common import SVDB_B, data_folder, load_database  # noqa: E402
 
 SPACE = Space("even", (*GENERAL, *LOCAL))
 IS_GENERAL = np.arange(len(SPACE.keys)) < len(GENERAL)
-IS_PACING = np.array(SPACE.keys) == PACING.key
-PACING_WEIGHT = 2.5  # times the usual one; two paced patients are too few to fit it
+# Weights that too few of these patients bear on, chosen by cross-validation over all of mitdb instead. The
+# share of a beat's shape in its record tells fusion beats from an intermittent bundle branch block.
+SET_BY_HAND = {"pacing_score": (2.5, 2.5), "family_share_pct": (1.0, 3.0)}
+FIXED = np.array([SET_BY_HAND.get(key, (0, 0)) for key in SPACE.keys]).T
 STEPS = 1_000
 LEARNED, TESTED = 200, 300  # beats in a step; as many are tested of known patients as of new ones
 PENALTY = 0.05  # on the variance of the weights' logarithms
@@ -70,10 +72,10 @@ class Patients:
 def weights_of(fitted):
     """(2, dimension): the weights, then the general weights; and the variance of their logarithms."""
     logs = fitted["logs"]
-    used = np.array([~IS_PACING, IS_GENERAL & ~IS_PACING])
+    used = (FIXED == 0) & np.array([np.ones_like(IS_GENERAL), IS_GENERAL])
     centred = (logs - (logs * used).sum(axis=1, keepdims=True) / used.sum(axis=1, keepdims=True)) * used
     spread = jnp.sum(jnp.square(centred).sum(axis=1) / used.sum(axis=1))
-    return jnp.exp(centred) * used + PACING_WEIGHT * IS_PACING, spread
+    return jnp.exp(centred) * used + FIXED, spread
 
 
 def loss(logs, X, targets, test, truth, variance, penalty=PENALTY):

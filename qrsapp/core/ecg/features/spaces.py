@@ -24,21 +24,21 @@ def _dimensions(preset: str, keys: str) -> tuple[Dimension, ...]:
 
 
 # A probability, on a fixed scale: a standard score would blow up its noise in a pool without paced beats.
-PACING = Dimension("pacing_score", preset=CUSTOM, knots=straight(0, 1))
+_PACING = Dimension("pacing_score", preset=CUSTOM, knots=straight(0, 1))
 # What means the same in every patient: mostly timing and shape against the patient's own.
 GENERAL = (
     *_dimensions(
         "standard",
         """ectopic_timing_score ectopy_score alike_early_score alike_pause_score family_early_score
-        irregularity_pct fibrillation_score p_steadiness p_sinus_correlation""",
+        irregularity_pct fibrillation_score p_steadiness p_sinus_correlation family_share_pct""",
     ),
     *_dimensions(
         "log",
         """rr_before_expected_ratio rr_before_sinus_ratio novelty_ratio t_novelty_ratio qrs_area_border_mm
         qrs_slowness_ms qrs_length_ratio qrs_slope_mismatch alike_novelty_ratio family_novelty_ratio
-        family_slowness_ms family_p_mismatch family_share_pct""",
+        family_slowness_ms family_p_mismatch""",
     ),
-    PACING,
+    _PACING,
 )
 # What also tells one patient from another, and so helps only with the patients in the learning set.
 LOCAL = (
