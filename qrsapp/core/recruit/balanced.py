@@ -8,6 +8,7 @@ from qrsapp.core.recruit.request import Recruitment, Request, Roster
 
 
 def choose(request: Request) -> Recruitment:
+    """Fill the set evenly by class."""
     roster = Roster(request)
     fill_evenly(roster, request)
     return roster.result()

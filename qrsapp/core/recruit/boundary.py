@@ -11,6 +11,7 @@ defaults, and a nearest-neighbour vote. Where the kernel has a general term, the
 scored by that term alone, as it would class a patient whom it has never seen.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -150,13 +151,15 @@ class _Search:
             model.add(self._points[self.chosen], self._hot[self._labels[self.chosen]], progress=progress)
         return models
 
-    def _learners(self) -> list[tuple[float, GaussianProcess, Kernel]]:
+    def _learners(self, progress: Progress) -> Iterator[tuple[float, GaussianProcess, Kernel]]:
         """The weight of each kernel learner's loss, its model, and the kernel that it sees cases through."""
         own, smooth = self._models
         learners = [(_OWN_WEIGHT, own, own.kernel), (1.0, smooth, smooth.kernel)]
         if len(own.kernel.shares) > 1:
             learners.append((_NEW_PATIENT_WEIGHT, own, own.kernel.general))
-        return learners
+        for learner in learners:
+            progress.check()
+            yield learner
 
     def _validation(self, steepness: float) -> Validation:
         """A fresh sample each time, so that luck with the last one is not kept."""
@@ -167,7 +170,7 @@ class _Search:
     def _review(self, progress: Progress) -> None:
         """Give priority to the cases near a boundary. Those far on the wrong side may be mislabelled."""
         everyone, margins = np.arange(len(self.rows)), []
-        for _, model, kernel in self._learners():
+        for _, model, kernel in self._learners(progress):
             means = kernel.weighted_sum(self._points, model.points, model.weights, progress).T.copy()
             own = means[self._labels, everyone]
             means[self._labels, everyone] = -1
@@ -194,7 +197,7 @@ class _Search:
         )
         learners: list[tuple[float, Options]] = [
             (weight, KernelOptions.adding(model, kernel, points, self._hot[labels], validation))
-            for weight, model, kernel in self._learners()
+            for weight, model, kernel in self._learners(progress)
         ]
         learners.append((1.0, NeighbourOptions(cast, self._labels[self.chosen], offered, labels, validation)))
         best = best_options(learners, len(points), count, progress)
@@ -208,7 +211,7 @@ class _Search:
         cast = votes(self._points[self.chosen], validation.points, self._gamma)
         learners: list[tuple[float, Options]] = [
             (weight, KernelOptions.dropping(model, kernel, free, validation))
-            for weight, model, kernel in self._learners()
+            for weight, model, kernel in self._learners(progress)
         ]
         learners.append((1.0, NeighbourOptions(cast, labels, -cast[free], labels[free], validation)))
         gone = best_options(learners, len(free), count, progress)

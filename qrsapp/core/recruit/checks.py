@@ -85,12 +85,14 @@ def as_general(weights: ArrayLike | None, dimensions: int) -> Floats | None:
 
 
 def as_whole(value: float, what: str, least: int) -> int:
+    """The value as an int, unless it is no whole number of at least `least`."""
     if isinstance(value, bool) or not _is_number(value) or not float(value).is_integer() or value < least:
         raise InputError(f"{what} must be a whole number of {least} or more, not {value}.")
     return int(value)
 
 
 def check_distance(distance: float) -> None:
+    """Refuse a distance that is not a finite number above 0."""
     if not _is_number(distance) or not 0 < distance < np.inf:
         raise InputError(f"The distance must be a number above 0, not {distance}.")
 

@@ -21,6 +21,7 @@ _SURPLUS = 1.03  # a spacing is good enough if it yields no more than this many 
 
 
 def choose(request: Request) -> Recruitment:
+    """Recruit at the given spacing, at the one that gives the count, or at the commonest pair distance."""
     rng = np.random.default_rng(request.seed)
     cases, distances = pair_distances(request.points, rng)
     spacing = histogram(distances)

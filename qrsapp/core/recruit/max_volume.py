@@ -19,6 +19,7 @@ _BUCKETS_FROM = 500_000_000  # cases times recruits, above which compiling the t
 
 
 def choose(request: Request) -> Recruitment:
+    """Recruit in farthest-point order, up to the count or down to the distance."""
     points, progress = request.points, request.progress
     if points.shape[1] <= 3 and len(points) * request.most > _BUCKETS_FROM:
         from qrsapp.core.recruit.buckets import farthest_first

@@ -18,12 +18,15 @@ _AXES = 3
 
 @dataclass(frozen=True)
 class Reach:
+    """Three measures of how a set spans its pool."""
+
     volume: float  # 0..1: the set's convex hull over the pool's, on the pool's three principal axes
     largest_gap: float  # the farthest that any case lies from its nearest recruit
     evenness: float  # 0..1: 1 when every recruit is equally far from its nearest fellow
 
 
 def measure_reach(X: ArrayLike, rows: Sequence[int] | Ints, progress: Progress = SILENT) -> Reach:
+    """How the cases at `rows` span all of `X`."""
     points = as_points(X)
     chosen = as_rows(rows, len(points), "recruited")
     if not len(chosen):

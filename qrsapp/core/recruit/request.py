@@ -14,6 +14,8 @@ from qrsapp.core.recruit.spacing import Spacing
 
 @dataclass(frozen=True)
 class Recruitment:
+    """The rows that a method chose."""
+
     rows: Ints  # in order of recruitment, pinned rows first
     note: str = ""  # why the method stopped short, if it did
     spacing: Spacing | None = None  # of the equidistant method
@@ -49,9 +51,11 @@ class Roster:
 
     @property
     def room(self) -> int:
+        """The number of places left."""
         return self._request.most - len(self.rows)
 
     def admit(self, row: int) -> bool:
+        """Add a row if there is room and it is unlike all others. Says whether it was added."""
         place = self._place(row)
         if not self.room or place in self._places:
             return False
@@ -69,6 +73,7 @@ class Roster:
             self.admit(row)
 
     def result(self) -> Recruitment:
+        """The set as it stands."""
         return Recruitment(np.array(self.rows, np.intp))
 
     def _place(self, row: int) -> int:

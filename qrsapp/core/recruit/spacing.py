@@ -27,10 +27,12 @@ class Spacing:
 
     @property
     def fullest(self) -> int:
+        """The position of the bin with the most pairs."""
         return int(self.counts.argmax())
 
     @property
     def middle(self) -> float:
+        """The middle of the accepted range."""
         return (self.low + self.high) / 2
 
     @property

@@ -24,6 +24,7 @@ class Parameter:
 
     @property
     def label(self) -> str:
+        """Its title with its unit."""
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
 

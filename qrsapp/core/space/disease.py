@@ -43,6 +43,8 @@ class Symptom:
 
 @dataclass(frozen=True)
 class Template:
+    """A disease as a list of symptoms."""
+
     name: str
     symptoms: tuple[Symptom, ...]
 
@@ -66,10 +68,12 @@ class Template:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Template":
+        """The inverse of `dataclasses.asdict`."""
         return cls(data["name"], tuple(Symptom(**symptom) for symptom in data["symptoms"]))
 
 
 @cache
 def built_in_templates() -> tuple[Template, ...]:
+    """The templates of resources/diseases.json."""
     text = (shipped("resources") / "diseases.json").read_text(encoding="utf-8")
     return tuple(Template.from_dict(data) for data in json.loads(text))

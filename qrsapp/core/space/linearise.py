@@ -35,6 +35,7 @@ class Knots:
             raise InputError("The knots of a linearisation must rise from left to right, within 0 to 1.")
 
     def apply(self, values: Floats) -> Floats:
+        """The values mapped onto 0..1."""
         mapped: Floats = np.interp(values, self.x, self.y)
         return mapped
 

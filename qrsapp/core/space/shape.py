@@ -15,12 +15,14 @@ class Components:
     axes: Floats  # (input, component)
 
     def project(self, points: Floats | Ints) -> Floats:
+        """(point, component): the points' coordinates along the components."""
         flat = points.reshape(len(points), len(self.mean)).astype(np.float32, copy=False)
         projected: Floats = flat @ self.axes - self.mean @ self.axes
         return projected
 
 
 def fit_components(points: Floats | Ints, count: int) -> Components:
+    """The first `count` principal components of some points or waveforms."""
     flat = points.reshape(len(points), -1).astype(np.float64)
     mean = flat.mean(axis=0)
     flat -= mean

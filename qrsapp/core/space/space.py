@@ -41,6 +41,8 @@ class Dimension:
 
 @dataclass(frozen=True)
 class Space:
+    """A named list of dimensions. `fit_space` makes it ready to place cases."""
+
     name: str
     dimensions: tuple[Dimension, ...]
 

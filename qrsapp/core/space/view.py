@@ -20,18 +20,23 @@ _TICK_GAP = 0.14
 
 @dataclass(frozen=True)
 class Axis:
+    """The title and ticks of one axis of a view."""
+
     title: str
     ticks: tuple[tuple[float, str], ...] = ()  # position along the axis, 0..1, and text
 
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """Some cases, placed in a unit box for drawing."""
+
     rows: Ints  # rising
     points: Floats  # float32 (3, row), within -0.5..0.5
     axes: tuple[Axis, ...]
 
 
 def default_axes(space: Space) -> list[str]:
+    """The space's own dimensions or, with more than three, its principal axes."""
     return list(PRINCIPAL_AXES) if len(space.dimensions) > 3 else space.keys
 
 

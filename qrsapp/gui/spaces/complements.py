@@ -14,6 +14,8 @@ _LISTED = 12
 
 
 class Complements(QWidget):
+    """Which classes overlap in a space, and which unused parameter would part them."""
+
     wanted = Signal(object)  # the dimension to add
 
     def __init__(self, workspace: Workspace) -> None:
@@ -32,6 +34,7 @@ class Complements(QWidget):
         self.remedies.cellDoubleClicked.connect(self._add)
 
     def examine(self, fitted: FittedSpace) -> None:
+        """Measure a space's overlaps in the background, and show them."""
         self._fitted, state = fitted, self._workspace.state
         self._workspace.jobs.view(
             self,

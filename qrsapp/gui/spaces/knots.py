@@ -57,6 +57,7 @@ class KnotPlot(Plot):
         self._draw(knots)
 
     def pixel_of(self, knot: int) -> QPointF:
+        """Where a knot is drawn."""
         assert self.knots
         point: QPointF = self.getViewBox().mapViewToScene(QPointF(self.knots.x[knot], self.knots.y[knot]))
         return point

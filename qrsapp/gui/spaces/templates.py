@@ -41,6 +41,8 @@ class _Row:
 
 
 class TemplatesDialog(Dialog):
+    """Edits the disease templates, a row a symptom."""
+
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "Disease templates")
         self._workspace, state = workspace, workspace.state
@@ -67,6 +69,7 @@ class TemplatesDialog(Dialog):
         self._show(next(iter(self._drafts), ""))
 
     def accept(self) -> None:
+        """Save the changed templates, unless one is incomplete."""
         if not self._take():
             return
         project = self._workspace.project
