@@ -7,9 +7,10 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.project import Project
 from qrsapp.core.records import ReadOptions
+from qrsapp.core.records.text.table_options import TableOptions
 from qrsapp.core.recruit import recruit
 
-__all__ = ["InputError", "Plan", "Project", "ReadOptions", "analyse", "recruit"]
+__all__ = ["InputError", "Plan", "Project", "ReadOptions", "TableOptions", "analyse", "recruit"]
 
 
 def __getattr__(name: str) -> Any:

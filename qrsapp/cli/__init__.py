@@ -21,7 +21,9 @@ def run(arguments: list[str]) -> int:
     try:
         return _dispatch(arguments)
     except InputError as error:
-        print(f"qrsapp: {error}", file=sys.stderr)
+        from qrsapp.cli.output import explained
+
+        print(f"qrsapp: {explained(error)}", file=sys.stderr)
         return 1
     except OSError as error:
         print(

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from secrets import token_hex
 
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, MissingOptionError
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.IGNORECASE)  # on Windows
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')  # a colon would write to a hidden stream
@@ -22,16 +22,12 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
     """Give a draft path to write. On success it, and anything written beside it, moves next to `target`."""
 
     def check(place: Path) -> None:
-        if place.is_dir() or (place.exists() and not overwrite):
-            advice = (
-                ""
-                if place.is_dir() or place.suffix == ".qrsproj"
-                else ", or ask to overwrite it (--overwrite)"
-            )
-            raise InputError(f"{place.name} already exists. Choose another name{advice}.")
+        taken = f"{place.name} already exists. Choose another name"
+        if place.is_dir() or (place.suffix == ".qrsproj" and place.exists() and not overwrite):
+            raise InputError(f"{taken}.")
+        if place.exists() and not overwrite:
+            raise MissingOptionError(f"{taken}, or ask to overwrite it.", "overwrite")
 
-    if os.name == "nt" and (_DEVICE.fullmatch(target.name) or _NOT_ON_WINDOWS.search(target.name)):
-        raise InputError(f"Windows does not allow a file to be named “{target.name}”. Choose another name.")
     try:
         check(target)
         remove_orphans(target.parent)

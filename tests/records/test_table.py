@@ -139,3 +139,79 @@ def test_what_a_spreadsheet_writes_reads_back(tmp_path_factory, cases, dialect, 
     table = read(tmp_path_factory.mktemp("table"), as_text([*title, ["x", "y", "class"], *rows], *dialect))
     columns = (table.columns["x"].tolist(), table.columns["y"].tolist(), table.label.tolist())
     assert [list(row) for row in zip(*columns, strict=True)] == rows
+
+
+GAPS = "id,age,crp,class\n1,?,<3,a\n2,,<3,b\n3,50,> 100,a\n4,60,7.5,b\n5,70,n.d.,a\n6,80,9,b\n"
+
+
+def test_each_remedy_for_missing_and_censored_values(tmp_path):
+    with pytest.raises(InputError, match="“age” 2 missing; “crp” 1 missing, 3 censored"):
+        read(tmp_path, GAPS)
+    assert read(tmp_path, GAPS, missing="drop-rows").row.tolist() == [4, 6]
+    table = read(tmp_path, GAPS, missing={"CRP": "drop-column", "": "drop-rows"})
+    assert (list(table.columns), table.id.tolist()) == (["age"], list("3456"))
+    table = read(tmp_path, GAPS, missing="fill")
+    np.testing.assert_equal(table.columns["crp"], [3, 3, 100, 7.5, np.nan, 9])
+    assert table.filled["crp"].tolist() == [True, True, True, False, True, False]
+    with pytest.raises(InputError, match="no remedy"):
+        read(tmp_path, GAPS, missing="guess")
+
+
+def test_categories_are_taken_but_not_names_dates_or_free_text(tmp_path):
+    head = ["MRN", "Who", "Surname", "seen", "remark", "sex", "band", "stage", "late", "class"]
+    rows = [
+        [n % 8, f"Roe {n % 8}", "Roe" if n % 2 else "Poe", f"2020-01-0{1 + n % 3}", f"note {n}", "FfMM"[n % 4],
+         ["<40", ">65"][n % 2], n % 3, n if n > 350 else "", "ab"[n % 2]]
+        for n in range(400)
+    ]  # fmt: skip
+    table = read(tmp_path, as_text([head, *rows]), missing="fill", categories=("stage",))
+    assert {name: len(set(texts)) for name, texts in table.categories.items()} == {
+        "sex": 2,
+        "band": 2,
+        "stage": 3,
+    }
+    assert list(table.columns) == ["late"]
+    assert "left out: Who, Surname, seen, remark" in table.notes[0]
+
+
+def test_a_table_of_categories_alone(tmp_path):
+    table = read(tmp_path, "Survey\n\nsmoker;pain;class\n" + "yes;none;a\nno;mild;b\n" * 60)
+    assert looks_like_table(table.path)
+    assert (list(table.categories), len(table.label)) == (["smoker", "pain"], 120)
+
+
+@pytest.mark.parametrize("row", [0, 1, 2])
+def test_a_row_of_words_near_the_top_is_never_taken_for_the_header(tmp_path, row):
+    rows = [[50 + n, "F", "a"] for n in range(12)]
+    rows[row][0] = "pending"
+    with pytest.raises(InputError, match=f"row {row + 2}, column “age”: the value is not a number"):
+        read(tmp_path, as_text([["age", "sex", "class"], *rows]))
+
+
+def test_seeded_damage_gives_a_sound_table_or_a_message(tmp_path):
+    rng, outcomes = np.random.default_rng(0), set()
+    pieces = [*',;\t"\n\r <>-.e\0', "", "1e999", "NA", "\ufeff", "é", "Total", "patient", " (filled)", "True"]
+    ours = "record,sample,time_s,symbol,class,a,b,a (filled),label_origin,id,patient,source_row\n"
+    samples = [
+        GAPS,
+        as_text([["MRN", "sex", "x", "dx"], *([n % 3, "FM"[n % 2], n / 2, "ab"[n % 2]] for n in range(8))]),
+    ]
+    samples.append(ours + "t,1,,a,a,,F,1,file,,k,1\nt,2,,b,b,2.5,M,0,file,,l,2\nt,3,,b,b,4,M,0,file,,l,3\n")
+    for number in range(400):
+        text = samples[number % 3]
+        for at in rng.integers(len(text), size=rng.integers(1, 5)):
+            text = text[:at] + pieces[rng.integers(len(pieces))] + text[at + rng.integers(6) :]
+        try:
+            table = read(tmp_path, text, missing=[None, "fill", "drop-rows", "drop-column"][number % 4])
+        except InputError as error:
+            outcomes.add("refused")
+            assert "cases.csv" in str(error) or "column" in str(error)
+            continue
+        outcomes.add("read")
+        assert {len(each) for each in (*table.columns.values(), *table.categories.values())} == {
+            len(table.label)
+        }
+        assert all(
+            np.isfinite(each[~table.filled.get(n, each * 0 > 0)]).all() for n, each in table.columns.items()
+        )
+    assert outcomes == {"read", "refused"}

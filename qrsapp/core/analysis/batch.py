@@ -13,7 +13,7 @@ from qrsapp.core.analysis.files import summary_figures, write_results, write_sum
 from qrsapp.core.analysis.ledger import SUMMARY, Entry, Ledger, file_states, source_key
 from qrsapp.core.analysis.reading import analysis_stamp, no_beats, read_predictor, read_rhythm
 from qrsapp.core.error_log import log_fault
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.parallel import dask_cluster, in_parallel
 from qrsapp.core.progress import SILENT, CancelledError, Progress
@@ -144,9 +144,10 @@ def _check_target(target: Path, sources: Iterable[Path], replaceable: bool) -> N
     if any(source.exists() and target.samefile(source) for source in sources):
         raise _is_source(target)
     if not replaceable:
-        raise InputError(
+        raise MissingOptionError(
             f"{target.name} is in {target.parent.name} already, and no analysis wrote it. "
-            "Choose another folder, or ask to overwrite it (--overwrite)."
+            "Choose another folder, or ask to overwrite it.",
+            "overwrite",
         )
 
 

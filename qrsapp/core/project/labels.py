@@ -56,7 +56,7 @@ class Labels:
                 rows = span.start + at[at >= 0]
                 suggested[rows], confidence[rows] = layer.symbol[at >= 0], layer.confidence[at >= 0]
             digests.pop(position, None)
-        scheme = scheme or Scheme.of_names(name for name in np.unique(own).tolist() if name)
+        scheme = scheme or Scheme.of_names(name for name in np.union1d(own, suggested).tolist() if name)
         return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests)
 
     @property

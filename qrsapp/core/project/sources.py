@@ -90,7 +90,9 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
         raise InputError(f"{record.name} is a table of cases, and has no recording.")
     path = folder / record.source.path
     if not path.exists():
-        raise InputError(f"The recording of {record.name} is not where it was. Use “Locate recordings”.")
+        raise InputError(
+            f"The recording of {record.name} is not where it was. Locate recordings to relink it."
+        )
     recording = _as_measured(record, _open_signal(path, record.options))
     untouched = _stamp(recording.files) == record.source.stamp
     if not fits(record, recording) or not (
@@ -98,7 +100,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
     ):
         raise InputError(
             f"The recording of {record.name} has changed since it was imported. "
-            "Use “Locate recordings” to find the original."
+            "Locate recordings to find the original."
         )
     return recording
 

@@ -30,6 +30,7 @@ def class_overlaps(
     fitted: FittedSpace, cases: Cases, pool: Ints, progress: Progress = SILENT
 ) -> list[Overlap]:
     """Every pair of the commonest classes in the pool, the worst first."""
+    pool = fitted.placeable(cases, pool)
     counts = cases.class_counts(pool)
     present = sorted(int(code) for code in np.argsort(-counts)[:_MOST_CLASSES] if counts[code] > 1)
     overlaps = []
@@ -50,6 +51,8 @@ def complements(
 ) -> list[Overlap]:
     """The overlap of one pair that would remain with each unused dimension added, the best first."""
     keys = [key for key in available_dimensions(cases, templates) if key not in fitted.space.keys]
+    pool = fitted.placeable(cases, pool)
+    keys = [key for key in keys if cases.may_fill(key) or cases.having([key], pool).all()]
     if not keys or len(_equal_sample(cases, pool, pair)) < 4:
         return []
     unused = Space("unused", tuple(Dimension(key, fitted.space.usual_weight, "quantile") for key in keys))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.space.cases import Cases, thin
 from qrsapp.core.space.disease import Template
@@ -50,8 +51,15 @@ def lay_out(
 ) -> View:
     """Each axis is linearised as the space has it and stretched to fill the box.
 
-    A dimension that the space does not use is drawn on a standard scale.
+    A dimension that the space does not use is drawn on a standard scale. Cases that lack a value of the
+    space or of an axis are left out.
     """
+    if cases.gaps:
+        rows = fitted.placeable(
+            cases, rows[cases.having((key for key in keys if not cases.may_fill(key)), rows)]
+        )
+        if not len(rows):
+            raise InputError("No case has a value on every axis.")
     titles = {
         key: each.label for key, each in available_dimensions(cases, templates).items()
     } | PRINCIPAL_AXES

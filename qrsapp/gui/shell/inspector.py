@@ -117,8 +117,9 @@ class Inspector(Panel):
         )
         hidden = workspace.sight.hides_findings or workspace.sight.review
         model = None if hidden else workspace.model
-        self._model.setVisible(bool(model and state.cases.measurable[at]))
-        if model and state.cases.measurable[at]:
+        placed = bool(model and model.fitted.can_place(state.cases, np.array([at]))[0])
+        self._model.setVisible(placed)
+        if model and placed:
 
             def consult(progress: Progress) -> tuple[Prediction, Ints]:
                 return predict(state, model, np.array([at]), progress), nearest_examples(state, model, at, 3)

@@ -40,7 +40,7 @@ def to_estimator(predictor: Predictor) -> Any:
         _side_by_side(
             ([given.index(key)], [_through(k.x, k.y)]) for key, k in zip(keys, fitted.knots, strict=True)
         ),
-        *(_numbers(), add(np.full(len(keys), -0.5)), _numbers(), multiply(np.diag(weights)), _numbers()),
+        *(_numbers(), _shift(np.full(len(keys), -0.5)), _numbers(), multiply(np.diag(weights)), _numbers()),
     )
     example: dict[str, Any] = dict.fromkeys(input_columns(predictor), 0.0)
     example |= {_name(predictor, column): levels[0] for column, levels in _categories(fitted).items()}
@@ -60,7 +60,7 @@ def _sources(predictor: Predictor) -> Iterator[_Source]:
     templates = {template.key: template for template in fitted.templates}
     if components := fitted.components:
         microvolts = [_numbers(), multiply(1000 * np.eye(len(WAVE_COLUMNS))), apply(np.rint)]
-        projection = [add(-components.mean), multiply(components.axes)]
+        projection = [_shift(-components.mean), multiply(components.axes)]
         yield list(WAVE_COLUMNS), microvolts + projection, list(SHAPE_KEYS)
     for column, levels in _categories(fitted).items():
         as_text = apply(np.asarray, dtype=str)
@@ -108,6 +108,13 @@ def _match(symptom: Symptom) -> list[Any]:
             corners[at + side * soft if soft else float(np.nextafter(at, side * np.inf))] = 0.0
     x = sorted(corners)
     return [_through(x, [corners[each] for each in x]), apply(np.nan_to_num, nan=UNKNOWN_MATCH)]
+
+
+def _shift(vector: Any) -> Any:
+    """A step that adds a vector, and stays so when the pipeline round it is fitted."""
+    from sklearn.frozen import FrozenEstimator
+
+    return FrozenEstimator(add(vector))
 
 
 def _through(x: Any, y: Any) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from qrsapp.core.errors import InputError
+from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.learn.model_file import MODEL_SUFFIX, write_model
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.export import case_tables, npz, wfdb_files
@@ -103,7 +103,7 @@ def _writer(state: State, target: Path, what: Export) -> Writer:
     if (what.model is not None) != (writer.holds == "model"):
         raise InputError(f"A model, and nothing else, is exported as a {MODEL_SUFFIX} or .joblib file.")
     if writer.holds == "labels" and what.record is None:
-        raise InputError(f"{target.name} would hold the labels of one record. Say which (--record).")
+        raise MissingOptionError(f"{target.name} would hold the labels of one record. Say which.", "record")
     if (writer.needs_signal or what.windows or what.with_waveforms) and not state.can.show_signal:
         raise InputError("A table of cases has no recordings, so no waveforms or WFDB files to export.")
     if what.windows and not writer.takes_windows:

@@ -41,7 +41,7 @@ class FeatureActions(ProjectBase):
             elif name in (*_RESERVED, *state.spaces) or any(
                 state.cases.has(each.key) for each in new.parameters
             ):
-                raise InputError(f"The name “{name}” is taken. Give the features another (--name).")
+                raise InputError(f"The name “{name}” is taken. Give the features another.")
             else:
                 preset = "shared" if file.is_embedding else "standard"
                 space = Space(name, tuple(Dimension(each.key, preset=preset) for each in new.parameters))
@@ -109,5 +109,5 @@ def _extended(path: Path, old: Features, new: Features) -> Features:
             )
     raise InputError(
         f"{path.name} differs from the features “{old.name}” that the project has. "
-        "Remove those, or give these another name (--name)."
+        "Remove those, or give these another name."
     )

@@ -14,6 +14,7 @@ from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.space.cases import FILLED
 
 _BEYOND_CHANCE = 3  # times the expected number of chance matches
+_RUNS_BEYOND_CHANCE = 100  # higher, since a longer run can always be tried
 _RUNS = (4, 16, 64)  # rows
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -52,10 +53,14 @@ def same_cases(old: Rows, starts: Ints, new: Rows) -> Ints:
         return best
     for theirs, mine, run in _views(old, new):
         found = _paired(theirs, mine)
-        if np.sum(found >= 0) > _BEYOND_CHANCE * _by_chance(theirs, mine):
+        if np.sum(found >= 0) > (_BEYOND_CHANCE if run == 1 else _RUNS_BEYOND_CHANCE) * _by_chance(
+            theirs, mine
+        ):
             paired, firsts = np.full(size, -1), np.flatnonzero(found >= 0)
             for step in range(run):
                 paired[firsts + step] = found[firsts] + step
+            once = np.unique(paired, return_index=True)[1]  # runs may overlap where a row was put in
+            paired[~np.isin(np.arange(size), once)] = -1
             best = paired if np.sum(paired >= 0) > np.sum(best >= 0) else best
     return best
 

@@ -59,7 +59,7 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
     if (width := max(len(rows[number]) for number in judged)) > 2 * limits.MAX_PARAMETERS:
         raise InputError(f"{path.name} has {width:,} columns; the limit is {limits.MAX_PARAMETERS:,}.")
     if not (numeric := _numeric_columns([rows[number] for number in judged])):
-        raise InputError(f"{path.name} has no column of numbers.")
+        return _layout_of_words(path, lines, filled, judged)
     filled = [number for number in filled if any(rows[number])]
     filled = filled[:1] + [n for above, n in pairwise(filled) if not _counts_samples(rows[above], rows[n])]
     first = _first_data_row([rows[number] for number in filled], numeric)
@@ -77,6 +77,22 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
         _numeric_columns(data),
         filled[first],
     )
+
+
+def _layout_of_words(
+    path: Path, lines: Sequence[str], filled: Sequence[int], judged: Sequence[int]
+) -> Layout:
+    """A table of categories alone: rows of one width whose cells recur, under the first row that is full."""
+    for delimiter in "\t;|,":
+        rows = split(lines, delimiter)
+        data = [rows[number] for number in judged if any(rows[number])]
+        if len({len(row) for row in data}) == 1 and len(data[0]) > 1:
+            recurring = sum(2 * len(set(cells)) <= len(cells) for cells in zip(*data, strict=True))
+            head = next((n for n in filled if len(rows[n]) == len(data[0]) and all(rows[n][1:])), judged[0])
+            if recurring > 1 and head < judged[0]:
+                preamble = tuple(lines[number].strip(BLANK) for number in filled if number < head)
+                return Layout(delimiter, ".", preamble, tuple(rows[head]), (), head + 1)
+    raise InputError(f"{path.name} has no column of numbers.")
 
 
 def too_many_cells(path: Path, row: int) -> InputError:
@@ -145,7 +161,10 @@ def _first_data_row(rows: Sequence[_Row], numeric: Sequence[int]) -> int:
         return 2 * numbers(row) > len(numeric) and not _is_header(row, numeric)
 
     first = next((n for n in range(len(rows)) if all(map(is_data, rows[n : n + 3]))), len(rows) - 1)
+    below = {(at, cell) for row in rows[first:] for at, cell in enumerate(row) if at not in numeric and cell}
     for above in reversed(range(first)):
+        if above and rows[above] not in rows[first:] and below.intersection(enumerate(rows[above])):
+            continue  # it has a category of the rows below, so it is a faulty case and no heading
         if _is_header(rows[above], numeric):
             return above + 1
         if not numbers(rows[above]) and not all(map(is_value, _cells(rows[above], numeric))):

@@ -1,14 +1,14 @@
 """Which column of a table is the class, the patient or the id, and which are its parameters."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from qrsapp.core.records.text.columns import ID_NAMES, LABEL_NAMES, PATIENT_NAMES, named
 from qrsapp.core.records.text.sheet import Sheet
 from qrsapp.core.records.text.survey import Column, Survey
+from qrsapp.core.records.text.table_options import TableOptions
 
 _USUAL_CATEGORIES = 30  # a column with more is a parameter only if the user says so
 _NO_PARAMETERS = (
@@ -27,19 +27,6 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}.*")
 _OURS = ("record", "sample", "time_s", "symbol", "class", "label_origin")
 _OURS_TOO = ("id", "patient", "role", "label_author", "source_row")
 FILLED_MARK, RENAMED_MARK = " (filled)", " (parameter)"
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """Which column is what. None: found by its name or its cells. "": there is no such column."""
-
-    parameters: tuple[str, ...] | None = None  # columns of numbers or of categories
-    label: str | None = None
-    patient: str | None = None
-    id: str | None = None
-    categories: tuple[str, ...] = ()  # parameters to take as categories, whatever their cells look like
-    # "drop-rows", "drop-column" or "fill", for missing and censored numbers. By column, "" is every other.
-    missing: str | Mapping[str, str] | None = None
 
 
 def is_our_export(sheet: Sheet) -> bool:

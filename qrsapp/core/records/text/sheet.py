@@ -220,6 +220,8 @@ def holds_cases(sheet: Sheet) -> bool:
         RDANN_LINE.match(" ".join(row)) and ":" in row[0] for row in sheet.head
     ):
         return False
+    if not sheet.layout.numeric:
+        return True
     names = sheet.names
     clocks = [name for name in names if columns.is_time(name) or columns.is_counter(name)]
     series = [sheet.first_values(column) for column in sheet.layout.numeric]

@@ -18,9 +18,9 @@ from qrsapp.core.records.text.roles import (
     with_parameters,
     with_roles,
 )
-from qrsapp.core.records.text.roles import TableOptions as TableOptions
 from qrsapp.core.records.text.sheet import read_sheet
 from qrsapp.core.records.text.survey import BEYOND_LIMIT, MISSING, TOO_LARGE, WORD, Column, Survey, survey
+from qrsapp.core.records.text.table_options import TableOptions as TableOptions
 
 REMEDIES = {"drop-rows": "Drop those rows", "drop-column": "Drop the column", "fill": "Fill them in"}
 _BY_NAME = TableOptions()
@@ -125,9 +125,10 @@ def _check(
 ) -> None:
     file = table.sheet.path.name
     if options.label and len(table.columns[options.label].categories) > limits.MAX_CLASSES:
-        raise InputError(
+        raise MissingOptionError(
             f"{file}: the column “{options.label}” has more than {limits.MAX_CLASSES} different values, "
-            "so it cannot be the class. Name another (--class-column)."
+            "so it cannot be the class. Name another.",
+            "class-column",
         )
     for name, column in worded.items():
         if len(column.categories) > limits.MAX_CLASSES:
@@ -136,8 +137,8 @@ def _check(
         raise InputError(f"{file} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
     for name, column in numeric.items():
         if column.counts[WORD] and _remedy_for(options, name) != "drop-column":
-            cause = "the value is not a number. Correct it, or take the column as categories (--categories)"
-            raise InputError(table.fault(name, column.holds == WORD, cause))
+            cause = "the value is not a number. Correct it, or take the column as categories"
+            raise MissingOptionError(table.fault(name, column.holds == WORD, cause), "categories")
         if column.counts[TOO_LARGE]:
             raise InputError(table.fault(name, column.holds == TOO_LARGE, "the value is too large"))
 
@@ -181,8 +182,8 @@ def _remedy(
         keep &= ~lacking
     if options.patient and (unnamed := keep & (table.columns[options.patient].texts == "")).any():
         if _remedy_for(options, options.patient) != "drop-rows":
-            cause = "the patient is missing. Fill it in, or drop such rows (--missing drop-rows)"
-            raise InputError(table.fault(options.patient, unnamed, cause))
+            cause = "the patient is missing. Complete the file, or choose drop-rows"
+            raise MissingOptionError(table.fault(options.patient, unnamed, cause), "missing")
         keep &= ~unnamed
     if dropped := len(keep) - int(keep.sum()):
         notes.append(f"Rows dropped for lack of a value: {dropped:,} of {len(keep):,}.")
