@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from qrsapp.core.annotations.episodes import Episode
-from qrsapp.core.project.export.exports import protect_sources
 from qrsapp.core.project.record import Record
+from qrsapp.core.project.sources import protect_sources
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.messages import pick_target
@@ -334,7 +334,7 @@ class Viewer(Panel):
             return
         work = partial(print_sheet, strip.sheet(strip.filters), recording, strip.start, strip.speed)
         if target := pick_target(self, "Print the ECG", f"{file_stem(record.name)} ECG", "PDF (*.pdf)"):
-            protect_sources(workspace.state, workspace.project.path, target.path)
+            protect_sources(workspace.state.records, workspace.project.path, target.path)
             said = f"Saved {target.path}. Print it at 100 % for a true scale."
             workspace.jobs.task(
                 self, "Printing", lambda _: work(*target), lambda _: workspace.said.emit(said)

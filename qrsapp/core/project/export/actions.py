@@ -41,9 +41,7 @@ class ExportActions(ProjectBase):
 
     def export(self, path: Place, progress: Progress = SILENT, **what: Any) -> int:
         """Write cases, labels or a model. The keywords are `Export`'s. Returns the number of cases."""
-        chosen = Export(
-            **{k: tuple(v) if isinstance(v, list) and k != "rows" else v for k, v in what.items()}
-        )
+        chosen = Export(**what)
         state = self.refresh() if chosen.rows is None else self.state
         sources.protect_known_content(self._store, Path(path))
         return write_export(state, self.path, Path(path), chosen, progress)

@@ -1,8 +1,10 @@
 """What is asked of an export, and the cases, set, model and space that this comes to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +32,8 @@ class Export:
     overwrite: bool = False
     with_waveforms: bool = False  # adds the stored waveforms to a CSV file
     rate: float | None = None  # Hz. Any of these three asks for evenly sampled waveforms
-    window: tuple[float, float] | None = None  # ms before and after each beat
-    leads: tuple[str, ...] | None = None  # names, or numbers from 1
+    window: Sequence[float] | None = None  # ms before and after each beat
+    leads: Sequence[str] | None = None  # names, or numbers from 1
 
     def __post_init__(self) -> None:
         if sum(each is not None for each in (self.set, self.model, self.record, self.rows)) > 1:
@@ -42,7 +44,12 @@ class Export:
     @property
     def windows(self) -> Windows | None:
         """The evenly sampled waveforms that are asked for, if any."""
-        stated = {name: getattr(self, name) for name in ("rate", "window", "leads")}
+        leads = (self.leads,) if isinstance(self.leads, str) else self.leads and tuple(map(str, self.leads))
+        stated: dict[str, Any] = {
+            "rate": self.rate,
+            "window": self.window and tuple(self.window),
+            "leads": leads,
+        }
         stated = {name: value for name, value in stated.items() if value is not None}
         return Windows(**stated) if stated else None
 

@@ -13,8 +13,8 @@ from qrsapp.core.learn.splits import TEST_GROUPS
 from qrsapp.core.project.audits import StoredAudit
 from qrsapp.core.project.export.contents import Contents
 from qrsapp.core.project.export.estimator import input_columns
+from qrsapp.core.project.learning.results import class_make_up
 from qrsapp.core.project.review.agreement import agreements
-from qrsapp.core.project.summary import class_make_up
 from qrsapp.core.project.values import Model
 
 
@@ -62,11 +62,7 @@ def describe_training(contents: Contents) -> dict[str, Any]:
     model, state = contents.model, contents.state
     if model.imported:
         return model.trained
-    learned = (
-        model.classifier.classes[model.classifier.arrays["labels"]]
-        if "labels" in model.classifier.arrays
-        else []
-    )
+    learned = model.classifier.classes[model.classifier.arrays.get("labels", np.empty(0, int))]
     return {
         "classifier": model.classifier.kind,
         "method": model.method,

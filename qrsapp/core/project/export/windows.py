@@ -37,8 +37,8 @@ class Windows:
                 "The waveforms’ window is the milliseconds before and after the beat, such as 300,500. "
                 f"It must hold two samples or more, and at most {LONGEST_MS // 1000} s."
             )
-        if not self.leads or isinstance(self.leads, str):
-            raise InputError("Give the waveforms’ leads as a list of one or more.")
+        if not self.leads:
+            raise InputError("The waveforms need at least one lead.")
 
     @property
     def times_ms(self) -> Floats:
@@ -51,12 +51,12 @@ class Windows:
         known = {str(at + 1): at for at in range(len(record.leads))}
         known |= {lead.casefold(): at for at, lead in enumerate(record.leads)}
         for lead in self.leads:
-            if str(lead).casefold() not in known:
+            if lead.casefold() not in known:
                 raise InputError(
                     f"{record.name} has no lead “{lead}”: it has {', '.join(record.leads)}. "
                     "Where records differ in their leads, give them by number, such as 1,2."
                 )
-        return [known[str(lead).casefold()] for lead in self.leads]
+        return [known[lead.casefold()] for lead in self.leads]
 
     def cut(self, recording: Recording, leads: list[int], samples: Ints) -> tuple[Floats, Mask]:
         """(beat, lead, time) in mV about each window's median, and which windows lack no sample.

@@ -44,7 +44,8 @@ class TableSaver:
         self._keys, self._classes = (list(measured.keys), list(state.scheme.names)) if tables else ([], [])
         self._patients: Texts = measured.arrays["patient"] if tables else np.empty(0, str)
         self._known = set(self._patients.tolist())
-        self._cases, self._starts = (measured.key, measured.starts) if tables else (none, np.zeros(1, int))
+        self._cases: Ints = measured.key if tables else np.empty(0, np.int64)
+        self._starts: Ints = measured.starts if tables else np.zeros(1, np.int64)
         self._rows = (
             Rows.of(
                 {key: column[:] for key, column in measured.columns.items()},
@@ -172,7 +173,7 @@ class TableSaver:
     def _remember(self, cases: Ints, columns: dict[str, Floats], patient: Texts, ids: Texts) -> None:
         self._keys = list(dict.fromkeys([*self._keys, *columns]))
         self._rows = self._rows.joined(Rows.of(columns, patient, ids))
-        self._cases = np.concatenate([self._cases.astype(np.int64), cases])
+        self._cases = np.concatenate([self._cases, cases])
         self._patients = np.concatenate([self._patients, patient])
         self._known |= set(patient.tolist())
         self._starts = np.append(self._starts, len(self._cases))

@@ -66,7 +66,8 @@ def release_features(state: State, name: str) -> bool:
     """Refuse to remove features that are in use. True if their own space is there to be removed with them."""
     keys = {each.key for each in state.features[name].parameters}
     spaces = {f"The space “{n}”": each for n, each in state.saved_spaces.items() if n != name}
-    spaces |= {f"“{made.name}”": made.fitted.space for made in (*state.sets.values(), *state.models.values())}
+    spaces |= {f"The learning set “{n}”": each.fitted.space for n, each in state.sets.items()}
+    spaces |= {f"The model “{n}”": each.fitted.space for n, each in state.models.items()}
     for user, space in spaces.items():
         if keys & {*space.keys}:
             raise InputError(f"{user} uses the features “{name}”. Remove it first.")

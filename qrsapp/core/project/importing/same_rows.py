@@ -96,7 +96,7 @@ def _views(old: Rows, new: Rows) -> Iterator[tuple[Ints, Ints, int]]:
 def _paired(old: Ints, new: Ints) -> Ints:
     """The position in `old` of each of `new`, or -1. The second of equal digests pairs with the second."""
     theirs, mine = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
-    first, last = (np.searchsorted(old[theirs], new[mine], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    first, last = (np.searchsorted(old[theirs], new[mine], side) for side in ("left", "right"))
     at = first + np.arange(len(new)) - np.searchsorted(new[mine], new[mine])
     found = np.full(len(new), -1)
     found[mine[at < last]] = theirs[at[at < last]]

@@ -15,10 +15,10 @@ from qrsapp.core.learn.splits import Role
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import Place, ProjectBase, RowList, clean_name
-from qrsapp.core.project.export.exports import protect_sources
 from qrsapp.core.project.learning import sets, training
 from qrsapp.core.project.learning.results import as_csv, model_records
 from qrsapp.core.project.learning.studies import conduct_study
+from qrsapp.core.project.sources import protect_sources
 from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Split, Study
 from qrsapp.core.space.disease import Template
@@ -151,7 +151,7 @@ class LearningActions(ProjectBase):
             raise InputError("There are no scores to export yet.")
         if target.suffix.lower() != ".csv":
             raise InputError(f"Scores are written as CSV, so {target.name} must end in .csv.")
-        protect_sources(state, self.path, target)
+        protect_sources(state.records, self.path, target)
         with written_whole(target, overwrite) as draft:
             draft.write_text(as_csv(rows), encoding="utf-8", newline="")
 
