@@ -10,7 +10,7 @@ import numpy as np
 from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.arrays import Arrays, Ints
 from qrsapp.core.ecg.detect.episodes import find_episodes
-from qrsapp.core.ecg.detect.fast_hearts import FASTEST_BPM, rate_beyond_range
+from qrsapp.core.ecg.detect.fast_hearts import FASTEST_BPM
 from qrsapp.core.ecg.detect.scan import scan
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
@@ -38,29 +38,23 @@ def detect(
     weights: Arrays | None = None,
 ) -> tuple[Ints, tuple[Episode, ...]]:
     """`detect_beats` and the episodes, in one pass. `weights` replace the shipped ones, to cross-validate."""
-    if rate := rate_beyond_range(recording):
+    if not recording.length:
+        return np.empty(0, np.int64), ()
+    found = scan(recording, weights or read_weights(WEIGHTS), progress)
+    if rate := found.excessive_bpm:
         raise InputError(
             f"{recording.name} has about {round(rate, -1):.0f} beats a minute, which is out of range. "
             f"Beats are detected in human ECG, up to {FASTEST_BPM} a minute. If it is a human's, check its "
             "sampling rate."
         )
-    beats, found = _scan(recording, progress, weights)
-    episodes = found if episodes is None else tuple(episodes)
-    return beats[~inside(episodes, beats, *WITHOUT_BEATS)], episodes
+    episodes = find_episodes(found, recording.fs, recording.length) if episodes is None else tuple(episodes)
+    return found.beats[~inside(episodes, found.beats, *WITHOUT_BEATS)], episodes
 
 
 def detect_episodes(recording: Recording, progress: Progress = SILENT) -> tuple[Episode, ...]:
     """The episodes of `detect` alone. In a heart that is faster than a human's, only lost signal is found."""
-    episodes = _scan(recording, progress)[1]
-    if any(each.kind != "lost" for each in episodes) and rate_beyond_range(recording):
-        return tuple(each for each in episodes if each.kind == "lost")
-    return episodes
-
-
-def _scan(
-    recording: Recording, progress: Progress, weights: Arrays | None = None
-) -> tuple[Ints, tuple[Episode, ...]]:
     if not recording.length:
-        return np.empty(0, np.int64), ()
-    found = scan(recording, weights or read_weights(WEIGHTS), progress)
-    return found.beats, find_episodes(found, recording.fs, recording.length)
+        return ()
+    found = scan(recording, read_weights(WEIGHTS), progress)
+    episodes = find_episodes(found, recording.fs, recording.length)
+    return tuple(each for each in episodes if each.kind == "lost" or not found.excessive_bpm)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.records.recording import Recording
 
 FASTEST_BPM = 310
 _FASTEST_ANIMAL_BPM = 1200
-_SAMPLES, _SAMPLE_S = 7, 3.0  # the stretches that are looked at
+_SAMPLES, _SAMPLE_S = 3, 3.0  # the stretches that are looked at
 _SLOPE_S = 0.004
 _STEEP = 0.45  # of the steepest slopes: a QRS
 _QRS_S = 0.035  # at most, in such a heart
@@ -15,18 +14,22 @@ _SHARP = 5.0  # the QRS's slope over the median one. It is under 3 in VF and flu
 _STEADY = 0.15  # the share by which an interval may differ from the median
 
 
-def rate_beyond_range(recording: Recording) -> float | None:
-    """The rate a minute, if most of the first lead is a steady train of narrow spikes over FASTEST_BPM."""
-    length = min(int(_SAMPLE_S * recording.fs), recording.length)
-    starts = np.linspace(0, recording.length - length, min(_SAMPLES, recording.length // max(length, 1)))
-    rates = [_spike_rate(recording.read(at, at + length, [0])[0], recording.fs) for at in map(int, starts)]
-    fast = [rate for rate in rates if FASTEST_BPM < rate < _FASTEST_ANIMAL_BPM]
+def spike_rates(lead: Floats, fs: float) -> Floats:
+    """The rate a minute of sharp, steady spikes in a few stretches of a finite lead; 0 where it has none."""
+    length = min(int(_SAMPLE_S * fs), len(lead))
+    starts = np.linspace(0, len(lead) - length, min(_SAMPLES, len(lead) // length)).astype(int)
+    return np.array([_spike_rate(lead[start : start + length], fs) for start in starts])
+
+
+def rate_beyond_range(rates: Floats) -> float | None:
+    """The usual one of `spike_rates`, if most are over FASTEST_BPM."""
+    fast = rates[(rates > FASTEST_BPM) & (rates < _FASTEST_ANIMAL_BPM)]
     return float(np.median(fast)) if len(fast) > len(rates) / 2 else None
 
 
 def _spike_rate(lead: Floats, fs: float) -> float:
     """The rate a minute of the lead's spikes, or 0 if they are not sharp and steady."""
-    if len(lead) < fs or not np.isfinite(lead).all():
+    if len(lead) < fs:
         return 0.0
     lag = max(round(_SLOPE_S * fs), 1)
     slope = np.abs(lead[lag:] - lead[:-lag])

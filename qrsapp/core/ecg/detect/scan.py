@@ -10,6 +10,7 @@ import numpy as np
 from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
 from qrsapp.core.ecg.detect import conditioning, outages
 from qrsapp.core.ecg.detect.conditioning import BLOCK, FRAME
+from qrsapp.core.ecg.detect.fast_hearts import rate_beyond_range, spike_rates
 from qrsapp.core.ecg.detect.network import BEAT, CELL, NOISE, TRUST, VF, decode, encode, pooled
 from qrsapp.core.ecg.detect.peaks import Peaks, find_peaks
 from qrsapp.core.ecg.detect.trains import choose_beats
@@ -38,6 +39,7 @@ class Scan:
     disturbed: Mask  # the frames in which no lead is calm enough to prove a pause
     lost: Ints  # (stretch, 2): the samples at which every lead is missing or dead
     beats: Ints  # rising samples, some of which may lie in VF or noise
+    excessive_bpm: float | None  # the rate of a heart that is too fast for the network
 
 
 class _Part(NamedTuple):
@@ -47,6 +49,7 @@ class _Part(NamedTuple):
     noise: Floats
     disturbed: Mask
     lost: Ints
+    rates: Floats
     peaks: Peaks
 
 
@@ -65,8 +68,8 @@ def scan(recording: Recording, weights: Arrays, progress: Progress) -> Scan:
             parts.append(part)
             progress.report(len(parts) / len(pieces))
     *columns, peaks = zip(*parts, strict=True)
-    vf, noise, disturbed, lost = map(np.concatenate, columns)
-    return Scan(frame, vf, noise, disturbed, lost, _beats(peaks, recording))
+    vf, noise, disturbed, lost, rates = map(np.concatenate, columns)
+    return Scan(frame, vf, noise, disturbed, lost, _beats(peaks, recording), rate_beyond_range(rates))
 
 
 def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -> _Part:
@@ -101,9 +104,9 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
     beats = beats[(beats >= kept.start * FRAME - CELL) & (beats < kept.stop * FRAME + CELL)]
     shortfall = (trust[-1] - trust[0]).take((beats // CELL).astype(np.intp), mode="clip")
     found = find_peaks(wave, beats, (shortfall > _DISTRUST).astype(np.intp))
-    return _Part(
-        vf, noise, np.logical_and.reduce(disturbed)[kept], lost, found.moved(first * frame, block / BLOCK)
-    )
+    found = found.moved(first * frame, block / BLOCK)
+    rates = spike_rates(window[0], recording.fs)
+    return _Part(vf, noise, np.logical_and.reduce(disturbed)[kept], lost, rates, found)
 
 
 def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:
