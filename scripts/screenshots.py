@@ -59,5 +59,5 @@ shoot("ecg", window.project_view.viewer)
 page = window.project_view.open(Act.PAGE_DISCLOSURE)
 page.row_length.key = "30"
 driver.wait(page.row_length.chosen.emit)
-shoot("disclosure")
+shoot("disclosure", window.project_view.viewer.parentWidget())
 window.close()

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from qrsapp.core.annotations.scheme import Scheme
@@ -136,5 +136,6 @@ def _paint_ticks(
         drawing.text(
             painter, name, labels.classes[code], colour, CENTRE, max(min(int(bottom - top) + 1, 9), 6)
         )
-        painter.setPen(pen(colour))
-        painter.drawLines([QLineF(x, top + 1, x, bottom) for x in xs.tolist()])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRects([QRectF(x, top + 1, 1, bottom - top - 1) for x in xs.tolist()])

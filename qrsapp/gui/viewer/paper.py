@@ -91,8 +91,8 @@ class Paper:
         return slice(*samples.searchsorted(np.array(self.window(fs), samples.dtype)).tolist())
 
 
-def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: float = 1.0) -> None:
-    """1 mm and 5 mm squares that move with the signal."""
+def paint_grid(painter: QPainter, paper: Paper, colours: Colours, hairline: float = 0.0) -> None:
+    """1 mm and 5 mm squares that move with the signal. A `hairline` of 0 is one pixel of the device wide."""
     grid, mm = paper.grid, paper.pixels_per_mm
     painter.fillRect(grid, QColor(colours.paper))
     left, top, right, bottom = grid.left(), grid.top(), grid.right(), grid.bottom()

@@ -42,7 +42,7 @@ class Sheet:
         paper: Paper,
         trace: tuple[Floats, Floats] | None,
         colours: Colours,
-        hairline: float = 1.0,
+        hairline: float = 0.0,
         caution: str = "",
     ) -> Paper:
         """Paint it with a `thinned` trace of its rows' leads. Gives the paper with the gain that was used."""
