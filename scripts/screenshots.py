@@ -1,6 +1,7 @@
 """Make the manual's screenshots. They show the demonstration, so no real recording. It needs a display."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -47,8 +48,18 @@ driver.act(Act.PAGE_GALLERY)
 driver.wait(window.project_view.open(Act.PAGE_GALLERY).mode.buttons["families"].click)
 shoot("gallery")
 
+driver.act(Act.PAGE_REVIEW)
+desk = window.project_view.desk()
+driver.wait(desk.setup.audited.click)
+shoot("audit", desk)
+driver.wait(desk.stop)
+desk.setup.name.setText("Reviewer")
 driver.act(Act.REVIEW)
+for _ in range(12):  # agree with each suggestion, so that there is a curve to show
+    question = desk.moment.question
+    driver.wait(desk.skip if question.episode else partial(desk.answer, question.suggestion))
 shoot("review")
+driver.wait(desk.stop)
 
 workspace = window.workspace
 driver.wait(lambda: workspace.show_record(workspace.state.position("new03")))
