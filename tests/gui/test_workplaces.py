@@ -15,7 +15,8 @@ from qrsapp.gui.shell.pages import Workplace
 
 def tabs(user):
     bar = user.bench.bar.tabs
-    return [bar.tabText(number) for number in range(bar.count()) if bar.isTabVisible(number)]
+    assert bar.rect().contains(bar.tabRect(bar.count() - 1).center())
+    return [bar.tabText(number) for number in range(bar.count())]
 
 
 def test_each_workplace_has_its_pages_and_its_next_step(user):

@@ -51,6 +51,10 @@ class _Painter(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.colours().tint))
             painter.drawRoundedRect(box, 4, 4)
+        elif index.row():
+            painter.fillRect(
+                QRectF(box.left() + 4, box.top(), box.width() - 8, 1), QColor(theme.colours().line)
+            )
         self._paint(painter, box, index.row())
         painter.restore()
 

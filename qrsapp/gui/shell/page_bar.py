@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QTabBar, QWidget
 
 from qrsapp.core.project.review.standing import Standing, standings
 from qrsapp.gui.common import words
-from qrsapp.gui.common.actions import Act, Actions, Need
+from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.widgets import RIGHT, Switch, button, label, row, tip, tool
 from qrsapp.gui.common.workspace import Workspace
-from qrsapp.gui.shell.pages import PAGES, Workplace
+from qrsapp.gui.shell.pages import PAGES, Workplace, suits
 
 _NEXT_STEPS = {
     Standing.WAITING: (Act.REVIEW, "Label the beats"),
@@ -30,8 +30,7 @@ class PageBar(QWidget):
         for each in self.workplaces.buttons.values():
             each.setObjectName("workplace")
         self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
-        for act in PAGES:
-            self.tabs.setTabVisible(self.tabs.addTab(act.title), False)
+        self._listed: list[Act] = []  # the page of each tab
         self._simulated, self._selected = label("Simulated data", "badge"), label(role="muted")
         self._simulated.setFixedHeight(22)
         self._selected.setMinimumWidth(1)
@@ -51,18 +50,22 @@ class PageBar(QWidget):
                 self.next_step,
             )
         )
-        self.tabs.currentChanged.connect(lambda number: self.page_chosen.emit(list(PAGES)[number]))
+        self.tabs.currentChanged.connect(lambda number: self.page_chosen.emit(self._listed[number]))
         self.workplaces.chosen.connect(lambda: self.workplace_chosen.emit(Workplace[self.workplaces.key]))
 
     def show_page(self, workplace: Workplace, shown: Act) -> None:
         """Bring all up to date, once the actions have been enabled or disabled."""
         workspace, state = self._workspace, self._workspace.state
         self.workplaces.key = workplace.name
+        listed = [act for act, page in PAGES.items() if workplace in page.workplaces and suits(act, state)]
         with QSignalBlocker(self.tabs):
-            for number, (act, page) in enumerate(PAGES.items()):
-                possible = state.can.show_signal or Need.ECG not in act.value.needs
-                self.tabs.setTabVisible(number, workplace in page.workplaces and possible)
-            self.tabs.setCurrentIndex(list(PAGES).index(shown))
+            if listed != self._listed:
+                self._listed = listed
+                while self.tabs.count():
+                    self.tabs.removeTab(0)
+                for act in listed:
+                    self.tabs.addTab(act.title)
+            self.tabs.setCurrentIndex(listed.index(shown))
         self._simulated.setVisible(state.simulated)
         title = f" ({workspace.selection_title})" if workspace.selection_title else ""
         count = len(workspace.selection)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
+from qrsapp.core.project.state import State
 from qrsapp.gui.casespace.panel import CaseSpace
-from qrsapp.gui.common.actions import Act, Actions
+from qrsapp.gui.common.actions import Act, Actions, Need
 from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.workspace import Workspace
@@ -36,6 +37,11 @@ class Page(NamedTuple):
     share: float = 0.55  # of the height, until the user moves the divider; the ECG has the rest
     with_beats: bool = True  # the ECG and the current beat show beside it
     with_records: bool = True
+
+
+def suits(page: Act, state: State) -> bool:
+    """Whether a page can show a project's kind of cases."""
+    return state.can.show_signal or Need.ECG not in page.value.needs
 
 
 def _taking_actions(panel: Callable[[Workspace, Actions], Panel]) -> Maker:

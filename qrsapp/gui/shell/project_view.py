@@ -28,7 +28,7 @@ from qrsapp.gui.shell.editing import Editor
 from qrsapp.gui.shell.exporting import Exporter
 from qrsapp.gui.shell.inspector import Inspector
 from qrsapp.gui.shell.page_bar import PageBar
-from qrsapp.gui.shell.pages import PAGES, Workplace
+from qrsapp.gui.shell.pages import PAGES, Workplace, suits
 from qrsapp.gui.shell.records_list import RecordsList
 from qrsapp.gui.shell.reviewing import Reviewing
 from qrsapp.gui.spaces.templates import TemplatesDialog
@@ -135,7 +135,7 @@ class ProjectView(Panel):
     def enter(self, workplace: Workplace) -> None:
         """Go to the page of a workplace that was last on show."""
         self.workplace, act = workplace, self._last[workplace]
-        self.open(act if self._is_possible(act) else Act.PAGE_REVIEW)
+        self.open(act if suits(act, self.workspace.state) else Act.PAGE_REVIEW)
 
     def desk(self) -> ReviewDesk:
         """Show the page that asks questions."""
@@ -153,7 +153,7 @@ class ProjectView(Panel):
         self._follow_scheme()
         self._acts.enable(self._met())
         if state.records:
-            if not (self._opened and self._is_possible(self.shown)):
+            if not (self._opened and suits(self.shown, state)):
                 self.enter(self._first_workplace())
             self._arrange()
             self.bar.show_page(self.workplace, self.shown)
@@ -175,9 +175,6 @@ class ProjectView(Panel):
         state = self.workspace.state
         cohort = len(state.records) > 1 and np.count_nonzero(state.labels_seen().own_origin) > state.count / 2
         return Workplace.LEARN if state.sets or cohort or not state.can.show_signal else Workplace.REVIEW
-
-    def _is_possible(self, act: Act) -> bool:
-        return self.workspace.state.can.show_signal or Need.ECG not in act.value.needs
 
     def _remember_share(self) -> None:
         above, below = self._down.sizes()

@@ -35,13 +35,13 @@ class SchemeEditor(Dialog):
             self.table.setColumnWidth(at, width)
         self.remark, self.fault = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.add, self.remove = button("Add a class", self._add), button("Remove", self._remove)
-        legend = ",  ".join(f"{symbol} {SYMBOL_NAMES[symbol].lower()}" for symbol in BEAT_SYMBOLS)
+        legend = "   ".join(f"{each} = {SYMBOL_NAMES[each]};".replace(" ", "\u00a0") for each in BEAT_SYMBOLS)
         self.lay_out(
             row(label("Start from"), self.preset, None, self.add, self.remove),
             (self.table, 1),
             self.fault,
             self.remark,
-            label(f"Symbols: {legend}.", "muted", wrap=True),
+            label(legend.removesuffix(";"), "muted", wrap=True),
             verb="Use these classes",
         )
         self.resize(660, 520)
