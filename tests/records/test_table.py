@@ -215,3 +215,10 @@ def test_seeded_damage_gives_a_sound_table_or_a_message(tmp_path):
             np.isfinite(each[~table.filled.get(n, each * 0 > 0)]).all() for n, each in table.columns.items()
         )
     assert outcomes == {"read", "refused"}
+
+
+def test_a_footnote_is_no_case_and_a_second_decimal_mark_is_refused(tmp_path):
+    table = read(tmp_path, GAPS + "* measured twice\n", missing="fill")
+    assert table.row.tolist() == [1, 2, 3, 4, 5, 6]
+    with pytest.raises(InputError, match="row 2, column “c”: the value is not a number"):
+        read(tmp_path, "a,b,c\n" + "".join(f'{n}.5,{n}.25,"{n},5"\n' for n in range(40)))

@@ -34,11 +34,11 @@ def keyed(store: Store, digests: Iterable[str]) -> list[str]:
 def table_patient_keys(store: Store, patients: Texts, known: Collection[str]) -> Texts:
     """Keys in place of what a table calls its patients. `known` are the project's, which our exports hold.
 
-    A number is the same patient with and without the leading zeros that spreadsheets drop.
+    A number is the same patient however a spreadsheet has written it: 01017, 1,017 or 1017.0.
     """
     names, position = np.unique(patients, return_inverse=True)
     as_written = [name.casefold() for name in names.tolist()]
-    plain = [(name.lstrip("0") or "0") if name.isdecimal() else name for name in as_written]
+    plain = list(map(_plain_number, as_written))
     spellings = (keyed(store, map(_digest, each)) for each in (as_written, plain))
     keys = [
         next((k for k in found if k in known), found[-1])
@@ -93,6 +93,11 @@ def prepare_for_sharing(store: Store) -> None:
     _reword(store, former)
     if secret := store.find("secret", ""):
         store.remove(secret)
+
+
+def _plain_number(name: str) -> str:
+    found = re.fullmatch(r"0*(\d{1,3}(?:[,. ']\d{3})+|\d+)(?:[.,]0)?", name)
+    return re.sub(r"\D", "", found[1]) if found else name
 
 
 def _digest(name: str) -> str:

@@ -139,7 +139,7 @@ def _unnested(cells: Any) -> np.ndarray:
 
 def _of_sheet(path: Path) -> dict[str, np.ndarray]:
     from qrsapp.core.records.text.sheet import read_sheet
-    from qrsapp.core.records.text.survey import BEYOND_LIMIT, WORD, survey
+    from qrsapp.core.records.text.survey import BEYOND_LIMIT, survey
 
     sheet = read_sheet(path)
     keys = [name for name in sheet.names if name.casefold() in _KEYS]
@@ -155,7 +155,7 @@ def _of_sheet(path: Path) -> dict[str, np.ndarray]:
             )[column.codes]
         elif not (head and column.is_numeric):
             arrays[name] = np.empty(0)
-        elif (odd := np.isin(column.holds, (WORD, BEYOND_LIMIT))).any():
+        elif (odd := column.unreadable | (column.holds == BEYOND_LIMIT)).any():
             raise InputError(table.fault(name, odd, "the value is not a number"))
         else:
             arrays[name] = column.values

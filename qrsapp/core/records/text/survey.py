@@ -15,10 +15,11 @@ from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.refusals import reading
-from qrsapp.core.records.text.cells import CENSORED, NOT_KNOWN, is_missing, tidy, to_number
+from qrsapp.core.records.text.cells import CENSORED, NOT_KNOWN, is_missing, is_number, tidy, to_number
 from qrsapp.core.records.text.sheet import LARGEST, Sheet
 
-NUMBER, MISSING, BEYOND_LIMIT, WORD, TOO_LARGE = range(5)  # what a cell holds
+# What a cell holds. MISWRITTEN is a number with another decimal mark than the file's.
+NUMBER, MISSING, BEYOND_LIMIT, WORD, MISWRITTEN, TOO_LARGE = range(6)
 _MOST_TEXT_CHARACTERS = 200
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 _GUARDED = re.compile(r"^'(?=[=+\-@])")  # the apostrophe that keeps a spreadsheet from running a cell
@@ -40,14 +41,18 @@ class Column:
         counts: list[int] = np.bincount(self.holds, minlength=TOO_LARGE + 1).tolist()
         return counts
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether at least half of what it holds is numbers. Ranges such as <40 and >65 alone are words."""
-        words = self.counts[WORD]
-        return (
-            self.counts[NUMBER] + self.counts[TOO_LARGE] > 0
-            and len(self.holds) - self.counts[MISSING] >= 2 * words
-        )
+        numbers, words = self.counts[NUMBER] + self.counts[TOO_LARGE], self.counts[WORD]
+        if numbers and len(self.holds) - self.counts[MISSING] >= 2 * words:
+            return True
+        return self.counts[MISWRITTEN] > 0 and self.counts[MISWRITTEN] >= words
+
+    @property
+    def unreadable(self) -> Mask:
+        """The cells that should hold a number, if it is a column of numbers, and hold something else."""
+        return np.isin(self.holds, (WORD, MISWRITTEN))
 
     @cached_property
     def blanks(self) -> int:
@@ -160,7 +165,9 @@ def _value(cell: str, decimal: str) -> tuple[float, int]:
         return np.nan, MISSING
     censored = CENSORED.fullmatch(cell)
     number = to_number(censored[1] if censored else cell, decimal)
-    return (np.nan, WORD) if number is None else (number, BEYOND_LIMIT if censored else NUMBER)
+    if number is None:
+        return np.nan, MISWRITTEN if is_number(cell) else WORD
+    return number, BEYOND_LIMIT if censored else NUMBER
 
 
 def _plain(name: str) -> str:

@@ -19,7 +19,7 @@ from qrsapp.core.records.text.roles import (
     with_roles,
 )
 from qrsapp.core.records.text.sheet import read_sheet
-from qrsapp.core.records.text.survey import BEYOND_LIMIT, MISSING, TOO_LARGE, WORD, Column, Survey, survey
+from qrsapp.core.records.text.survey import BEYOND_LIMIT, MISSING, TOO_LARGE, Column, Survey, survey
 from qrsapp.core.records.text.table_options import TableOptions as TableOptions
 
 REMEDIES = {"drop-rows": "Drop those rows", "drop-column": "Drop the column", "fill": "Fill them in"}
@@ -90,7 +90,7 @@ def read_table(
     }
     numeric = {name: each for name, each in chosen.items() if name not in worded}
     _check(table, options, numeric, worded)
-    keep, filled, notes = _remedy(table, options, numeric, bool(worded))
+    keep, filled, notes = _remedy(table, options, numeric, _holding_a_case(table, options))
     if not numeric and not worded:
         raise InputError(f"{path.name} has no column of numbers or categories to use as a parameter.")
     if not keep.any():
@@ -136,11 +136,25 @@ def _check(
     if len(numeric) + sum(len(each.categories) for each in worded.values()) > limits.MAX_PARAMETERS:
         raise InputError(f"{file} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
     for name, column in numeric.items():
-        if column.counts[WORD] and _remedy_for(options, name) != "drop-column":
+        if column.unreadable.any() and _remedy_for(options, name) != "drop-column":
             cause = "the value is not a number. Correct it, or take the column as categories"
-            raise MissingOptionError(table.fault(name, column.holds == WORD, cause), "categories")
+            raise MissingOptionError(table.fault(name, column.unreadable, cause), "categories")
         if column.counts[TOO_LARGE]:
             raise InputError(table.fault(name, column.holds == TOO_LARGE, "the value is too large"))
+
+
+def _holding_a_case(table: Survey, options: TableOptions) -> Mask:
+    """The rows but for footnotes, which have no class or parameter, and our own beats that were not measured."""
+    if is_our_export(table.sheet) and "qrs_ms" in table.columns and "source_row" not in table.columns:
+        measured: Mask = table.columns["qrs_ms"].holds != MISSING
+        return measured
+    used = [table.columns[name] for name in (options.label, *(options.parameters or ())) if name]
+    written = np.zeros(len(table.rows), bool)
+    for column in used:
+        written |= column.holds != MISSING
+        if column.codes is not None and not column.is_numeric:  # there "none" and "-" are categories
+            written |= column.codes != column.distinct.index("")
+    return written
 
 
 def _remedy_for(options: TableOptions, name: str) -> str | None:
@@ -152,21 +166,18 @@ def _remedy_for(options: TableOptions, name: str) -> str | None:
 
 
 def _remedy(
-    table: Survey, options: TableOptions, numeric: dict[str, Column], has_categories: bool
+    table: Survey, options: TableOptions, numeric: dict[str, Column], keep: Mask
 ) -> tuple[Mask, dict[str, Mask], list[str]]:
     """The rows to keep, the marks of filled values, and notes. Dropped columns are taken out of `numeric`."""
-    keep, filled, notes = np.ones(len(table.rows), bool), {}, []
+    filled, notes = {}, []
     ours = presets_remedies(table)
-    if ours and numeric and not has_categories:  # beats that could not be measured
-        keep = np.sum([each.holds != MISSING for each in numeric.values()], axis=0) > len(numeric) // 2
-        keep |= "source_row" in table.columns
     unsettled: dict[str, Mask] = {}
     for name, column in list(numeric.items()):
         lacking = keep & ((column.holds == MISSING) | (column.holds == BEYOND_LIMIT))
         remedy = _remedy_for(options, name) or ("drop-column" if ours else None)
         if ours and (marks := table.columns.get(name.removesuffix(RENAMED_MARK) + FILLED_MARK)):
             lacking, remedy = lacking | (marks.values == 1), _remedy_for(options, name) or "fill"
-        if not (lacking.any() or column.counts[WORD]):
+        if not (lacking.any() or column.unreadable.any()):
             continue
         if remedy == "drop-column":
             del numeric[name]
@@ -192,8 +203,9 @@ def _remedy(
 
 def gaps_text(column: Column) -> str:
     """How many of a column's numbers are missing, censored or unreadable, in words; "" for none."""
-    kinds = {MISSING: "missing", BEYOND_LIMIT: "censored", WORD: "unreadable"}
-    return ", ".join(f"{column.counts[kind]:,} {word}" for kind, word in kinds.items() if column.counts[kind])
+    counts = (column.counts[MISSING], column.counts[BEYOND_LIMIT], int(column.unreadable.sum()))
+    words = ("missing", "censored", "unreadable")
+    return ", ".join(f"{count:,} {word}" for count, word in zip(counts, words, strict=True) if count)
 
 
 def _question(table: Survey, lacking: dict[str, Mask]) -> MissingOptionError:

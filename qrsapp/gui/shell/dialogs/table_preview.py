@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.limits import MAX_CLASSES
-from qrsapp.core.records.text.survey import MISSING, WORD, Column, Survey
+from qrsapp.core.records.text.survey import MISSING, Column, Survey
 from qrsapp.core.records.text.table import (
     REMEDIES,
     TableOptions,
@@ -77,9 +77,9 @@ class TableFields(QWidget):
             if self.uses[name].key == "patient":
                 if remedy != "drop-rows":
                     return f"Some rows have no patient in “{name}”. Drop those rows, or complete the file."
-            elif cells.counts[WORD] and remedy != "drop-column":
+            elif cells.unreadable.any() and remedy != "drop-column":
                 cause = "the value is not a number. Correct the file, or use the column in another way"
-                return self._table.fault(name, cells.holds == WORD, cause)
+                return self._table.fault(name, cells.unreadable, cause)
             elif not remedy and self._asks:
                 return f"Choose what to do about the gaps in “{name}”."
         return ""
