@@ -10,6 +10,7 @@ import wfdb
 from qrsapp import InputError, Project
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.core.project.export.exports import WRITERS
 
 
 def test_a_set_as_csv(project, tmp_path):
@@ -152,3 +153,8 @@ def test_any_record_is_exported_in_a_models_own_coordinates(project, tmp_path):
     with np.load(tmp_path / "one.npz") as arrays:
         rows = [project.state.row("sim02", sample) for sample in arrays["sample"]]
         np.testing.assert_allclose(arrays["X"], model.fitted.coordinates(project.state.cases, np.array(rows)))
+
+
+def test_the_manual_lists_every_format(request):
+    manual = (request.config.rootpath / "docs" / "exports.md").read_text(encoding="utf-8")
+    assert [each.title for each in WRITERS if f"| `{each.suffixes[0]}`" not in manual] == []

@@ -203,3 +203,24 @@ def test_processes_and_threads_within_a_record_give_the_same_cases(empty, unlabe
 def test_a_recording_still_shows_when_its_annotation_file_is_spoiled(project, lab):
     (lab / "records" / "sim01.atr").write_bytes(b"x")
     assert project.recording("sim01").length == project.state.records[0].length
+
+
+def test_a_record_that_could_not_be_loaded_again_is_not_stored(empty, lab, monkeypatch):
+    from qrsapp.core.project.importing import recordings
+
+    measure = recordings.measure_recording
+    monkeypatch.setattr(
+        recordings,
+        "measure_recording",
+        lambda one, sample, *rest: measure(one, sample[one.name == "sim01" :], *rest),
+    )
+    report = empty.import_paths([lab / "records" / f"sim0{number}.hea" for number in (1, 2)])
+    assert ([path.stem for path in report.failed], report.added) == (["sim01"], ["sim02"])
+
+
+def test_small_records_are_committed_together(empty, lab, monkeypatch):
+    monkeypatch.setattr("qrsapp.core.project.importing.reading._BATCH_S", 1e9)
+    statements = []
+    empty._store.db.set_trace_callback(statements.append)
+    assert len(empty.import_paths(sorted((lab / "records").glob("*.hea"))[:4]).added) == 4
+    assert statements.count("BEGIN IMMEDIATE") == 1

@@ -53,6 +53,16 @@ def test_a_model_travels_to_another_project_and_suggests_the_same(project, unlab
     assert (tmp_path / "again.qrsmodel").read_bytes() == file.read_bytes()
 
 
+def test_a_model_of_every_built_in_space_can_be_read_back(project, tmp_path):
+    for space in project.state.spaces:
+        project.recruit(space, 20, method="random", space=space)
+        project.export(tmp_path / f"{space}.qrsmodel", model=project.train(space).name)
+        project.import_model(tmp_path / f"{space}.qrsmodel", "copy")
+        ours, theirs = (project.predict(name, "sim01") for name in (space, "copy"))
+        np.testing.assert_equal(vars(ours), vars(theirs))
+        project.remove("model", "copy")
+
+
 def test_a_model_of_other_measurements_or_of_a_table_is_refused(project, cancer, tmp_path):
     predictor = replace(project.state.model("random").predictor, stamp="other")
     write_model(tmp_path / "old.qrsmodel", predictor, {})

@@ -220,5 +220,5 @@ def test_seeded_damage_gives_a_sound_table_or_a_message(tmp_path):
 def test_a_footnote_is_no_case_and_a_second_decimal_mark_is_refused(tmp_path):
     table = read(tmp_path, GAPS + "* measured twice\n", missing="fill")
     assert table.row.tolist() == [1, 2, 3, 4, 5, 6]
-    with pytest.raises(InputError, match="row 2, column “c”: the value is not a number"):
+    with pytest.raises(InputError, match="row 2, column “c”: the value has another decimal mark"):
         read(tmp_path, "a,b,c\n" + "".join(f'{n}.5,{n}.25,"{n},5"\n' for n in range(40)))

@@ -55,7 +55,7 @@ class ModelFile:
                 "these were measured differently. Train it again in this version, and export it again."
             )
         had = {_kind_of(key) for key in parameters}
-        lacking = (key for key in input_keys(self.predictor.fitted) if _kind_of(key) not in had)
+        lacking = (key for key in _all_inputs(self.predictor) if _kind_of(key) not in had)
         if missing := list(dict.fromkeys(map(source_column, lacking))):
             more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
             raise InputError(f"{self.name} needs the column “{missing[0]}”{more}, which these cases lack.")
@@ -64,6 +64,14 @@ class ModelFile:
 def _kind_of(key: str) -> tuple[str, ...]:
     """The same for every category of a column, since cases that have one have them all."""
     return key.partition(CATEGORY)[:2]
+
+
+def _spaces(predictor: Predictor) -> list[FittedSpace]:
+    return [predictor.fitted, *([predictor.familiarity.fitted] if predictor.familiarity else [])]
+
+
+def _all_inputs(predictor: Predictor) -> list[str]:
+    return list(dict.fromkeys(key for fitted in _spaces(predictor) for key in input_keys(fitted)))
 
 
 def input_keys(fitted: FittedSpace) -> list[str]:
@@ -155,9 +163,10 @@ def _try_out(predictor: Predictor) -> None:
         and len(points)
     ):
         raise ValueError("parts that do not fit")
-    one, keys = np.zeros(1, np.int64), input_keys(fitted)
+    one, keys = np.zeros(1, np.int64), _all_inputs(predictor)
     keys += input_keys(predictor.familiarity.fitted) if predictor.familiarity else []
-    waves = np.zeros((1, len(fitted.components.mean)), np.int16) if fitted.components else None
+    sizes = [len(each.components.mean) for each in _spaces(predictor) if each.components]
+    waves = np.zeros((1, sizes[0]), np.int16) if sizes else None
     columns = dict.fromkeys(keys, np.zeros(1, np.float32))
     case = Cases(tuple(Parameter(key, key) for key in keys), columns, one == 0, one, one - 1, (), waves)
     with np.errstate(over="raise", invalid="raise", divide="raise"):

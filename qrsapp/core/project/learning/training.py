@@ -187,8 +187,8 @@ def predict(state: State, model: Model, rows: Ints, progress: Progress = SILENT)
 
 
 def nearest_examples(state: State, model: Model, row: int, count: int) -> Ints:
-    """The rows of the learning-set cases nearest to a measurable case."""
-    if not state.serves(model.predictor):
+    """The rows of the learning-set cases nearest to a measurable case. An imported model has none here."""
+    if model.imported or not state.serves(model.predictor):
         return _NONE
     x = model.fitted.coordinates(state.cases, np.array([row]))[0]
     return state.rows_of(model.keys[model.classifier.nearest(x, count)])

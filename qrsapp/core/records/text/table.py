@@ -19,7 +19,15 @@ from qrsapp.core.records.text.roles import (
     with_roles,
 )
 from qrsapp.core.records.text.sheet import read_sheet
-from qrsapp.core.records.text.survey import BEYOND_LIMIT, MISSING, TOO_LARGE, Column, Survey, survey
+from qrsapp.core.records.text.survey import (
+    BEYOND_LIMIT,
+    MISSING,
+    MISWRITTEN,
+    TOO_LARGE,
+    Column,
+    Survey,
+    survey,
+)
 from qrsapp.core.records.text.table_options import TableOptions as TableOptions
 
 REMEDIES = {"drop-rows": "Drop those rows", "drop-column": "Drop the column", "fill": "Fill them in"}
@@ -137,6 +145,9 @@ def _check(
         raise InputError(f"{file} has more parameters than the limit of {limits.MAX_PARAMETERS:,}.")
     for name, column in numeric.items():
         if column.unreadable.any() and _remedy_for(options, name) != "drop-column":
+            if column.holds[column.unreadable.argmax()] == MISWRITTEN:
+                cause = "the value has another decimal mark than the rest of the file"
+                raise InputError(table.fault(name, column.unreadable, cause))
             cause = "the value is not a number. Correct it, or take the column as categories"
             raise MissingOptionError(table.fault(name, column.unreadable, cause), "categories")
         if column.counts[TOO_LARGE]:
@@ -144,15 +155,15 @@ def _check(
 
 
 def _holding_a_case(table: Survey, options: TableOptions) -> Mask:
-    """The rows but for footnotes, which have no class or parameter, and our own beats that were not measured."""
+    """All rows but footnotes, written in the first column alone, and our own beats that were not measured."""
     if is_our_export(table.sheet) and "qrs_ms" in table.columns and "source_row" not in table.columns:
         measured: Mask = table.columns["qrs_ms"].holds != MISSING
         return measured
-    used = [table.columns[name] for name in (options.label, *(options.parameters or ())) if name]
-    written = np.zeros(len(table.rows), bool)
-    for column in used:
-        written |= column.holds != MISSING
-        if column.codes is not None and not column.is_numeric:  # there "none" and "-" are categories
+    used, written = {options.label, *(options.parameters or ())}, np.zeros(len(table.rows), bool)
+    for at, (name, column) in enumerate(table.columns.items()):
+        if at or name in used:
+            written |= column.holds != MISSING
+        if name in used and column.codes is not None and not column.is_numeric:  # "none" is a category
             written |= column.codes != column.distinct.index("")
     return written
 
