@@ -31,7 +31,7 @@ def test_keys_move_by_beat_page_class_and_record(user):
     ventricular = np.flatnonzero(workspace.state.labels.own == "V")
     user.press("Home", "Shift+V", "Shift+V", "Alt+Shift+V")
     assert workspace.current == ventricular[0]
-    user.click_cell(user.bench.records.table, 4, 0)
+    user.click_cell(user.bench.records.list, 4, 0)
     user.press("Ctrl+PgDown")
     assert workspace.record.name == "sim06"
 
@@ -60,6 +60,7 @@ def test_one_key_relabels_the_beat_or_the_selection_and_undo_takes_it_back(user)
     user.press("Q")
     assert np.flatnonzero(user.workspace.state.labels.own != before).tolist() == [3]
     assert "Confirmed" in user.bench.inspector.origin.text()
+    user.will_answer("Label them all")
     user.press("Ctrl+A", "F")
     assert set(user.workspace.state.labels.own[user.workspace.span]) == {"F"}
     user.press("]", "V")
