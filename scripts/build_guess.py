@@ -14,21 +14,27 @@ import numpy as np
 import optax
 from examples import UNKNOWN, Example
 from fitting import first_weights, minimise, one_cycle, stacked
+from folds import FOLDS, fold_of, held_out, weights_path
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from sklearn.metrics import f1_score
 from strips import Beats, Strips
 
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
 from qrsapp.core.ecg.features.atrial_rhythm import fibrillation_log_odds
-from qrsapp.core.ecg.features.guess import class_log_odds, guess_inputs, guess_waves
+from qrsapp.core.ecg.features.guess import class_log_odds, guess_inputs, guess_probabilities, guess_waves
 from qrsapp.core.ecg.features.measure import add_scores
 from qrsapp.core.ecg.features.network import Inputs, as_matrix, standardised
+from qrsapp.core.weights import write_weights
 
-NETWORKS, FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 1, 24, 48, 24, 2500, 0.1
+NETWORKS, FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 2, 24, 48, 24, 2500, 0.1
 LONG = 128, {"holter": 12, "simulated": 7, "replayed": 3, "vfdb": 1}  # beats in a strip; strips by group
 SHORT = 32, {"short holter": 6, "short simulated": 4, "cinc2017": 3, "ludb": 2}
 SHORT_WEIGHT = 0.25
-SHIFT = 0.2  # noise on each strip's standardised inputs, so that no patient is known by them
-WAVES_KEPT = 0.8  # the share of strips that are shown their waveforms
+SHIFT = 0.3  # noise on each strip's standardised inputs, so that no patient is recognised by them
+WAVES_SHOWN = 0.8  # the share of strips that are shown their waveforms
+Part = tuple[Floats, Floats, Floats, Mask, Ints]  # inputs, their noise, waveforms, present, true classes
 
 
 def inputs_of(example: Example) -> tuple[Inputs, Floats]:
@@ -41,56 +47,79 @@ def training_beats() -> tuple[Beats, Floats]:
     """The beats, and their waveforms."""
     chosen = examples.with_excerpts(examples.holter("mitdb") + examples.holter("svdb"), 2500)
     chosen += examples.with_excerpts(examples.simulated(), 2000) + examples.replayed()
-    chosen += (
-        examples.resting() + examples.malignant() + [e for e in examples.hand_held() if e.version == "N"]
-    )
-    made = (
-        (as_matrix(named).astype(np.float16), waves.astype(np.float16))
-        for named, waves in map(inputs_of, chosen)
-    )
+    chosen += examples.resting() + examples.malignant()
+    chosen += [each for each in examples.hand_held() if each.version == "N"]
+    made = ((np.float16(as_matrix(named)), np.float16(waves)) for named, waves in map(inputs_of, chosen))
     inputs, waves = map(np.concatenate, zip(*made, strict=True))
     return Beats(chosen, inputs, np.concatenate([each.classes for each in chosen])), waves
 
 
-def loss(weights: Arrays, *parts: tuple[Floats, Floats, Mask, Ints]) -> jax.Array:
-    total = 0
-    for share, (inputs, waves, present, truth) in zip((1, SHORT_WEIGHT), parts, strict=True):
-        odds = class_log_odds(weights, inputs, waves, present)
-        entropy = optax.softmax_cross_entropy_with_integer_labels(odds, truth.clip(0))
-        total += share * entropy.mean(where=present & (truth != UNKNOWN))
-    return total
-
-
-def fit_guess(beats: Beats, waves: Floats, allowed: Mask, networks: int = NETWORKS, seed: int = 0) -> Arrays:
-    """Fit to the `allowed` examples."""
+def fit_network(beats: Beats, waves: Floats, allowed: Mask, seed: int) -> Arrays:
+    """Fit one network to the `allowed` examples."""
     rng, scaling, count = np.random.default_rng(seed), beats.scaling(), beats.inputs.shape[1]
     sources = [Strips(beats, allowed, *kind) for kind in (LONG, SHORT)]
 
-    def part(strips: Strips) -> tuple[Floats, Floats, Mask, Ints]:
+    def part(strips: Strips) -> Part:
         rows, present = strips.draw(rng)
         shift = SHIFT * rng.standard_normal((len(rows), 1, count), np.float32)
         shown = waves[rows]
-        shown[rng.random(len(rows)) > WAVES_KEPT] = 0
+        shown[rng.random(len(rows)) > WAVES_SHOWN] = 0
         return beats.inputs[rows], shift, shown, present, beats.truth[rows]
 
-    def noisy_loss(weights: Arrays, *parts: tuple) -> jax.Array:
-        return loss(
-            weights,
-            *((standardised(scaling, x) + shift, w.astype("float32"), *rest) for x, shift, w, *rest in parts),
-        )
+    def loss(weights: Arrays, *parts: Part) -> jax.Array:
+        total = 0
+        for share, (inputs, shift, shown, present, truth) in zip((1, SHORT_WEIGHT), parts, strict=True):
+            odds = class_log_odds(weights, standardised(scaling, inputs) + shift, shown.astype("f"), present)
+            entropy = optax.softmax_cross_entropy_with_integer_labels(odds, truth.clip(0))
+            total += share * entropy.mean(where=present & (truth != UNKNOWN))
+        return total
 
-    def batches() -> Iterator[tuple]:
+    def batches() -> Iterator[tuple[Part, ...]]:
         return (tuple(map(part, sources)) for _ in range(STEPS))
 
-    def start() -> Arrays:
-        return first_weights(HIDDEN, WIDTH, len(CLINICAL.classes), rng) | {
-            "filters": rng.normal(0, 0.1, (waves.shape[2], FILTERS)),
-            "shape": rng.normal(0, 0.05, (FILTERS, HIDDEN)),
-            "hidden": rng.normal(0, count**-0.5, (count, HIDDEN)),
-            "hidden_bias": np.zeros((1, HIDDEN)),
-        }
+    start = first_weights(HIDDEN, WIDTH, len(CLINICAL.classes), rng) | {
+        "filters": rng.normal(0, 0.1, (waves.shape[2], FILTERS)),
+        "shape": rng.normal(0, 0.05, (FILTERS, HIDDEN)),
+        "hidden": rng.normal(0, count**-0.5, (count, HIDDEN)),
+        "hidden_bias": np.zeros((1, HIDDEN)),
+    }
+    return minimise(loss, start, one_cycle(STEPS, decay=DECAY), batches())
 
-    fitted = [
-        minimise(noisy_loss, start(), one_cycle(STEPS, decay=DECAY), batches()) for _ in range(networks)
-    ]
-    return scaling | stacked(fitted) | {"temperature": np.ones(1, np.float32)}
+
+def fit_without(beats: Beats, waves: Floats, fold: str | None) -> Arrays:
+    """The networks fitted without a fold, or to all, at a temperature of 1."""
+    allowed = np.array([not (fold and held_out(fold, each.database, each.name)) for each in beats.examples])
+    networks = [fit_network(beats, waves, allowed, seed) for seed in range(NETWORKS)]
+    return beats.scaling() | stacked(networks) | {"temperature": np.ones(1, np.float32)}
+
+
+def calibrate_and_write(beats: Beats, by_fold: dict[str, Arrays], shipped: Arrays) -> None:
+    """Find the temperature that suits unseen patients best, and write all the weights with it."""
+    tested = [each for each in beats.examples if each.version == "detected"]
+    guesses = [guess_probabilities(*inputs_of(e), by_fold[fold_of(e.database, e.name)]) for e in tested]
+    truth = np.concatenate([each.classes for each in tested])
+    odds, truth = np.log(np.concatenate(guesses)[truth != UNKNOWN] + 1e-12), truth[truth != UNKNOWN]
+    rows = np.arange(len(truth))
+    best = minimize_scalar(lambda t: -log_softmax(odds / t, axis=1)[rows, truth].mean(), bounds=(0.5, 3))
+    calibration = {"temperature": np.float32([best.x])}
+    for fold, weights in by_fold.items():
+        np.savez(weights_path(fold), **weights | calibration)
+    f1 = dict(zip(CLINICAL.names, 100 * f1_score(truth, odds.argmax(axis=1), average=None), strict=True))
+    write_weights(
+        examples.RESOURCES / "guess.json",
+        shipped | calibration,
+        purpose="the first guess",
+        inputs=[*inputs_of(tested[0])[0], "waveform less the usual beat", "usual beat"],
+        records=examples.training_records(beats.examples),
+        scores={f"F1 of {name}, detected beats of mitdb and svdb, four folds": f1[name] for name in "NSVFP"},
+    )
+
+
+def main() -> None:
+    beats, waves = training_beats()
+    by_fold = {fold: fit_without(beats, waves, fold) for fold in FOLDS}
+    calibrate_and_write(beats, by_fold, fit_without(beats, waves, None))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Q6: QRS length on ludb lead ii, as an import measures it, beside wfdb, NeuroKit2 and the median.
+"""QRS length on ludb lead ii, as an import measures it, beside wfdb, NeuroKit2 and the median.
 
 The shipped weights were fitted to the odd-numbered records, so their figure on those flatters them. The fair
 figure comes from weights fitted again here to every other record, and scored on the rest.
