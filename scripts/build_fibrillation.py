@@ -7,13 +7,12 @@ network. The fits without each fold of cinc2017 are kept in the cache, for bench
 """
 
 from collections.abc import Iterator
-from itertools import compress
 
 import examples
 import jax
 import numpy as np
 import optax
-from examples import UNKNOWN
+from examples import UNKNOWN, Example
 from fitting import first_weights, minimise, one_cycle, stacked
 from folds import SHORT_FOLDS, short_fold_of, weights_path
 from strips import Beats, Strips
@@ -25,7 +24,7 @@ from qrsapp.core.ecg.features.measure import add_scores
 from qrsapp.core.ecg.features.network import as_matrix, sequence_log_odds, standardised
 from qrsapp.core.weights import write_weights
 
-NETWORKS, WIDTH, STEPS = 2, 24, 2500
+WIDTH, STEPS = 24, 2500
 LONG = 160, {"simulated": 9, "replayed": 8, "vfdb": 1}  # beats in a strip, and strips in a batch by group
 SHORT = 56, {"cinc2017": 20, "ludb": 2, "short simulated": 3, "short replayed": 3}
 SHIFT = 0.15  # noise on each strip's standardised waveform inputs, since real waves differ from ours
@@ -48,8 +47,8 @@ def loss(weights: Arrays, *parts: tuple[Floats, Mask, Ints]) -> jax.Array:
     return total
 
 
-def fit_fibrillation(beats: Beats, allowed: Mask, networks: int) -> Arrays:
-    """Fit to the `allowed` examples."""
+def fit_fibrillation(beats: Beats, allowed: Mask) -> Arrays:
+    """Fit one network to the `allowed` examples."""
     rng, scaling, count = np.random.default_rng(0), beats.scaling(), beats.inputs.shape[1]
     sources = [Strips(beats, allowed, *kind) for kind in (LONG, SHORT)]
 
@@ -69,36 +68,37 @@ def fit_fibrillation(beats: Beats, allowed: Mask, networks: int) -> Arrays:
     def batches() -> Iterator[tuple]:
         return (tuple(map(part, sources)) for _ in range(STEPS))
 
-    fitted = [
-        minimise(loss, first_weights(count, WIDTH, 1, rng), one_cycle(STEPS), batches())
-        for _ in range(networks)
-    ]
-    return scaling | stacked(fitted)
+    return minimise(loss, first_weights(count, WIDTH, 1, rng), one_cycle(STEPS), batches())
+
+
+def score_and_write(chosen: list[Example], scaling: Arrays, networks: list[Arrays]) -> None:
+    """Score each network on the fold that it was fitted without, and ship them all, to be averaged."""
+    called: dict[bool, list[bool]] = {True: [], False: []}
+    for fold, network in enumerate(networks):
+        weights = scaling | stacked([network])
+        np.savez(weights_path(fold, "fibrillation"), **weights)
+        for each in chosen:
+            if each.database == "cinc2017" and short_fold_of(each.database, each.name) == fold:
+                odds = fibrillation_log_odds(add_scores(each.context()), weights)
+                called[each.version == "A"].append(np.median(odds) > 0)
+    write_weights(
+        examples.RESOURCES / "fibrillation.json",
+        scaling | stacked(networks),
+        purpose="atrial fibrillation",
+        inputs=list(add_scores(chosen[0].context())),
+        records=examples.training_records(chosen),
+        scores={
+            "Se by each record's median beat, cinc2017, three folds": 100 * np.mean(called[True]),
+            "specificity by the same": 100 - 100 * np.mean(called[False]),
+        },
+    )
 
 
 def main() -> None:
-    beats, called = training_beats(), {"A": [], "other": []}
+    beats = training_beats()
     folds = np.array([short_fold_of(each.database, each.name) for each in beats.examples])
-    for fold in range(SHORT_FOLDS):
-        weights = fit_fibrillation(beats, folds != fold, 1)
-        np.savez(weights_path(fold, "fibrillation"), **weights)
-        for each in compress(beats.examples, folds == fold):
-            if each.database == "cinc2017":
-                odds = fibrillation_log_odds(add_scores(each.context()), weights)
-                called["A" if each.version == "A" else "other"].append(np.median(odds) > 0)
-    scores = {
-        "Se by record, cinc2017, three folds": 100 * np.mean(called["A"]),
-        "specificity by record, cinc2017, three folds": 100 - 100 * np.mean(called["other"]),
-    }
-    print(scores)
-    write_weights(
-        examples.RESOURCES / "fibrillation.json",
-        fit_fibrillation(beats, np.ones(len(folds), bool), NETWORKS),
-        purpose="atrial fibrillation",
-        inputs=list(add_scores(beats.examples[0].context())),
-        records=examples.training_records(beats.examples),
-        scores=scores,
-    )
+    networks = [fit_fibrillation(beats, folds != fold) for fold in range(SHORT_FOLDS)]
+    score_and_write(list(beats.examples), beats.scaling(), networks)
 
 
 if __name__ == "__main__":

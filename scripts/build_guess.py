@@ -28,7 +28,7 @@ from qrsapp.core.ecg.features.measure import add_scores
 from qrsapp.core.ecg.features.network import Inputs, as_matrix, standardised
 from qrsapp.core.weights import write_weights
 
-NETWORKS, FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 2, 24, 48, 24, 2500, 0.1
+NETWORKS, FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 2, 24, 48, 24, 2200, 0.1
 LONG = 128, {"holter": 12, "simulated": 7, "replayed": 3, "vfdb": 1}  # beats in a strip; strips by group
 SHORT = 32, {"short holter": 6, "short simulated": 4, "cinc2017": 3, "ludb": 2}
 SHORT_WEIGHT = 0.25
