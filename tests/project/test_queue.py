@@ -33,14 +33,15 @@ def errors(queue, truth):
 
 
 def test_answers_across_records_reduce_the_errors_and_the_curve_falls(project):
+    project.relabel(project.state.labels.own == "V", "Q")  # so that the first guess is wrong about them
     truth, queue = project.state, project.queue("simulated")
     before, asked = errors(queue, truth), work(queue, truth, 50)
     assert len({record for record, _ in asked}) > 2
-    assert errors(queue, truth) < min(before / 2, 0.02 * truth.count)
+    assert errors(queue, truth) < before / 2
     standing = queue.standing()
     assert standing.answered == 50 == len(standing.curve) - 1
     assert standing.curve[-1] == pytest.approx(sum(queue.expected_errors().values()))
-    assert standing.curve[-1] < standing.curve[0]
+    assert standing.curve[-1] < standing.curve.max() / 2
 
 
 def test_a_queue_reads_no_label_of_a_file_or_of_another_reviewer(project):
@@ -67,7 +68,7 @@ def test_a_restart_resumes_the_budget_the_skips_and_the_way_back(project):
         assert resumed.ask() == following != skipped
         assert resumed.back() and resumed.ask() == skipped
         assert resumed.back() and resumed.ask() == asked[-1]
-        assert resumed.question().earlier == true_symbol(truth, *asked[-1])
+        assert resumed.question().earlier == classes[truth.row(*asked[-1])]
         resumed.answer(*asked[-1], "Fusion")
         assert reopened.state.labels.own[truth.row(*asked[-1])] == "F"
         resumed.answer(*resumed.ask(), "skip")

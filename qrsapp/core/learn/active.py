@@ -25,8 +25,8 @@ _CANDIDATES, _REFERENCES = (
     48,
     192,
 )  # in each group searched: cases that may be asked, and cases they may settle
-_LEAST_DOUBT = 0.02  # keeps a large cluster that the first guess is sure of from going unasked
-_OWN_DOUBT_POWER = 0.8  # how much a candidate's own doubt counts, beside that of the cases it would settle
+_LEAST_DOUBT = 0.003  # keeps a large cluster that the first guess is sure of from going unasked
+_RARITY_POWER = 0.4  # raises that doubt in a rare class, whose scores such a cluster would spoil most
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class ActiveLearner:
             left = np.flatnonzero((self.answers < 0) & ~self.skipped)
             return int(rng.choice(left)) if len(left) else None
         unsettled = self._by_group(
-            askable * self._weight * (self._doubt + _LEAST_DOUBT) * (self._variance + 1e-3)
+            askable * self._weight * (self._doubt + self._least) * (self._variance + 1e-3)
         )
         unsettled /= np.sqrt(1 + self._answered)
         shortlist = np.union1d(np.argsort(-unsettled)[:_SHORTLIST], draw(unsettled**2, _DRAWN, rng)[0])
@@ -244,6 +244,8 @@ class ActiveLearner:
     def _conclude(self) -> None:
         self._chances, self._doubts, self._variance = self._combine(self._posteriors)
         self._doubt = 1 - self._chances.max(axis=0)
+        shares = self._chances @ self._stands_for / len(self.answers)
+        self._least = _LEAST_DOUBT * (shares + 0.02) ** -_RARITY_POWER @ self._chances
         self._weight = self._stands_for - (self.answers[self.panel] >= 0)
         self._group_doubt = self._by_group(self._stands_for * self._doubt) / np.maximum(self.task.sizes, 1)
 
@@ -260,7 +262,7 @@ class ActiveLearner:
 
     def _shared_doubt(self, rng: np.random.Generator) -> list[Floats]:
         """For each decision, the second moment of the shared features over the cohort, weighted by doubt."""
-        drawn, stands_for = draw(self._weight * (self._doubt + _LEAST_DOUBT), 4 * _REFERENCES, rng)
+        drawn, stands_for = draw(self._weight * (self._doubt + self._least), 4 * _REFERENCES, rng)
         moments: list[Floats] = []
         for posterior, doubt in zip(self._posteriors, self._doubts, strict=True):
             features = posterior.features[drawn]
@@ -272,7 +274,7 @@ class ActiveLearner:
     ) -> tuple[float, int]:
         """The gain of a group's best question, and its position in the panel."""
         start, stop = self._edges[group : group + 2]
-        priority = self._weight[start:stop] * (self._doubt[start:stop] + _LEAST_DOUBT)
+        priority = self._weight[start:stop] * (self._doubt[start:stop] + self._least[start:stop])
         candidates = start + draw((priority + 1e-9) * askable[start:stop], _CANDIDATES, rng)[0]
         drawn, stands_for = draw(priority, _REFERENCES, rng)
         others, gains = start + drawn, np.zeros(len(candidates))
@@ -282,11 +284,14 @@ class ActiveLearner:
             shared = posterior.features[candidates] @ model.shared_covariance
             covariance = model.covariance(group, points[candidates], points[others])
             covariance += shared @ posterior.features[others].T
-            settled = covariance**2 @ (stands_for * self._weight[others] * (doubt[others] + _LEAST_DOUBT))
+            settled = covariance**2 @ (
+                stands_for * self._weight[others] * (doubt[others] + self._least[others])
+            )
             settled += np.einsum("ij,ij->i", shared @ moment, shared)
             variance = posterior.variance[candidates] + (shared * posterior.features[candidates]).sum(axis=1)
-            worth = (doubt[candidates] + _LEAST_DOUBT) ** _OWN_DOUBT_POWER
-            gains += settled * worth / (variance + model.tuning.noise[0])
+            gains += (
+                settled * (doubt[candidates] + self._least[candidates]) / (variance + model.tuning.noise[0])
+            )
         return float(gains.max()), int(candidates[gains.argmax()])
 
 

@@ -17,11 +17,12 @@ import numpy as np
 from qrsapp.core.arrays import Floats, Ints
 
 _BANDS = (0.002, 0.006, 0.02, 0.06, 0.15, 0.35)  # of doubt
-_UNFORESEEN = 0.015  # of the smaller of any two classes: the confusion that is expected whatever the doubt
+_UNFORESEEN = 0.003  # of the smaller of any two classes: the confusion that is expected whatever the doubt
+_WARINESS = 15  # times that confusion is what the allotment provides for
 _RARE_SHARE = 0.02  # of all cases: the F1 of a rarer class counts for less in the allotment
 _LOG_ODDS = np.linspace(-13, 7, 161)  # the grid of a stratum's error rate
 _BIASES = np.linspace(-5, 7, 37)  # the grid of the shared bias, in log odds
-_BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 0.8, 0.6, 4  # of the two priors, which are Student's t
+_BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 0.8, 1.5, 4  # of the two priors, which are Student's t
 _PRIOR_ERRORS = 1.5  # how many observed errors the predicted kinds of error are worth
 _DRAWS = 4_000
 _GROWTHS = (1, 1.5, 2.5, 4, 6, 10, 16, 32)  # of the sample, tried in search of half the width
@@ -84,8 +85,9 @@ def design_audit(
     unforeseen = (
         _UNFORESEEN * np.minimum(counts[:, None], counts) * (1 - np.eye(classes)) / counts[:, None].clip(1)
     )
-    expected += (1 - expected.sum(axis=1, keepdims=True)) * unforeseen[keys // bands]
-    shares = _neyman_shares(keys // bands, sizes, expected, confusion.sum(axis=1))
+    unforeseen = (1 - expected.sum(axis=1, keepdims=True)) * unforeseen[keys // bands]
+    shares = _neyman_shares(keys // bands, sizes, expected + _WARINESS * unforeseen, confusion.sum(axis=1))
+    expected += unforeseen
     members = [unknown[stratum == h][_scattered(size, count, rng)] for h, size in enumerate(sizes.tolist())]
     turns = [
         (np.arange(len(each)) + rng.random()) / share for each, share in zip(members, shares, strict=True)

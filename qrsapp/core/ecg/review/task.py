@@ -12,7 +12,8 @@ from qrsapp.core.learn.propagation import Tuning
 from qrsapp.core.weights import read_weights
 
 _SCALARS = ("trust", "floor", "gap", "caution", "adaptation")  # the fitted numbers of a Tuning
-_SHARED = {"origin": 0.2, "timing": 0.2, "conduction": 1.0}  # the variance that all records share
+_MOST_GROUP_DOUBT = 0.03  # few training records have more, so the regression is not taken beyond it
+_SHARED = {"origin": 0.08, "timing": 0.08, "conduction": 1.0}  # the variance that all records share
 
 
 def beat_task(
@@ -57,10 +58,10 @@ def calibration_inputs(evidence: Evidence) -> Floats:
     """(input, case) of the logistic regression that gives the chance of an error."""
     doubt, first = (np.log((each + 1e-4) / (1.001 - each)) for each in (evidence.doubt, evidence.first_doubt))
     answered = evidence.group_answers / (evidence.group_answers + 4)
-    group = np.log(evidence.group_doubt + 1e-3)
-    return np.array(
-        [doubt, first, evidence.variance, group, answered, evidence.group_surprise, doubt * answered]
-    )
+    group = np.log(np.minimum(evidence.group_doubt + 1e-3, _MOST_GROUP_DOUBT))
+    agreed = np.minimum(first, 0)  # how sure the first guess is, where the answers have not overturned it
+    of_group = group, answered, evidence.group_surprise
+    return np.array([doubt, first, agreed, evidence.variance, *of_group, doubt * answered])
 
 
 def _tuning(node: Node, weights: Arrays) -> Tuning:
