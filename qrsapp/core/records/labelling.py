@@ -9,7 +9,8 @@ import numpy as np
 from qrsapp.core import limits
 from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.annotations.symbols import ACCEPTED_NOTE, BEAT_SYMBOLS, FOUR_CLASSES
+from qrsapp.core.annotations.scheme import PAPER
+from qrsapp.core.annotations.symbols import ACCEPTED_NOTE, BEAT_SYMBOLS
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.clock import elapsed
 from qrsapp.core.errors import InputError, MissingOptionError
@@ -161,7 +162,7 @@ def _are_sparse(recording: Recording, marks: Marks, kept: Mask) -> bool:
     is_own = marks.annotator == EVENTS
     if not len(beats) or (is_own and not spaced_like_heartbeats(beats, recording.fs)):
         return bool(len(beats))
-    if _among(marks.symbol[kept], ["", *FOUR_CLASSES["N"]]).any() and not is_own:
+    if _among(marks.symbol[kept], ["", *PAPER.classes[0].symbols]).any() and not is_own:
         return False
     plain = [each for each in windows(recording, span=beats[[0, -1]].tolist()) if each.is_plain]
     labels, peaks = sum(each.holds(beats).sum() for each in plain), sum(len(each.peaks()) for each in plain)

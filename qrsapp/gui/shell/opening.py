@@ -21,9 +21,10 @@ from qrsapp.core.project.importing.case_tables import columns_of
 from qrsapp.core.project.importing.reading import ImportReport
 from qrsapp.core.project.storage.store import SUFFIX
 from qrsapp.core.records import ReadOptions
+from qrsapp.core.records.catalogue import FORMATS, SUFFIXES
 from qrsapp.core.records.download import download
 from qrsapp.core.records.feature_files import FEATURE_SUFFIXES
-from qrsapp.core.records.readers import FORMATS, SUFFIXES, TEXT_SUFFIXES
+from qrsapp.core.records.text import TEXT_SUFFIXES
 from qrsapp.core.records.text.table import TableOptions
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words

@@ -16,7 +16,7 @@ from qrsapp.core.project.export.estimator import to_estimator
 from qrsapp.core.project.export.manifest import describe_export, describe_training
 from qrsapp.core.project.sources import MANIFEST, protect_sources
 from qrsapp.core.project.state import State
-from qrsapp.core.records.readers import is_annotator
+from qrsapp.core.records.catalogue import is_annotator
 from qrsapp.core.writing import written_whole
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError
+from qrsapp.core.records.catalogue import is_annotator
 from qrsapp.core.records.contents import LIKE_MILLIVOLTS
 from qrsapp.core.records.episode_marks import excerpt_episodes, marks_of
 from qrsapp.core.records.marks import UNLABELLED_NOTE, Mark
 from qrsapp.core.records.patient import PATIENT_KEY, SIMULATED
-from qrsapp.core.records.readers import is_annotator
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.writing import written_whole
 

@@ -23,6 +23,8 @@ _Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
+    """How a sheet's text divides into preamble, header and columns."""
+
     delimiter: str
     decimal: str
     preamble: tuple[str, ...]  # the lines above the header
