@@ -133,3 +133,20 @@ def test_a_read_only_project_of_format_1_opens_and_stays_as_it_is(old, monkeypat
             project.relabel([0], "V")
     assert old.read_bytes() == content
     assert list(old.parent.iterdir()) == [old]
+
+
+def test_each_old_edit_keeps_its_own_author(old):
+    with closing(sqlite3.connect(old)) as db, db:
+        time, _, text = db.execute("SELECT * FROM log WHERE text LIKE '%artefact'").fetchone()
+        lines = db.execute("SELECT time, 'Second', text FROM log").fetchall()
+        db.execute("DELETE FROM log")
+        taken_back = [(time, "First", text), (time, "First", f"Undo: {text}")]
+        db.executemany("INSERT INTO log VALUES (?, ?, ?)", taken_back + lines)
+    with Project.open(old) as project:
+        assert project.state.labels.history(3)[-1].author == "Second"
+
+
+def test_the_copy_of_a_private_project_is_private(old):
+    old.chmod(0o600)
+    Project.open(old).close()
+    assert {each.stat().st_mode for each in old.parent.iterdir()} == {old.stat().st_mode}

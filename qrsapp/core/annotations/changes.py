@@ -1,12 +1,13 @@
 """Edits as change records. Each holds enough to be made, taken back and made again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.annotations.labels import Layer, key_numbers, key_records
-from qrsapp.core.arrays import Ints
+from qrsapp.core.arrays import Ints, Mask
 
 GONE = -1  # the sample of a beat that does not exist
 
@@ -23,6 +24,20 @@ class Moves:
     before: Ints = field(default_factory=_none)
     after: Ints = field(default_factory=_none)
 
+    @classmethod
+    def join(cls, parts: Iterable["Moves"]) -> "Moves":
+        """Several in one, in their order."""
+        columns = zip(*((each.keys, each.before, each.after) for each in (cls(), *parts)), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def only(self, chosen: Mask) -> "Moves":
+        """Some of these moves."""
+        return Moves(self.keys[chosen], self.before[chosen], self.after[chosen])
+
+    def of_record(self, record: int) -> "Moves":
+        """Those in the record with this id."""
+        return self.only(key_records(self.keys) == record)
+
     def reversed(self) -> "Moves":
         """The moves that take these back."""
         return Moves(self.keys, self.after, self.before)
@@ -32,8 +47,8 @@ class Moves:
 
         A beat stays as it is if another reviewer has since moved it, or put a beat at its destination.
         """
-        mine = key_records(self.keys) == record
-        moved, before, after = key_numbers(self.keys[mine]), self.before[mine], self.after[mine]
+        mine = self.of_record(record)
+        moved, before, after = key_numbers(mine.keys), mine.before, mine.after
         places = np.full(max(number.max(initial=0), moved.max(initial=0)) + 1, GONE)
         places[number] = sample
         possible = (places[moved] == before) & ~np.isin(after, sample)

@@ -65,7 +65,7 @@ class Episode:
     kind: str
     origin: Origin = Origin.SUGGESTED
     author: str = ""
-    time: int = 0  # of the edit, in microseconds since 1970; 0 for a file's or a detector's
+    time: int = 0  # of the edit or merge, in microseconds since 1970; 0 for the record's own
     present: bool = True
     mark: str = ""  # how a file spelled it, such as "(SBR", so that it goes out as it came in
     text: str = ""  # a reviewer's note
@@ -77,7 +77,7 @@ def in_force(statements: Iterable[Episode]) -> tuple[Episode, ...]:
     Any rhythm that a file states, such as bigeminy, also displaces a detected AF or VF.
     """
     tracks: dict[str, list[Episode]] = {kind.track: [] for kind in KINDS.values()}
-    for new in sorted(statements, key=lambda each: (PRECEDENCE.index(each.origin), each.time)):
+    for new in sorted(statements, key=_precedence):
         track = KINDS[new.kind].track
         if track == NOTE:
             tracks[NOTE] = [old for old in tracks[NOTE] if old.start != new.start] + [new] * new.present
@@ -87,6 +87,11 @@ def in_force(statements: Iterable[Episode]) -> tuple[Episode, ...]:
                 _overlay(tracks[RHYTHM], replace(new, kind=kind, present=False), only=Origin.SUGGESTED)
         _overlay(tracks[track], new)
     return tuple(sorted((each for track in tracks.values() for each in track), key=lambda each: each.start))
+
+
+def _precedence(episode: Episode) -> tuple[int, int]:
+    """Among reviewers the latest statement holds, and among files the first, which is the record's own."""
+    return PRECEDENCE.index(episode.origin), -episode.time if episode.origin == Origin.FILE else episode.time
 
 
 def _overlay(track: list[Episode], new: Episode, only: Origin | None = None) -> None:

@@ -61,8 +61,14 @@ class ProjectBase:
     def _keys(self, rows: RowList) -> Ints:
         chosen = np.asarray(rows)
         if chosen.dtype == bool:
+            if chosen.shape != (self.state.count,):
+                raise InputError(
+                    f"A mask needs one value for each of the project’s {self.state.count:,} cases."
+                )
             chosen = np.flatnonzero(chosen)
-        if not ((chosen >= 0) & (chosen < self.state.count)).all():
+        if chosen.dtype.kind not in "iuf" or not np.all(
+            (chosen >= 0) & (chosen < self.state.count) & (chosen % 1 == 0)
+        ):
             raise InputError("A row is not among the project’s cases.")
         return self.state.keys(np.unique(chosen.astype(np.int64)))
 
@@ -74,8 +80,9 @@ class ProjectBase:
 
     def _check_free(self, kind: str, name: str) -> None:
         name = clean_name(name)
-        with self._store.transaction():
-            if self._store.find(kind, name) or (kind == "space" and name in self.state.spaces):
+        shown = {"space": list(self.state.spaces), "template": [each.name for each in self.state.templates]}
+        with self._store.transaction():  # built-in spaces and templates are not stored
+            if self._store.find(kind, name) or name in shown.get(kind, ()):
                 raise InputError(f"There is already a {KINDS[kind]} “{name}”. Choose another name.")
 
 

@@ -105,8 +105,13 @@ def placement(state: State, record: str, key: int, sample: int) -> Change:
 
 def has_room(state: State, record: str, samples: Ints) -> Mask:
     """Which of some detected beats are not one that the record has already."""
-    beats, reach = state.samples[state.span(record)], SAME_BEAT_S * state.record(record).fs
-    free: Mask = np.searchsorted(beats, samples - reach) == np.searchsorted(beats, samples + reach)
+    return clear_of(state.samples[state.span(record)], samples, SAME_BEAT_S * state.record(record).fs)
+
+
+def clear_of(beats: Ints, samples: Ints, reach: float) -> Mask:
+    """Which samples have none of some beats nearer than `reach`."""
+    beats = np.sort(beats)
+    free: Mask = np.searchsorted(beats, samples - reach, "right") >= np.searchsorted(beats, samples + reach)
     return free
 
 

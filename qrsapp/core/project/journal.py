@@ -10,18 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from qrsapp.core.annotations.changes import Change
+from qrsapp.core.annotations.changes import GONE, Change, Moves
 from qrsapp.core.annotations.labels import Layer, key_records
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Floats, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import measuring
-from qrsapp.core.project.record import Record
+from qrsapp.core.project import edits, measuring
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items, migrations
-from qrsapp.core.project.storage.loader import Loaded, StaleError, edit_owner, last_edit
-from qrsapp.core.project.storage.store import FORMAT_VERSION, ReadOnlyError, Store
+from qrsapp.core.project.storage.loader import Loaded, StaleError, edit_owner, edit_time, last_edit
+from qrsapp.core.project.storage.store import FORMAT_VERSION, Item, ReadOnlyError, Store
 from qrsapp.core.writing import remove_orphans
 
 
@@ -111,7 +110,7 @@ class Journal:
             if (item := last_edit(self.store.shelf(stack), author or self.reviewer)) is None:
                 raise InputError(f"There is nothing to {stack}.")
             change, arrays = items.read_change(self.store, item), self.store.arrays(item)
-            self._apply(change, stack == "redo", progress)
+            self._apply(self._without_clashes(item, change, stack == "redo"), stack == "redo", progress)
             self.store.remove(item, with_children=False)
             self.store.add("redo" if stack == "undo" else "undo", item.name, item.settings, arrays)
             self.log(f"{stack.capitalize()}: {item.settings['text']}", author)
@@ -130,19 +129,19 @@ class Journal:
             self.store, Layer.of(record.id, author, Origin.SUGGESTED, numbers, symbols, confidence=confidence)
         )
 
-    def forget_edits(self, record: Record) -> None:
-        """Take the edits that concern only this record off both stacks."""
+    def forget_edits(self) -> None:
+        """Take the edits whose records have all been removed off both stacks."""
+        present = {item.id for item in self.store.shelf("record").values()}
         for item in (*self.store.shelf("undo").values(), *self.store.shelf("redo").values()):
-            if item.settings["records"] == [record.id]:
+            if present.isdisjoint(item.settings["records"]):
                 self.store.remove(item, with_children=False)
 
     def now(self, records: Collection[int] = ()) -> int:
-        """The time for an edit: later than all that it overrides, whatever another clock said."""
+        """The time for an edit: after every edit and all labels in `records`, even if a clock is wrong."""
         state = self.state
         labels = (x.time[-1] for record in records for x in state.labels.layers.get(record, ()))
         episodes = (each.time for record in records for each in state.stated.get(str(record), ()))
-        top = last_edit(self.store.shelf("undo"), self.reviewer)
-        earlier = max([0, *labels, *episodes, int(top.name.partition("/")[0]) if top else 0])
+        earlier = max([0, *labels, *episodes, *map(edit_time, self.store.shelf("undo").values())])
         return max(time.time_ns() // 1000, int(earlier) + 1)
 
     def _open(self, progress: Progress, untouched: bool, private: bool = False) -> None:
@@ -166,6 +165,25 @@ class Journal:
         except StaleError:
             measuring.renew(self.store, progress)
             return self._loaded.reloaded(self.reviewer)
+
+    def _without_clashes(self, item: Item, change: Change, forward: bool) -> Change:
+        """Leave out the moves that would put a beat beside one that another reviewer has placed since."""
+        if not len(change.moves.keys):
+            return change
+        state, moves = self.state, change.moves
+        later = Moves.join(
+            each for other, each in items.read_moves(self.store) if edit_time(other) > edit_time(item)
+        )
+        placed, target = (
+            state.rows_of(np.setdiff1d(later.keys, moves.keys)),
+            moves.after if forward else moves.before,
+        )
+        free = np.ones(len(target), bool)
+        for position in np.unique(state.record_positions[placed]).tolist():
+            record, beats = state.records[position], placed[state.record_positions[placed] == position]
+            own = (key_records(moves.keys) == record.id) & (target != GONE)
+            free[own] = edits.clear_of(state.samples[beats], target[own], edits.MIN_RR_MS * record.fs / 1000)
+        return replace(change, moves=moves.only(free))
 
     def _apply(self, change: Change, forward: bool, progress: Progress) -> None:
         store, state = self.store, self.state

@@ -1,7 +1,12 @@
-"""The engine's one door. Every action is one transaction: there is nothing to save."""
+"""`Project`, through which the window, the commands and scripts all work.
+
+Every action is one transaction: there is nothing to save.
+"""
 
 import os
+from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
 
@@ -20,6 +25,7 @@ from qrsapp.core.project.storage.migrations import settle
 from qrsapp.core.project.storage.rescue import copy_sound
 from qrsapp.core.project.storage.store import Store, replacing
 from qrsapp.core.space.disease import built_in_templates
+from qrsapp.core.space.space import Space
 
 
 class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions, ExportActions):
@@ -67,19 +73,24 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
         self.close()
 
     def rename(self, kind: str, name: str, to: str) -> None:
-        """Rename a record, set, model, study, space or template. Models named after a set follow it."""
+        """Rename a record, set, model, study, space or template. Whatever refers to it follows."""
         with self._journal.action() as state:
-            item, to = self._item(kind, name), clean_name(to)
+            to = clean_name(to)
+            self._item(kind, name)
             if kind == "features":
                 raise InputError("Features keep their name. Remove them, and import them under another.")
             self._check_free(kind, to)
-            self._store.rename(item, to)
+            self._rename(kind, name, to)
             if kind == "set":
                 self._amend_models(state, name, learning_set=to)
                 for model in (each for each in state.models.values() if each.learning_set == name):
                     if model.name == f"{name} ({model.classifier.kind})":
-                        renamed = self.free_name("model", f"{to} ({model.classifier.kind})")
-                        self._store.rename(self._item("model", model.name), renamed)
+                        self._rename(
+                            "model", model.name, self.free_name("model", f"{to} ({model.classifier.kind})")
+                        )
+            elif kind == "template":
+                for space in _spaces_with_template_renamed(state, name, to):
+                    self._store.put("space", space.name, asdict(space))
             self._journal.log(f"Rename the {KINDS[kind]} {name} to {to}")
 
     def remove(self, kind: str, name: str) -> None:
@@ -93,7 +104,7 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
             elif kind == "features" and release_features(state, name):
                 self._store.remove(self._item("space", name))
             elif kind == "record":
-                self._journal.forget_edits(state.record(name))
+                self._journal.forget_edits()
             used = {made.split for key, made in state.made.items() if key != (kind, name)}
             for split in self._store.shelf("split").values():
                 if split.name not in used:
@@ -101,6 +112,25 @@ class Project(RecordActions, ReviewerActions, LabellingActions, LearningActions,
             self._journal.log(f"Remove the {KINDS[kind]} {name}")
             if kind == "record":
                 privacy.forget_removed(self._store, state.record(name).source_name)
+
+    def _rename(self, kind: str, name: str, to: str) -> None:
+        """Rename an item, also in the queues and audits that name it."""
+        self._store.rename(self._item(kind, name), to)
+        for item in (*self._store.shelf("queue").values(), *self._store.shelf("audit").values()):
+            settings = item.settings
+            names = settings.get("plan", settings)
+            if kind in ("set", "model") and names.get(kind) == name:
+                names[kind] = to
+                self._store.put(item.kind, item.name, settings)
+
+
+def _spaces_with_template_renamed(state: State, name: str, to: str) -> Iterator[Space]:
+    """The saved spaces that have a template's score, with that dimension under its new key."""
+    [old] = (each for each in state.templates if each.name == name)
+    key = replace(old, name=to).key
+    for space in (each for each in state.saved_spaces.values() if old.key in each.keys):
+        dimensions = (replace(each, key=key) if each.key == old.key else each for each in space.dimensions)
+        yield replace(space, dimensions=tuple(dimensions))
 
 
 def _check_unused(state: State, template: str) -> None:

@@ -349,7 +349,8 @@ class State:
         ids = set(split.records)
         digest = self.labels.digest if with_labels else self.measured.digest
         facts = [(digest(at), r.patient, r.beta_blocker) for at, r in enumerate(self.records) if r.id in ids]
-        return _digest([facts, self.labels.classes if with_labels else ()])
+        classes = [(each.name, sorted(each.symbols)) for each in self.scheme.classes]
+        return _digest([facts, classes if with_labels else ()])
 
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
         """Whether what it was made from has been edited or removed since."""

@@ -1,7 +1,7 @@
 """Merging other people's labels into a project. Nothing of either side is lost, and undo takes it back."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -10,17 +10,19 @@ import numpy as np
 
 from qrsapp.core.annotations.changes import GONE, Change, Moves
 from qrsapp.core.annotations.episodes import Episode
-from qrsapp.core.annotations.labels import Layer, case_keys
+from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.origin import Origin
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import Place, ProjectBase, clean_name
-from qrsapp.core.project.edits import SAME_BEAT_S
 from qrsapp.core.project.review.agreement import Agreement, agreement, disagreements
+from qrsapp.core.project.review.matching import MatchedBeats
 from qrsapp.core.project.review.opinions import Opinions, read_opinions
 from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage.store import Store
 
 
 @dataclass
@@ -30,6 +32,7 @@ class MergeReport:
     labels: dict[str, int] = field(default_factory=Counter)  # by the name that they are kept under
     episodes: int = 0
     beats: int = 0  # which only the other side had
+    moved: int = 0  # beats that only the other side had moved
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -37,6 +40,7 @@ class MergeReport:
         """In words."""
         counts = [(n, "label", f" by {author}") for author, n in self.labels.items()]
         counts += [(self.episodes, "episode", ""), (self.beats, "beat", " that this project lacked")]
+        counts += [(self.moved, "moved beat", "")]
         parts = [f"{n:,} {noun}{'s' * (n > 1)}{rest}" for n, noun, rest in counts if n]
         return " ".join(
             [f"Merged {', '.join(parts)}." if parts else "There was nothing new to merge.", *self.notes]
@@ -67,9 +71,7 @@ class ReviewerActions(ProjectBase):
                 (path, x) for x in read_opinions(state, self.path.parent, path, record, report.notes, part)
             ]
         with self._journal.action() as state:
-            merger = _Merger(
-                state, report, lambda owner, count: items.take_numbers(self._store, owner, count)
-            )
+            merger = _Merger(state, self._store, report)
             for path, opinions in found:
                 if opinions.record.id in state.measured.record_ids:
                     merger.take(opinions, path.stem, self.reviewer)
@@ -90,36 +92,45 @@ class ReviewerActions(ProjectBase):
 class _Merger:
     """Gathers what is new in several sources into one change."""
 
-    def __init__(self, state: State, report: MergeReport, new_numbers: Callable[[int, int], Ints]) -> None:
-        self._state, self._report, self._new_numbers = state, report, new_numbers
+    def __init__(self, state: State, store: Store, report: MergeReport) -> None:
+        self._state, self._store, self._report = state, store, report
+        self._our_moves = Moves.join(moves for _, moves in items.read_moves(store))
         self._layers: list[Layer] = []
         self._episodes: list[tuple[int, Episode]] = []
-        self._added: dict[int, tuple[Ints, Ints]] = {}  # numbers and samples of new beats, by record id
+        self._beats: dict[int, MatchedBeats] = {}  # by record id
 
     def take(self, theirs: Opinions, source: str, me: str) -> None:
         """Note what is new in one record. Our own name on a colleague's labels gets the source's added."""
-        record, numbers = theirs.record, self._match(theirs)
+        record = theirs.record
+        if record.id not in self._beats:
+            self._beats[record.id] = MatchedBeats(self._state, self._store, record, self._our_moves)
+        beats = self._beats[record.id]
+        numbers, left_out = beats.match(theirs), 0
         ours = [x for x in self._state.labels.layers.get(record.id, ()) if x.origin != Origin.SUGGESTED]
-        lost = 0
+        ours += [x for x in self._layers if x.record == record.id]
         for layer in theirs.layers:
-            lost += int((numbers[layer.number] < 0).sum()) * (layer.origin == Origin.CONFIRMED)
-            new = replace(layer, number=numbers[layer.number]).only(numbers[layer.number] >= 0)
-            if new.time.any():  # a label is known by its time, under whatever name it was kept
-                for old in ours:
-                    new = new.only(~old.holds(new))
-            author = f"{new.author} ({source})" if new.author == me and new.time.any() else new.author
-            self._layers += [replace(new, author=author)] * bool(len(new))
-        if lost:
+            new = replace(layer, number=numbers[layer.number])
+            if new.time.any():
+                new = _not_held(new, ours, me, source)
+            elif theirs.of_project and _is_held(new.only(new.number >= 0), ours):
+                continue
+            if new.origin == Origin.CONFIRMED:
+                beats.restore(new.number[new.symbol != ARTEFACT])
+            there = beats.has(new.number)
+            wanted = np.isin(new.number, numbers[theirs.insists]) & (new.symbol != ARTEFACT)
+            left_out += int((wanted & ~there).sum())
+            if there.any():
+                self._layers.append(new.only(there))
+        if left_out:
             self._report.notes.append(
-                f"{lost:,} labels in {record.name} are of beats that were deleted here."
+                f"Labels left out of {record.name}, since their beats were deleted here or lie too close "
+                f"to another: {left_out:,}."
             )
-        stated = {replace(each, author="") for each in self._state.stated.get(str(record.id), ())}
-        self._episodes += [
-            (record.id, each) for each in theirs.episodes if replace(each, author="") not in stated
-        ]
+        stated = set(map(_statement, self._state.stated.get(str(record.id), ())))
+        self._episodes += [(record.id, each) for each in theirs.episodes if _statement(each) not in stated]
 
     def change(self, reviewer: str | None, now: int) -> Change:
-        """The change that adds all that was taken. A file's labels get the time `now`."""
+        """The change that adds all that was taken. A file's labels and episodes get the time `now`."""
         layers = []
         for layer in self._layers:
             renamed = replace(layer, author=reviewer or layer.author)
@@ -130,14 +141,14 @@ class _Merger:
             raise InputError(
                 f"These labels are by {' and '.join(authors)}, so they cannot all be {reviewer}’s."
             )
-        episodes = tuple((at, replace(e, author=reviewer or e.author)) for at, e in self._episodes)
-        none = [np.empty(0, np.int64)]
-        keys = np.concatenate(none + [case_keys(record, new[0]) for record, new in self._added.items()])
-        samples = np.concatenate(none + [sample for _, sample in self._added.values()])
-        self._report.episodes, self._report.beats = len(episodes), len(keys)
-        return Change(
-            tuple(layer for _, layer in layers), episodes, Moves(keys, np.full(len(keys), GONE), samples)
+        episodes = tuple(
+            (at, replace(e, author=reviewer or e.author, time=e.time or now)) for at, e in self._episodes
         )
+        moves = Moves.join(beats.moves for beats in self._beats.values())
+        added = int((moves.before == GONE).sum())
+        self._report.episodes, self._report.beats = len(episodes), added
+        self._report.moved = len(moves.keys) - added
+        return Change(tuple(layer for _, layer in layers), episodes, moves)
 
     def _from_file(self, layer: Layer, now: int) -> Layer | None:
         """A file's labels that their author does not hold yet.
@@ -156,34 +167,28 @@ class _Merger:
                 return replace(new, author=author, time=np.full(len(new), now))
         return None
 
-    def _match(self, theirs: Opinions) -> Ints:
-        """The number of our case for each of theirs, or -1. Beats that they insist on are added."""
-        record, span = theirs.record, self._state.span(theirs.record.name)
-        new_number, new_sample = self._added.get(record.id, (np.empty(0, np.int32), np.empty(0, np.int64)))
-        number = np.concatenate([self._state.measured.number[span], new_number])
-        sample = np.concatenate([self._state.samples[span], new_sample])
-        order = np.argsort(sample)
-        at = _nearest(sample[order], theirs.sample, SAME_BEAT_S * record.fs)
-        numbers = np.append(number[order], np.int32(-1))[at]
-        if record.has_signal and len(lacking := np.flatnonzero((at < 0) & theirs.insists)):
-            numbers[lacking] = self._new_numbers(record.id, len(lacking))
-            self._added[record.id] = (
-                np.append(new_number, numbers[lacking]),
-                np.append(new_sample, theirs.sample[lacking]),
-            )
-        return numbers
+
+def _not_held(theirs: Layer, ours: list[Layer], me: str, source: str) -> Layer:
+    """The labels of a colleague's layer that we lack. A label is known by its time, under any name.
+
+    They go under the name that we keep that layer's earlier labels under, however the file is called now.
+    """
+    holder = np.full(len(theirs), -1)
+    for position, old in enumerate(ours):
+        holder[old.holds(theirs)] = position
+    names = [ours[position].author for position in np.unique(holder[holder >= 0])]
+    author = next((name for name in reversed(names) if name not in (me, theirs.author)), theirs.author)
+    return replace(theirs, author=f"{me} ({source})" if author == me else author).only(holder < 0)
 
 
-def _nearest(ours: Ints, theirs: Ints, within: float) -> Ints:
-    """The position of our nearest mark to each of theirs, or -1. Each of ours takes only its own nearest."""
-    if not len(ours):
-        return np.full(len(theirs), -1)
-    at = np.searchsorted((ours[1:] + ours[:-1]) / 2, theirs)
-    apart = np.abs(ours[at] - theirs)
-    order = np.lexsort((apart, at))
-    closest = np.zeros(len(theirs), bool)
-    closest[order[np.diff(at[order], prepend=-1) > 0]] = True
-    return np.where(closest & (apart <= within), at, -1)
+def _is_held(theirs: Layer, ours: list[Layer]) -> bool:
+    """Whether the labels that a colleague imported with a record are among ours, under whatever name."""
+    return any(old.origin == theirs.origin and _repeats(old, theirs).all() for old in ours)
+
+
+def _statement(episode: Episode) -> Episode:
+    """What stays the same when an episode is merged from one project or file into another."""
+    return replace(episode, author="", time=0 if episode.origin == Origin.FILE else episode.time)
 
 
 def _repeats(old: Layer, new: Layer) -> Mask:

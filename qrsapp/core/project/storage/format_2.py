@@ -8,8 +8,10 @@ import hashlib
 import json
 import sqlite3
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any, NamedTuple, NoReturn
@@ -75,7 +77,6 @@ class Converter:
         self._digests: dict[int, str] = {}
         self._cases: dict[int, Arrays] = {}  # each record's sample, symbol and origin, by case number
         self._log: list[tuple[str, str, str]] = []
-        self._time = 0
 
     def convert(self, progress: Progress) -> None:
         """Copy everything, inside a transaction of the store."""
@@ -161,12 +162,9 @@ class Converter:
         return None
 
     def _convert_edits(self) -> None:
-        """Each old stack entry holds the values that its cases take when it is popped."""
-        store, present = (
-            self._store,
-            {r: {n: a.copy() for n, a in each.items()} for r, each in self._cases.items()},
-        )
-        undone = [(item, after, before) for item, before, after in self._popped("undo")]
+        """Undo every edit to find the file's own labels, then store the edits as changes, oldest first."""
+        store, present = self._store, deepcopy(self._cases)
+        undone = [(item, before, after) for item, after, before in self._popped("undo")]
         for record, first in self._cases.items():
             for origin in (Origin.FILE, Origin.ACCEPTED, Origin.CONFIRMED):
                 numbers = np.flatnonzero(first["origin"] == origin)
@@ -174,12 +172,20 @@ class Converter:
                 items.put_layer(
                     store, Layer.of(record, author, origin, numbers, first["symbol"][numbers].astype(str))
                 )
-        for item, before, after in reversed(undone):
-            for layer in self._keep_edit("undo", item, before, after)():
-                items.add_labels(store, layer)
         self._cases = present
-        for save in reversed([self._keep_edit("redo", *each) for each in self._popped("redo")]):
-            save()
+        edits = [*reversed(undone), *self._popped("redo")]
+        stamps = _times_and_authors([item.settings["text"] for item, _, _ in edits], self._log)
+        changes = [
+            (item, time, _as_change(before, after, time, author))
+            for (item, before, after), (time, author) in zip(edits, stamps, strict=True)
+        ]
+        made = changes[: len(undone)]
+        for layer in (layer for _, _, change in made for layer in change.labels):
+            items.add_labels(store, layer)
+        # The old stacks were shared by all users, so these edits get no owner.
+        for item, time, change in (*made, *reversed(changes[len(undone) :])):
+            settings, arrays = items.pack_change(change)
+            store.add(item.kind, f"{time}/", settings | {"text": item.settings["text"]}, arrays)
 
     def _popped(self, stack: str) -> Iterator[tuple[_Old, Arrays, Arrays]]:
         """From the top of a stack: each entry, with its cases' values before and after it is applied."""
@@ -197,30 +203,6 @@ class Converter:
                     old[name][mine], column[numbers] = column[numbers], new[name][mine]
             yield item, {name: np.array(old[name].tolist()) for name in old} | {"keys": new["keys"]}, new
         return None
-
-    def _keep_edit(self, stack: str, item: _Old, before: Arrays, after: Arrays) -> Callable[[], list[Layer]]:
-        """Give an edit its time now. The function returned puts it on its stack, and gives its labels."""
-        text, keys = item.settings["text"], after["keys"]
-        when, author = next(((t, user) for t, user, line in self._log if line == text), ("", "unknown"))
-        with suppress(ValueError):
-            self._time = max(self._time, int(datetime.fromisoformat(when).timestamp()) * 1_000_000)
-        self._time += 1
-        time, moved, layers = self._time, before["sample"] != after["sample"], []
-        for record, origin in set(
-            zip(key_records(keys[~moved]).tolist(), after["origin"][~moved].tolist(), strict=True)
-        ):
-            mine = ~moved & (key_records(keys) == record) & (after["origin"] == origin)
-            layers.append(
-                Layer.of(record, author, Origin(origin), key_numbers(keys[mine]), after["symbol"][mine], time)
-            )
-        moves = Moves(keys[moved], *(each["sample"][moved].astype(np.int64) for each in (before, after)))
-
-        def save() -> list[Layer]:
-            settings, arrays = items.pack_change(Change(tuple(layers), (), moves))
-            self._store.add(stack, f"{time}/", settings | {"text": text}, arrays)  # no owner: anyone's
-            return layers
-
-        return save
 
     def _convert_learning(self) -> None:
         store, splits = self._store, {item.name: item.settings["records"] for item in self._items["split"]}
@@ -251,3 +233,42 @@ class Converter:
         chosen = (record for record in self._records.values() if record.id in records)
         facts = [(self._digests.get(each.id), each.patient, each.beta_blocker) for each in chosen]
         return hashlib.sha256(json.dumps([facts, classes]).encode()).hexdigest()[:24]
+
+
+def _times_and_authors(texts: list[str], log: list[tuple[str, str, str]]) -> Iterator[tuple[int, str]]:
+    """When, and by whom, each of some edits was made. They are oldest first, and their times will rise.
+
+    Edits may have the same text, so the log is replayed to find the lines of those that are left.
+    """
+    undo, redo, known = list[tuple[str, str, str]](), list[tuple[str, str, str]](), set(texts)
+    for line in log:
+        verb, _, rest = line[2].partition(": ")
+        source, target = (undo, redo) if verb == "Undo" else (redo, undo)
+        if line[2] in known:
+            undo.append(line)
+            redo.clear()
+        elif verb in ("Undo", "Redo") and source and source[-1][2] == rest:
+            target.append(source.pop())
+    lines: dict[str, deque[tuple[str, str]]] = {text: deque() for text in known}
+    for when, user, text in (*undo, *reversed(redo)):
+        lines[text].append((when, user))
+    time = 0
+    for text in texts:
+        when, author = lines[text].popleft() if lines[text] else ("", "unknown")
+        with suppress(ValueError):
+            time = max(time, int(datetime.fromisoformat(when).timestamp()) * 1_000_000)
+        time += 1
+        yield time, author
+
+
+def _as_change(before: Arrays, after: Arrays, time: int, author: str) -> Change:
+    """An edit, from its cases' values on either side of it."""
+    keys, moved = after["keys"], before["sample"] != after["sample"]
+    records, layers = key_records(keys), []
+    for record, origin in set(zip(records[~moved].tolist(), after["origin"][~moved].tolist(), strict=True)):
+        mine = ~moved & (records == record) & (after["origin"] == origin)
+        layers.append(
+            Layer.of(record, author, Origin(origin), key_numbers(keys[mine]), after["symbol"][mine], time)
+        )
+    samples = (each["sample"][moved].astype(np.int64) for each in (before, after))
+    return Change(tuple(layers), (), Moves(keys[moved], *samples))

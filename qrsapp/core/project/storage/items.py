@@ -161,6 +161,12 @@ def read_change(store: Store, item: Item) -> Change:
     return Change(tuple(labels), tuple(episodes), Moves(**take_prefixed("moves:", arrays)))
 
 
+def read_moves(store: Store) -> list[tuple[Item, Moves]]:
+    """The edits in force that added, moved or deleted beats, oldest first."""
+    edits = ((item, read_change(store, item).moves) for item in store.shelf("undo").values())
+    return [(item, moves) for item, moves in edits if len(moves.keys)]
+
+
 def _episode(fields: dict[str, Any]) -> Episode:
     return replace(Episode(**fields), origin=Origin(fields["origin"]))
 

@@ -210,6 +210,11 @@ def edit_owner(item: Item) -> str:
     return item.name.partition("/")[2]
 
 
+def edit_time(item: Item) -> int:
+    """When an edit was made, in microseconds since 1970."""
+    return int(item.name.partition("/")[0])
+
+
 def stamp_text(stamp: Stamp) -> str:
     """A stamp as predictors keep it."""
     return " ".join(stamp)

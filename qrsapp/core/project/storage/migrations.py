@@ -3,8 +3,9 @@
 A new parameter or refitted weights need none of this: their stamp changes, and they are measured again.
 """
 
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -32,6 +33,8 @@ def upgrading(store: Store, keep_copy: bool, progress: Progress) -> Iterator[Non
             draft = stack.enter_context(replacing(_copy_name(store.path, version)))
             with closing(connect(store.path)) as old, closing(connect(draft)) as copy:
                 old.backup(copy)
+            with suppress(OSError):  # some drives have no permissions
+                shutil.copymode(store.path, draft)
         for step in range(version, FORMAT_VERSION):
             _MIGRATIONS[step](store, progress.part(0, 0.1))
         yield

@@ -93,9 +93,7 @@ class Store:
         self.path = path
         self.lock = RLock()
         self._shelves: dict[str, dict[str, Item]] = {}
-        self._unshared: set[str] = (
-            set()
-        )  # the kinds whose shelves no reader holds, and so may change in place
+        self._unshared: set[str] = set()  # the kinds whose shelves no reader holds, so they may be changed
         self._seal = 0
         self._data_version: int | None = None
         if not path.is_file():

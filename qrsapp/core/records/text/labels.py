@@ -13,7 +13,8 @@ from qrsapp.core.records.text.sheet import read_sheet
 
 # For each role, the names that its column may have, the best first.
 _TEXTS = {
-    "label": ("symbol", "label", "class", "annotation", "beat type", "type", "diagnosis"),
+    "symbol": ("symbol",),
+    "label": ("label", "class", "annotation", "beat type", "type", "diagnosis"),
     "record": ("record", "record name", "recording", "file"),
     "id": ("id", "case", "case id"),
     "reviewer": ("reviewer", "annotator", "author", "label author"),
@@ -27,6 +28,7 @@ class LabelSheet:
     """A value for each row that has a label. A text is "" and a number NaN where the sheet has none."""
 
     row: Ints  # as a spreadsheet numbers it
+    symbol: Texts  # as WFDB spells it
     label: Texts
     record: Texts
     id: Texts
@@ -46,7 +48,7 @@ def read_labels(path: Path) -> LabelSheet:
     }
     samples = [sheet.find(name) for name in named(sheet.names, _SAMPLE)]
     times = [(number, unit) for number, name in enumerate(sheet.names) if (unit := seconds_per(name))]
-    if "label" not in at or not (samples or times or "id" in at):
+    if not {"symbol", "label"} & at.keys() or not (samples or times or "id" in at):
         raise InputError(f"{path.name} needs a column “label”, and a column “sample”, “time_s” or “id”.")
     with sheet.open_data() as stream:
         frame = pd.concat(list(sheet.frames(stream, sheet.layout.skip + 1, at.values())))
@@ -57,10 +59,11 @@ def read_labels(path: Path) -> LabelSheet:
         cells = [tidy(cell).removeprefix("'") for cell in cells]
         return np.array(["" if is_missing(cell) and cell != "?" else cell for cell in cells], str)
 
-    none, kept = np.full(len(frame), np.nan), texts("label") != ""
+    none, columns = np.full(len(frame), np.nan), {role: texts(role) for role in _TEXTS}
+    kept = (columns["symbol"] != "") | (columns["label"] != "")
     return LabelSheet(
         frame.index.to_numpy()[kept],
-        **{role: texts(role)[kept] for role in _TEXTS},
+        **{role: column[kept] for role, column in columns.items()},
         sample=(sheet.numbers(frame, samples[0]) if samples else none)[kept],
         seconds=(times[0][1] * sheet.numbers(frame, times[0][0]) if times else none)[kept],
     )
