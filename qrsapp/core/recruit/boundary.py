@@ -39,16 +39,16 @@ _TYPICAL = ((100, 200, 500), (0, 0.16, 0.35))  # the share of typical cases in s
 _NEIGHBOURS = 5
 _CANDIDATES = 400
 _VALIDATION_CASES = 3_500
-_RARITY = 0.15  # an error weighs its class's size to the power of minus this
-_STEEPNESS = (4.0, 6.0, 10.0)  # at the start, when the set is full, after the last exchange
+_RARITY = 0.18  # an error weighs its class's size to the power of minus this
+_STEEPNESS = (4.0, 7.0, 15.0)  # at the start, when the set is full, after the last exchange
 _EXCHANGES = 30
 _REVIEW = 5  # batches between looks at the whole pool
 _SEARCHED = 2_000  # places filled by search; a larger set gets the rest by class, at random
 _FOCUS = 6.0  # how fast a case's priority falls as its margin grows
 _SUSPECT = (-0.7, 5.0)  # the margin below which a label is doubted, and how fast its priority then falls
-_BUDGET = 800_000  # exchanges times the square of the size of the set, which bounds their cost
+_BUDGET = 1_000_000  # exchanges times the square of the size of the set, which bounds their cost
 _SMOOTH = (0.3, 0.5)  # the regularised learner's gamma, times the pool's total variance, and its noise
-_OWN_WEIGHT = 2.0  # of the kernel classifier's loss, where the other two learners' weigh 1
+_OWN_WEIGHT = 4.0  # of the kernel classifier's loss, where the other two learners' weigh 1
 _NEW_PATIENT_WEIGHT = 1.0  # of its loss by the general term alone
 
 
