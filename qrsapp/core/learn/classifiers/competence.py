@@ -13,7 +13,7 @@ from qrsapp.core.recruit.geometry import nearest, sample
 
 _USUAL = 0.99  # the share of the pool that should count as covered
 _LIMITS = (0.35, 0.85)  # on the radius, in root mean squared distances from the pool's centre
-_GAPS = (1.6, 3.5)  # the upper limit is kept between these multiples of the median gap
+_GAPS = (1.6, 5.0)  # the upper limit is kept between these multiples of the median gap
 _POOL = 4_000
 _LANDMARKS = 10_000  # most learning cases that stand for the set
 _STAGES = 5
