@@ -11,7 +11,7 @@ from qrsapp.core.records.text.table import TableOptions
 def contents(project):
     state = project.state
     kept = {name: state.measured.arrays[name] for name in ("number", "sample", "flaw")} | {
-        "rr": state.measured.columns["rr_before_ms"]
+        "rr": state.measured.columns["rr_before_ms"][:]
     }
     return {"own": state.labels.own, "origin": state.labels.own_origin, **kept}
 

@@ -35,7 +35,7 @@ def within(expected, found):
     return found
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("format-*.qrsproj")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("format-?.qrsproj")), ids=lambda path: path.stem)
 def test_a_project_opens_whole(tmp_path, sample):
     with Project.open(shutil.copy(sample, tmp_path)) as project:
         project.reviewer = "A reviewer"

@@ -119,3 +119,30 @@ def test_undo_puts_no_beat_beside_one_that_another_reviewer_has_added(project):
     project.reviewer = me
     project.undo()
     assert project.state.samples.tolist() == samples
+
+
+def test_a_sheet_may_vary_a_reviewers_letter_case_and_drop_a_records_zeros(project, merge_sheet):
+    project.rename("record", "sim01", "04015")
+    at = project.state.samples
+    report = merge_sheet(
+        "record,sample,label,reviewer", (4015, at[10], "V", "First"), (4015, at[11], "V", "FIRST")
+    )
+    assert report.labels == {"First": 2}
+
+
+def test_a_projects_own_export_holds_nothing_new(project, tmp_path):
+    project.relabel([10], "V")
+    project.export(tmp_path / "cases.csv", record="sim01")
+    assert project.merge(tmp_path / "cases.csv").text == NOTHING
+
+
+def test_a_sheet_of_ids_and_labels_needs_no_number(tmp_path):
+    rows = "".join(
+        f"case-{name},{size},{'small' if size < 3 else 'large'}\n" for size, name in enumerate("abcdef")
+    )
+    (tmp_path / "table.csv").write_text(f"id,size,class\n{rows}")
+    (tmp_path / "second.csv").write_text("ID,label\ncase-a,small\ncase-e,small\n")
+    with Project.create(tmp_path / "table.qrsproj") as project:
+        project.import_paths([tmp_path / "table.csv"])
+        assert project.merge(tmp_path / "second.csv").labels == {"second": 2}
+        assert project.disagreements().tolist() == [4]

@@ -1,6 +1,8 @@
 """What is sound in a damaged project is rescued into a new one."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -81,3 +83,32 @@ def test_no_flipped_bit_gives_a_wrong_project_or_an_unexplained_error(project, l
         else:
             message = path.name
         assert path.name in message
+
+
+@pytest.mark.parametrize(
+    "found", [b"SQLite", b"\x10\x00\x01\x01", b"headsheads", b"TABLE contents", b"data BLOB"]
+)
+def test_damage_to_sqlites_own_header_or_schema_loses_nothing(project, lab, found):
+    path = Path(shutil.copy(project.path, lab / "damaged.qrsproj"))
+    spoil(path, found)
+    before = set(lab.iterdir())
+    assert Project.rescue(path, lab / "new.qrsproj") == []
+    assert set(lab.iterdir()) - before == {lab / "new.qrsproj"}
+    with Project.open(lab / "new.qrsproj") as rescued:
+        assert list(rescued.state.made) == list(project.state.made)
+        np.testing.assert_array_equal(rescued.state.labels.own, project.state.labels.own)
+
+
+def test_a_flipped_bit_in_a_name_of_an_earlier_format_is_found(tmp_path):
+    path = Path(shutil.copy(Path(__file__).parents[1] / "data" / "format-2.qrsproj", tmp_path))
+    spoil(path, b"sim01{")
+    with pytest.raises(InputError, match="is damaged"):
+        Project.open(path)
+
+
+def test_a_model_of_an_earlier_format_that_lacks_an_array_is_all_that_is_lost(tmp_path):
+    path = Path(shutil.copy(Path(__file__).parents[1] / "data" / "format-2.qrsproj", tmp_path))
+    with closing(sqlite3.connect(path)) as db, db:
+        item, name = db.execute("SELECT id, name FROM items WHERE kind = 'model'").fetchone()
+        db.execute("DELETE FROM arrays WHERE item = ? AND name = 'test_keys'", (item,))
+    assert Project.rescue(path, tmp_path / "new.qrsproj") == [f"the model “{name}”"]

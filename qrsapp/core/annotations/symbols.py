@@ -9,7 +9,6 @@ ACCEPTED_NOTE = "accepted suggestion"  # marks a label that a model gave, so tha
 FOUR_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "Q": "F/fQ?"}
 FIVE_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ?"}
 BEAT_SYMBOLS = "".join(FOUR_CLASSES.values())
-CLASS_NAMES = {"N": "Normal", "S": "Supraventricular", "V": "Ventricular", "F": "Fusion", "Q": "Undetermined"}
 SYMBOL_NAMES = {
     "N": "Normal",
     "S": "Supraventricular premature",

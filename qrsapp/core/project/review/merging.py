@@ -155,9 +155,10 @@ class _Merger:
 
         They never join the record's own annotations: under that annotator's name, they get a number.
         """
-        ours = {
-            x.author: x for x in self._state.labels.layers.get(layer.record, ()) if x.origin == layer.origin
-        }
+        layers = self._state.labels.layers.get(layer.record, ())
+        for given in (x for x in layers if (x.author, x.origin) == (layer.author, Origin.CONFIRMED)):
+            layer = layer.only(~_repeats(given, layer))  # as in an export of this project
+        ours = {x.author: x for x in layers if x.origin == layer.origin}
         for author in (layer.author if n == 1 else f"{layer.author} {n}" for n in count(1)):
             old = ours.get(author)
             new = layer.only(~_repeats(old, layer)) if old else layer

@@ -70,16 +70,10 @@ def read_opinions(
 
 def _record_for(state: State, path: Path, name: str, named: bool = True) -> Record:
     """The record of a name, in any letter case. A guessed name gives way to a project's only record."""
-    for found in (
-        [each for each in state.records if each.name == name],
-        [
-            each
-            for each in state.records
-            if name.casefold() in (each.name.casefold(), each.source_name.casefold())
-        ],
-    ):
-        if len(found) == 1:
-            return found[0]
+    for plain in (str, str.casefold, lambda text: text.casefold().lstrip("0")):  # spreadsheets drop zeros
+        for names in ([x.name for x in state.records], [x.source_name for x in state.records]):
+            if len(found := [at for at, each in enumerate(names) if plain(each) == plain(name)]) == 1:
+                return state.records[found[0]]
     if not named and len(state.records) == 1:
         return state.records[0]
     if named:
@@ -108,18 +102,25 @@ def _of_sheet(state: State, path: Path, record: str | None) -> Iterator[Opinions
         np.array([meanings[x] for x in cells], str),
         sheet.origin == ORIGIN_NAMES[Origin.ACCEPTED],
     )
+    reviewer = _one_spelling(sheet.reviewer, state.authors)
     for name in np.unique(sheet.record).tolist():
         entry = _record_for(state, path, name or record or path.stem, named=bool(name or record))
         own = np.flatnonzero(sheet.record == name)
         samples = _samples_of(state, entry, sheet, own, path)
-        for author in np.unique(sheet.reviewer[own]).tolist():
-            latest_first = np.flatnonzero(sheet.reviewer[own] == author)[::-1]
+        for author in np.unique(reviewer[own]).tolist():
+            latest_first = np.flatnonzero(reviewer[own] == author)[::-1]
             sample, first = np.unique(samples[latest_first], return_index=True)
             rows = own[latest_first[first]]
             layers = _file_layers(
                 entry, author or path.stem, np.arange(len(rows)), symbol[rows], accepted[rows]
             )
             yield Opinions(entry, sample, tuple(layers), symbol[rows] != ARTEFACT)
+
+
+def _one_spelling(names: Texts, known: tuple[str, ...]) -> Texts:
+    """Names that differ only in letter case, as they are `known` or else as they are first written."""
+    first = {name.casefold(): name for name in reversed((*known, *names.tolist()))}
+    return np.array([name if name in known else first[name.casefold()] for name in names.tolist()], str)
 
 
 def _meaning(state: State, symbol: str, label: str) -> str:

@@ -31,7 +31,7 @@ from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.project.storage.store import DamagedError, Store, create_tables
 
-_TABLES = (
+TABLES = (
     """CREATE TABLE items (
         id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, name TEXT, revision INTEGER NOT NULL,
         parent INTEGER REFERENCES items ON DELETE CASCADE, settings TEXT NOT NULL, crc INTEGER NOT NULL,
@@ -60,7 +60,10 @@ def upgrade(store: Store, progress: Progress) -> None:
     def refuse(_: str) -> NoReturn:
         raise DamagedError(store.path)
 
-    store.check_schema(_TABLES)
+    store.check_schema(TABLES)
+    # Names and kinds had no checksum, but SQLite's indexes hold a second copy to compare them with.
+    if store.db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+        raise DamagedError(store.path)
     create_tables(store.db)
     Converter(store.db, store, refuse).convert(progress)
     for table in ("arrays", "items", "log"):

@@ -39,7 +39,7 @@ def _packed(unpack: Callable[[str, dict[str, Any], Arrays], T]) -> Callable[[Sto
     return lambda store, item: unpack(item.name, item.settings, store.arrays(item))
 
 
-_READERS: dict[str, Callable[[Store, Item], Any]] = {
+READERS: dict[str, Callable[[Store, Item], Any]] = {
     "record": lambda _, item: Record.unpack(item.id, item.name, item.settings),
     "cases": lambda store, item: store.arrays(item),
     "labels": items.read_layer,
@@ -72,11 +72,11 @@ class Loaded:
 
     def reloaded(self, reviewer: str) -> "Loaded":
         """The present state, which is this one if nothing has changed. Call it inside a transaction."""
-        shelves = {kind: self.store.shelf(kind) for kind in (*_READERS, "measurement", "undo", "redo")}
+        shelves = {kind: self.store.shelf(kind) for kind in (*READERS, "measurement", "undo", "redo")}
         changed = {kind for kind, shelf in shelves.items() if shelf is not self.shelves.get(kind)}
         if not changed and reviewer == self.reviewer:
             return self
-        values = self.values | {kind: self._read(kind, shelves[kind]) for kind in changed & _READERS.keys()}
+        values = self.values | {kind: self._read(kind, shelves[kind]) for kind in changed & READERS.keys()}
         new, old = Loaded(self.store, shelves, values, reviewer, self.joined), getattr(self, "state", None)
         records = tuple(values["record"].values()) if old is None or "record" in changed else old.records
         measured = new._join(records) if old is None or changed & {"cases", "measurement"} else old.measured
@@ -113,9 +113,7 @@ class Loaded:
         old, known = self.shelves.get(kind, {}), self.values.get(kind, {})
         try:
             return {
-                item.name: known[item.name]
-                if old.get(item.name) == item
-                else _READERS[kind](self.store, item)
+                item.name: known[item.name] if old.get(item.name) == item else READERS[kind](self.store, item)
                 for item in sorted(shelf.values())
             }
         except DamagedError as error:

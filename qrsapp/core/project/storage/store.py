@@ -35,6 +35,7 @@ TABLES = (
     "CREATE TABLE seal (total INTEGER NOT NULL)",
     "CREATE TABLE history (line TEXT NOT NULL, crc INTEGER NOT NULL)",
 )
+SEQUENCE = "CREATE TABLE sqlite_sequence(name,seq)"  # SQLite adds this table itself
 _APPLICATION_ID = int.from_bytes(b"QRSP")
 _ALIGNMENT = 8  # bytes, of each array within an item's content
 _READ_ONLY = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
@@ -112,7 +113,8 @@ class Store:
     def create(path: Path) -> None:
         """Write an empty project."""
         with closing(sqlite3.connect(":memory:", isolation_level=None)) as db, replacing(path) as draft:
-            db.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA application_id = {_APPLICATION_ID}")
+            db.executescript("PRAGMA page_size = 4096; PRAGMA auto_vacuum = FULL")
+            db.executescript(f"PRAGMA application_id = {_APPLICATION_ID}")
             create_tables(db)
             draft.write_bytes(db.serialize())
 
@@ -255,7 +257,7 @@ class Store:
     def check_schema(self, tables: tuple[str, ...]) -> None:
         """Refuse a file with any other table, view or trigger than these."""
         schema = {sql for (sql,) in self.db.execute("SELECT sql FROM sqlite_schema") if sql}
-        if schema != {*tables, "CREATE TABLE sqlite_sequence(name,seq)"}:
+        if schema != {*tables, SEQUENCE}:
             raise DamagedError(self.path)
 
     @contextmanager

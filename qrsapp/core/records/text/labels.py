@@ -61,9 +61,13 @@ def read_labels(path: Path) -> LabelSheet:
 
     none, columns = np.full(len(frame), np.nan), {role: texts(role) for role in _TEXTS}
     kept = (columns["symbol"] != "") | (columns["label"] != "")
+    if not kept.any():
+        raise InputError(f"{path.name} holds no label: its column of labels is empty.")
+    sample = sheet.numbers(frame, samples[0]) if samples else none
+    timed = times and np.isnan(sample[kept]).any()
     return LabelSheet(
         frame.index.to_numpy()[kept],
         **{role: column[kept] for role, column in columns.items()},
-        sample=(sheet.numbers(frame, samples[0]) if samples else none)[kept],
-        seconds=(times[0][1] * sheet.numbers(frame, times[0][0]) if times else none)[kept],
+        sample=sample[kept],
+        seconds=(times[0][1] * sheet.numbers(frame, times[0][0]) if timed else none)[kept],
     )

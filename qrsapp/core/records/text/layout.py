@@ -84,14 +84,15 @@ def find_layout(path: Path, lines: Sequence[str]) -> Layout:
 def _layout_of_words(
     path: Path, lines: Sequence[str], filled: Sequence[int], judged: Sequence[int]
 ) -> Layout:
-    """A table of categories alone: rows of one width whose cells recur, under the first row that is full."""
+    """A table of words: rows of one width, with ids or recurring cells, under the first full row."""
     for delimiter in "\t;|,":
         rows = split(lines, delimiter)
         data = [rows[number] for number in judged if any(rows[number])]
         if len({len(row) for row in data}) == 1 and len(data[0]) > 1:
             recurring = sum(2 * len(set(cells)) <= len(cells) for cells in zip(*data, strict=True))
             head = next((n for n in filled if len(rows[n]) == len(data[0]) and all(rows[n][1:])), judged[0])
-            if recurring > 1 and head < judged[0]:
+            has_ids = any(re.fullmatch(r"(case[ _]?)?id|case", name.casefold()) for name in rows[head])
+            if (recurring > 1 or has_ids) and head < judged[0]:
                 preamble = tuple(lines[number].strip(BLANK) for number in filled if number < head)
                 return Layout(delimiter, ".", preamble, tuple(rows[head]), (), head + 1)
     raise InputError(f"{path.name} has no column of numbers.")
