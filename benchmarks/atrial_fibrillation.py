@@ -45,7 +45,7 @@ def by_duration(leads):
     for title, wrong in (("Se", 1), ("+P", 2)):
         value, *resampled = 100 * totals[:, 0] / np.maximum(totals[:, 0] + totals[:, wrong], 1)
         low, high = np.quantile(resampled, (0.025, 0.975))
-        worst = {name: row[wrong] for name, row in seconds.items() if row[wrong] > 30}
+        worst = {name: round(row[wrong]) for name, row in seconds.items() if row[wrong] > 30}
         print(f"mitdb, {leads} lead(s): {title} {value:.1f} ({low:.1f} to {high:.1f}); seconds wrong:", worst)
 
 
@@ -59,7 +59,10 @@ def by_record(database, truth):
     for title, wanted in (("Se", True), ("specificity", False)):
         right = [called[name] == wanted for name in truth if truth[name] == wanted]
         low, high = 100 * np.array(binomtest(sum(right), len(right)).proportion_ci())
-        print(f"{database}: {title} {100 * np.mean(right):.1f} ({low:.1f} to {high:.1f}) of {len(right)}")
+        print(
+            f"{database}: {title} {100 * np.mean(right):.1f} ({low:.1f} to {high:.1f}) of {len(right)}",
+            flush=True,
+        )
 
 
 def main():

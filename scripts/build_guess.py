@@ -87,9 +87,9 @@ def fit_network(beats: Beats, waves: Floats, allowed: Mask, seed: int) -> Arrays
 
 
 def fit_without(beats: Beats, waves: Floats, fold: str | None) -> Arrays:
-    """The networks fitted without a fold, or to all, at a temperature of 1."""
+    """One network fitted without a fold, or the NETWORKS fitted to all, at a temperature of 1."""
     allowed = np.array([not (fold and held_out(fold, each.database, each.name)) for each in beats.examples])
-    networks = [fit_network(beats, waves, allowed, seed) for seed in range(NETWORKS)]
+    networks = [fit_network(beats, waves, allowed, seed) for seed in range(1 if fold else NETWORKS)]
     return beats.scaling() | stacked(networks) | {"temperature": np.ones(1, np.float32)}
 
 

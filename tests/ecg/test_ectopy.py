@@ -7,7 +7,7 @@ from scipy.ndimage import correlate1d
 from scipy.special import softmax
 from sklearn.metrics import f1_score
 
-from qrsapp.core.annotations.symbols import class_codes
+from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.ecg.features.ectopy import ectopy_score
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.network import REACHES
@@ -52,4 +52,4 @@ def test_the_shipped_weights_fit_the_evidence_of_unseen_simulated_patients(monke
 def test_it_finds_the_ectopic_beats_of_real_recordings(data, name):
     source = open_recording(data / name)
     score = measure_beats(source, source.annotations.sample).columns["ectopy_score"]
-    assert f1_score(np.isin(class_codes(source.annotations.symbol), (1, 2)), score > 0.5) > 0.9
+    assert f1_score(np.isin(PAPER.codes(source.annotations.symbol), (1, 2)), score > 0.5) > 0.9

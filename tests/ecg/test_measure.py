@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import resample_poly
 
-from qrsapp.core.annotations.symbols import class_codes
+from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
@@ -203,7 +203,7 @@ def test_early_beats_in_fibrillation_are_not_ectopic():
 @pytest.mark.parametrize(("name", "least"), [("118", 0.9), ("209", 0.9), ("220", 0.9), ("201", 0.75)])
 def test_ectopic_timing_alone_finds_supraventricular_beats(data, name, least):
     source = open_recording(data / "mitdb" / name)
-    classes = class_codes(source.annotations.symbol)
+    classes = PAPER.codes(source.annotations.symbol)
     called = (
         measure_beats(source, source.annotations.sample).columns["ectopic_timing_score"][classes < 2] > 0.5
     )

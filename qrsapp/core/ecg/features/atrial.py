@@ -16,6 +16,8 @@ _SLOWEST = 0.1  # the share of conducted beats, those after the longest interval
 
 @dataclass(frozen=True)
 class Atrial:
+    """The P waves of successive beats, and how each compares with the sinus P."""
+
     waves: Floats  # (beat, point): the span before each QRS, its leads end to end
     usual_waves: Floats  # the same of the usual beat
     sinus_wave: Floats

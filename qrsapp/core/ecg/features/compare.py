@@ -45,10 +45,12 @@ def size(waves: Floats) -> Floats:
 
 
 def unit(waves: Floats) -> Floats:
+    """The waves scaled to a `size` of 1."""
     return waves / size(waves)[..., None]
 
 
 def correlation(a: Floats, b: Floats) -> Floats:
+    """The cosine along the last axis, which is the correlation of waves whose mean is 0."""
     cosine: Floats = np.einsum("...i,...i->...", a, b) / (size(a) * size(b))
     return cosine
 
@@ -59,7 +61,7 @@ def mismatch(a: Floats, b: Floats) -> Floats:
 
 
 def like_beats(points: Floats, candidates: Ints) -> Ints:
-    """(9, beat): each beat itself, and its nearest in each of eight random shares of the candidates.
+    """(9, beat): each beat itself, and its nearest in each of eight random parts of the candidates.
 
     That is as good as the eight nearest for taking a mean over, and needs no sorting.
     """

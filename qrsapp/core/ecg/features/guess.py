@@ -25,6 +25,7 @@ from qrsapp.core.ecg.features.network import (
 from qrsapp.core.weights import read_weights
 
 _NORMAL, _SUPRAVENTRICULAR = CLINICAL.names.index("N"), CLINICAL.names.index("S")
+_SURE_OF_AF = 0.9
 _SCORES = (
     """lone_early_score early_run_score ectopic_timing_score alike_pause_score alike_early_score""".split()
 )
@@ -99,8 +100,8 @@ def guess_probabilities(inputs: Inputs, waves: Floats, weights: Arrays | None = 
     weights = weights or read_weights("guess")
     odds = class_log_odds(weights, standardised(weights, as_matrix(inputs)), waves).mean(axis=0)
     guess = softmax(odds.T / weights["temperature"])
-    # Fibrillating atria have no premature beats: an early conducted beat is normal.
-    conducted = guess[_SUPRAVENTRICULAR] * inputs["fibrillation"]
+    # Fibrillating atria have no premature beats. Where fibrillation is in doubt, the network has weighed it.
+    conducted = guess[_SUPRAVENTRICULAR] * np.interp(inputs["fibrillation"], (_SURE_OF_AF, 1), (0, 1))
     guess[_SUPRAVENTRICULAR] -= conducted
     guess[_NORMAL] += conducted
     return guess.T

@@ -22,6 +22,7 @@ RATIOS = {
 
 
 def relative_parameters(own: Mapping[str, Floats], usual: Usual) -> dict[str, Floats]:
+    """The parameters that compare each beat with the usual beat around it."""
     found: dict[str, Floats] = {
         ratio: own[key] / running_quantile(own[key], 32, among=usual.timely) for ratio, key in RATIOS.items()
     }
