@@ -11,7 +11,6 @@ from qrsapp.core.ecg.detect.trains import PAUSE_S
 # In log odds, summed over frames: what an episode must gather, and what a break in it must.
 _VF_COST, _VF_BREAK_COST = 8.0, 12.0
 _NOISE_COST, _NOISE_BREAK_COST = 3.0, 3.0
-_VF_BIAS, _NOISE_BIAS = 0.0, 0.0
 _MOST_ODDS = 4.0  # of one frame, since neighbouring frames see much the same signal
 _SHORTEST_LOSS_S = 0.05  # a shorter gap hides no QRS. Some recorders store a clipped peak as missing
 _SHORTEST_RETURN_S = 0.2  # of signal between two losses
@@ -20,10 +19,8 @@ _AFTER_BEAT_S, _BEFORE_BEAT_S = 0.2, 0.1  # left to the beats on either side of 
 
 def find_episodes(scan: Scan, fs: float, length: int) -> tuple[Episode, ...]:
     """The episodes in time order. Where VF and noise are both likely, it is VF."""
-    is_vf = _segments(scan.vf + _VF_BIAS, _VF_COST, _VF_BREAK_COST)
-    is_noise = (
-        _segments(np.where(is_vf, 0, scan.noise + _NOISE_BIAS), _NOISE_COST, _NOISE_BREAK_COST) & ~is_vf
-    )
+    is_vf = _segments(scan.vf, _VF_COST, _VF_BREAK_COST)
+    is_noise = _segments(np.where(is_vf, 0, scan.noise), _NOISE_COST, _NOISE_BREAK_COST) & ~is_vf
     vf, noise = (np.minimum(runs(frames) * scan.frame, length) for frames in (is_vf, is_noise))
     lost = _joined(scan.lost)
     lost = _joined(lost[np.diff(lost)[:, 0] >= min(_SHORTEST_LOSS_S * fs, length)], _SHORTEST_RETURN_S * fs)
