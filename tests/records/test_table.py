@@ -160,7 +160,7 @@ def test_each_remedy_for_missing_and_censored_values(tmp_path):
 def test_categories_are_taken_but_not_names_dates_or_free_text(tmp_path):
     head = ["MRN", "Who", "Surname", "seen", "remark", "sex", "band", "stage", "late", "class"]
     rows = [
-        [n % 8, f"Roe {n % 8}", "Roe" if n % 2 else "Poe", f"2020-01-0{1 + n % 3}", f"note {n}", "FfMM"[n % 4],
+        [n % 8, f"Roe {n % 8}", ["Roe", "Poe"][n % 2], f"2020-01-0{1 + n % 3}", f"note {n}", "FfMM"[n % 4],
          ["<40", ">65"][n % 2], n % 3, n if n > 350 else "", "ab"[n % 2]]
         for n in range(400)
     ]  # fmt: skip

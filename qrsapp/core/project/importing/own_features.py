@@ -29,6 +29,11 @@ class FeatureActions(ProjectBase):
         file = read_features(path := Path(path))
         name = clean_name(name or path.stem)
         with self._journal.action() as state:
+            if not state.records:
+                raise InputError(
+                    f"{path.name} is read as features, which join cases that the project has. "
+                    "Import the records first. A table of cases is imported as CSV or .xlsx."
+                )
             rows = _rows(state, path, file)
             new = Features(
                 name,
