@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qrsapp import InputError
+from qrsapp import InputError, Project
 from qrsapp.core.annotations.scheme import PAPER, Scheme
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.space import Dimension, Space
@@ -51,3 +51,8 @@ def test_an_edit_of_several_records_goes_with_the_last_of_them(project):
 def test_rows_that_name_no_case_are_refused(project, rows):
     with pytest.raises(InputError, match=r"mask needs|not among"):
         project.relabel(rows, "V")
+
+
+def test_an_empty_project_has_nothing_to_audit(tmp_path):
+    with Project.create(tmp_path / "empty.qrsproj") as empty, pytest.raises(InputError, match="no cases yet"):
+        empty.audit()

@@ -55,8 +55,7 @@ class LabellingActions(EditActions):
 
     def open_queue(self, plan: QueuePlan, reviewer: str | None = None, progress: Progress = SILENT) -> Queue:
         """As `queue`, for a plan such as that of `state.sittings[reviewer]`."""
-        if not self.refresh().count:
-            raise InputError("The project has no cases yet. Import some records first.")
+        self._check_has_cases()
         self._queue = None
         self._queue = Queue(self._journal, self._name(reviewer), plan, progress)
         return self._queue
@@ -72,6 +71,7 @@ class LabellingActions(EditActions):
         progress: Progress = SILENT,
     ) -> Audit:
         """Start or resume an audit of a model's predictions, or else of the reviewer's suggestions."""
+        self._check_has_cases()
         suggester = self._suggester(records, reviewer, progress.part(0, 0.4))
         name = self.state.model(model).name if model else ""
         return start_audit(self._journal, suggester, count, seed, name, progress.part(0.4, 1))
@@ -111,6 +111,10 @@ class LabellingActions(EditActions):
         model = sitting.plan.model if sitting and sitting.plan.model in state.models else ""
         positions = np.flatnonzero(np.isin(ids, self._record_ids(records) or ids))
         return Suggester(state, name, positions, model, progress=progress)
+
+    def _check_has_cases(self) -> None:
+        if not self.refresh().count:
+            raise InputError("The project has no cases yet. Import some records first.")
 
     def _name(self, reviewer: str | None) -> str:
         return self.reviewer if reviewer is None else clean_name(reviewer)

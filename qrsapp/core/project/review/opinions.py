@@ -191,7 +191,7 @@ def _of_their_record(
     deleted: dict[int, int] = {}  # samples, by number
     for item, moves in edits:
         gone = moves.only((moves.after == GONE) & clear_of(sample, moves.before, SAME_BEAT_S * record.fs))
-        numbers, author = key_numbers(gone.keys), edit_owner(item) or source
+        numbers, author = key_numbers(gone.keys), edit_owner(item) or item.settings.get("author", source)
         deleted |= dict(zip(numbers.tolist(), gone.before.tolist(), strict=True))
         marks = np.full(len(numbers), ARTEFACT)
         layers.append(Layer.of(record.id, author, Origin.CONFIRMED, numbers, marks, edit_time(item)))

@@ -179,16 +179,17 @@ class Converter:
         edits = [*reversed(undone), *self._popped("redo")]
         stamps = _times_and_authors([item.settings["text"] for item, _, _ in edits], self._log)
         changes = [
-            (item, time, _as_change(before, after, time, author))
+            (item, time, author, _as_change(before, after, time, author))
             for (item, before, after), (time, author) in zip(edits, stamps, strict=True)
         ]
         made = changes[: len(undone)]
-        for layer in (layer for _, _, change in made for layer in change.labels):
+        for layer in (layer for *_, change in made for layer in change.labels):
             items.add_labels(store, layer)
         # The old stacks were shared by all users, so these edits get no owner.
-        for item, time, change in (*made, *reversed(changes[len(undone) :])):
+        for item, time, author, change in (*made, *reversed(changes[len(undone) :])):
             settings, arrays = items.pack_change(change)
-            store.add(item.kind, f"{time}/", settings | {"text": item.settings["text"]}, arrays)
+            settings |= {"text": item.settings["text"], "author": author}
+            store.add(item.kind, f"{time}/", settings, arrays)
 
     def _popped(self, stack: str) -> Iterator[tuple[_Old, Arrays, Arrays]]:
         """From the top of a stack: each entry, with its cases' values before and after it is applied."""
