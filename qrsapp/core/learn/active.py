@@ -19,7 +19,7 @@ from qrsapp.core.recruit.geometry import draw
 
 _PANEL = 40_000  # cases in all
 _PANEL_PER_ROOT = 16  # a group of n cases has up to this times the root of n in the panel
-_BLOCK = 16_384  # cases whose coordinates are held at once
+_BLOCK = 4_096  # cases whose coordinates are held at once
 _SHORTLIST, _DRAWN = 3, 2  # the groups searched for a question: the most unsettled, and some more at random
 _CANDIDATES, _REFERENCES = (
     48,
@@ -114,8 +114,11 @@ class ActiveLearner:
         self._edges = np.searchsorted(self.panel, self._bounds)
         self._group = self.group_of(self.panel)
         self._guess = task.guess(self.panel)
-        blocks = [task.place(self.panel[part]) for part in _blocks(len(self.panel), progress)]
-        self._points = [np.vstack(each) for each in zip(*blocks, strict=True)]
+        widths = (points.shape[1] for points in task.place(self.panel[:1]))
+        self._points: list[Floats] = [np.empty((len(self.panel), width), np.float32) for width in widths]
+        for part in _blocks(len(self.panel), progress):
+            for points, placed in zip(self._points, task.place(self.panel[part]), strict=True):
+                points[part] = placed
         self._models = [
             Propagation(decision.tuning, points, self._variances(points))
             for decision, points in zip(task.decisions, self._points, strict=True)

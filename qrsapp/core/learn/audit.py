@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.space.cases import thin
 
 _BANDS = (0.002, 0.006, 0.02, 0.06, 0.15, 0.35)  # of doubt
 _UNFORESEEN = 0.003  # of the smaller of any two classes: the confusion that is expected whatever the doubt
@@ -24,6 +25,7 @@ _LOG_ODDS = np.linspace(-13, 7, 161)  # the grid of a stratum's error rate
 _BIASES = np.linspace(-5, 7, 37)  # the grid of the shared bias, in log odds
 _BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 0.8, 1.5, 4  # of the two priors, which are Student's t
 _PRIOR_ERRORS = 1.5  # how many observed errors the predicted kinds of error are worth
+_PREDICTED_FROM = 20_000  # cases of a stratum are enough to predict its errors
 _DRAWS = 4_000
 _GROWTHS = (1, 1.5, 2.5, 4, 6, 10, 16, 32)  # of the sample, tried in search of half the width
 
@@ -72,23 +74,25 @@ def design_audit(
     `doubt` is the chance that each suggestion is wrong, and `chances`, (case, class), says what else it may
     be.
     """
-    classes, unknown, rng = chances.shape[1], np.flatnonzero(known < 0), np.random.default_rng(seed)
+    classes, bands, rng = chances.shape[1], len(_BANDS) + 1, np.random.default_rng(seed)
     cells = known[known >= 0].astype(int) * classes + suggested[known >= 0]
     confusion = np.bincount(cells, minlength=classes**2).reshape(classes, classes)
-    bands = len(_BANDS) + 1
-    keys = suggested[unknown].astype(int) * bands + np.searchsorted(_BANDS, doubt[unknown])
-    keys, stratum, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    rivals = (chances[unknown] + np.float32(1e-9)) * (np.arange(classes) != suggested[unknown, None])
-    rivals *= (doubt[unknown] / rivals.sum(axis=1))[:, None]
-    expected = np.array([np.bincount(stratum, each) for each in rivals.T]).T / sizes[:, None]
+    key_of = np.where(known < 0, suggested * bands + np.searchsorted(_BANDS, doubt), -1).astype(np.int32)
+    keys = np.flatnonzero(np.bincount(key_of[known < 0]))
+    sizes, expected, members = np.zeros(len(keys), int), np.zeros((len(keys), classes)), []
+    for stratum, key in enumerate(keys):
+        cases = np.flatnonzero(key_of == key)
+        some = thin(cases, _PREDICTED_FROM)
+        rivals = (chances[some] + 1e-9) * (np.arange(classes) != key // bands)
+        sizes[stratum], expected[stratum] = len(cases), doubt[some] @ _normalised(rivals) / len(some)
+        members.append(cases[_scattered(len(cases), count, rng)])
     counts = np.bincount(suggested, minlength=classes)
-    unforeseen = (
-        _UNFORESEEN * np.minimum(counts[:, None], counts) * (1 - np.eye(classes)) / counts[:, None].clip(1)
-    )
-    unforeseen = (1 - expected.sum(axis=1, keepdims=True)) * unforeseen[keys // bands]
+    confused = _UNFORESEEN * np.minimum(counts[:, None], counts) * (1 - np.eye(classes))
+    unforeseen = (1 - expected.sum(axis=1, keepdims=True)) * (confused / counts[:, None].clip(1))[
+        keys // bands
+    ]
     shares = _neyman_shares(keys // bands, sizes, expected + _WARINESS * unforeseen, confusion.sum(axis=1))
     expected += unforeseen
-    members = [unknown[stratum == h][_scattered(size, count, rng)] for h, size in enumerate(sizes.tolist())]
     turns = [
         (np.arange(len(each)) + rng.random()) / share for each, share in zip(members, shares, strict=True)
     ]

@@ -180,7 +180,8 @@ class Queue:
         with self._journal.action() as state:
             self.suggester.catch_up(state)
             for position in suggestions.store(self._journal, self.suggester, positions, progress):
-                self._episodes.reconsider(position)
+                if len(state.rows_in(position)) > SHORT_RECORD:  # a short one was, with each answer in it
+                    self._episodes.reconsider(position)
 
     def accept(self, progress: Progress = SILENT) -> int:
         """Accept the suggestions for every case that no person has labelled, as one edit.
