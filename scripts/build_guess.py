@@ -2,8 +2,11 @@
 
 Usage: pip install ".[fit]", then QRSAPP_DATA=FOLDER python scripts/build_guess.py
 
-It is first fitted without each of four folds of patients. Those fits give the scores and the temperature, and
+It is fitted without each of four folds of patients. Those fits give the scores and the temperature, and
 are kept in the cache for benchmarks/unseen.py. Run it whenever an input's meaning changes.
+
+Run tests/ecg/test_first_guess.py before shipping a new fit: some call a ventricular tachycardia that fills a
+whole recording supraventricular.
 """
 
 from collections.abc import Iterator
@@ -28,7 +31,8 @@ from qrsapp.core.ecg.features.measure import add_scores
 from qrsapp.core.ecg.features.network import Inputs, as_matrix, standardised
 from qrsapp.core.weights import write_weights
 
-NETWORKS, FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 2, 24, 48, 24, 2200, 0.1
+FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 24, 48, 24, 2500, 0.1
+SHIPPED = ("DS2", "svdb-b")  # the fits without these are averaged; between them they see every patient
 LONG = 128, {"holter": 12, "simulated": 7, "replayed": 3, "vfdb": 1}  # beats in a strip; strips by group
 SHORT = 32, {"short holter": 6, "short simulated": 4, "cinc2017": 3, "ludb": 2}
 SHORT_WEIGHT = 0.25
@@ -54,9 +58,9 @@ def training_beats() -> tuple[Beats, Floats]:
     return Beats(chosen, inputs, np.concatenate([each.classes for each in chosen])), waves
 
 
-def fit_network(beats: Beats, waves: Floats, allowed: Mask, seed: int) -> Arrays:
+def fit_network(beats: Beats, waves: Floats, allowed: Mask) -> Arrays:
     """Fit one network to the `allowed` examples."""
-    rng, scaling, count = np.random.default_rng(seed), beats.scaling(), beats.inputs.shape[1]
+    rng, scaling, count = np.random.default_rng(0), beats.scaling(), beats.inputs.shape[1]
     sources = [Strips(beats, allowed, *kind) for kind in (LONG, SHORT)]
 
     def part(strips: Strips) -> Part:
@@ -86,11 +90,10 @@ def fit_network(beats: Beats, waves: Floats, allowed: Mask, seed: int) -> Arrays
     return minimise(loss, start, one_cycle(STEPS, decay=DECAY), batches())
 
 
-def fit_without(beats: Beats, waves: Floats, fold: str | None) -> Arrays:
-    """One network fitted without a fold, or the NETWORKS fitted to all, at a temperature of 1."""
-    allowed = np.array([not (fold and held_out(fold, each.database, each.name)) for each in beats.examples])
-    networks = [fit_network(beats, waves, allowed, seed) for seed in range(1 if fold else NETWORKS)]
-    return beats.scaling() | stacked(networks) | {"temperature": np.ones(1, np.float32)}
+def fit_without(beats: Beats, waves: Floats, fold: str) -> Arrays:
+    """One network fitted without a fold."""
+    allowed = np.array([not held_out(fold, each.database, each.name) for each in beats.examples])
+    return fit_network(beats, waves, allowed)
 
 
 def calibrate_and_write(beats: Beats, by_fold: dict[str, Arrays], shipped: Arrays) -> None:
@@ -117,8 +120,10 @@ def calibrate_and_write(beats: Beats, by_fold: dict[str, Arrays], shipped: Array
 
 def main() -> None:
     beats, waves = training_beats()
-    by_fold = {fold: fit_without(beats, waves, fold) for fold in FOLDS}
-    calibrate_and_write(beats, by_fold, fit_without(beats, waves, None))
+    networks = {fold: fit_without(beats, waves, fold) for fold in FOLDS}
+    common = beats.scaling() | {"temperature": np.ones(1, np.float32)}
+    by_fold = {fold: common | stacked([network]) for fold, network in networks.items()}
+    calibrate_and_write(beats, by_fold, common | stacked([networks[fold] for fold in SHIPPED]))
 
 
 if __name__ == "__main__":

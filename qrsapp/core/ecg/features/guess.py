@@ -101,7 +101,10 @@ def guess_probabilities(inputs: Inputs, waves: Floats, weights: Arrays | None = 
     odds = class_log_odds(weights, standardised(weights, as_matrix(inputs)), waves).mean(axis=0)
     guess = softmax(odds.T / weights["temperature"])
     # Fibrillating atria have no premature beats. Where fibrillation is in doubt, the network has weighed it.
-    conducted = guess[_SUPRAVENTRICULAR] * np.interp(inputs["fibrillation"], (_SURE_OF_AF, 1), (0, 1))
+    fibrillation = inputs["fibrillation"]
+    throughout = np.median(fibrillation) > 0.5  # then it is reported however brief, as in a 10 s strip
+    sure = fibrillation > 0.5 if throughout else np.interp(fibrillation, (_SURE_OF_AF, 1), (0, 1))
+    conducted = guess[_SUPRAVENTRICULAR] * sure
     guess[_SUPRAVENTRICULAR] -= conducted
     guess[_NORMAL] += conducted
     return guess.T
