@@ -3,6 +3,7 @@
 from typing import Any
 
 from qrsapp.core.analysis import analyse
+from qrsapp.core.annotations.scheme import CaseClass, Scheme
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.project import Project
@@ -10,7 +11,17 @@ from qrsapp.core.records import ReadOptions
 from qrsapp.core.records.text.table_options import TableOptions
 from qrsapp.core.recruit import recruit
 
-__all__ = ["InputError", "Plan", "Project", "ReadOptions", "TableOptions", "analyse", "recruit"]
+__all__ = [
+    "CaseClass",
+    "InputError",
+    "Plan",
+    "Project",
+    "ReadOptions",
+    "Scheme",
+    "TableOptions",
+    "analyse",
+    "recruit",
+]
 
 
 def __getattr__(name: str) -> Any:
