@@ -254,3 +254,26 @@ def test_an_audit_scores_a_model_on_cases_it_did_not_learn_from(project):
     assert audit.estimate()["N"].f1.low > 90
     assert [each.name for each in project.state.audits_of(model="coverage")] == [audit.name]
     assert not project.state.audits_of() and not project.state.audits_of(model="random")
+
+
+def test_a_table_with_no_classes_gets_them_from_the_answers(tmp_path):
+    rows = "".join(f"{n % 2 * 10 + n / 100},{n * 7 % 13 / 10}\n" for n in range(60))
+    (tmp_path / "bare.csv").write_text(f"size,weight\n{rows}", encoding="utf-8")
+    with Project.create(tmp_path / "table.qrsproj") as project:
+        assert not project.import_paths([tmp_path / "bare.csv"]).failed
+        state, queue = project.state, project.queue("ann")
+        for _ in range(10):
+            asked = queue.ask()
+            queue.answer(*asked, "large" if state.row(*asked) % 2 else "small")
+        assert all_classes(queue, state).tolist() == ["small", "large"] * 30
+
+
+def test_a_record_without_beats_asks_nothing(project):
+    name = project.state.records[0].name
+    project.delete_beats(project.state.rows_in(0))
+    queue = project.queue("ann", records=[name])
+    assert (queue.ask(), len(queue.classes(name)), queue.accept()) == (None, 0, 0)
+    assert queue.expected_errors() == {name: 0}
+    with pytest.raises(InputError, match="nothing to audit"):
+        queue.audit(10)
+    assert project.queue("ann").ask()[0] != name
