@@ -47,7 +47,7 @@ def measure_cover(state: State, chosen: LearningSet, progress: Progress = SILENT
 
 def cover_rows(covers: dict[str, Cover]) -> list[list[str]]:
     """A measure a row, a column for each cover."""
-    each = covers.values()
+    each, titles = covers.values(), {"unlabelled": "Not labelled"}
     classes = dict.fromkeys(name for cover in each for name in cover.classes)
     return [
         ["Share of the pool’s volume", *(f"{100 * cover.volume:.3g} %" for cover in each)],
@@ -55,5 +55,8 @@ def cover_rows(covers: dict[str, Cover]) -> list[list[str]]:
         ["Evenness of spacing, 0 to 1", *(f"{cover.evenness:.2f}" for cover in each)],
         ["Patients", *(f"{cover.patients:,}" for cover in each)],
         ["Largest share from one patient", *(f"{100 * cover.top_patient_share:.0f} %" for cover in each)],
-        *([f"Class {name}", *(f"{cover.classes.get(name, 0):,}" for cover in each)] for name in classes),
+        *(
+            [titles.get(name, f"Class {name}"), *(f"{cover.classes.get(name, 0):,}" for cover in each)]
+            for name in classes
+        ),
     ]
