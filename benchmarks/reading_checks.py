@@ -6,6 +6,7 @@ Each piece is one test. A false alarm is a question about true labels. Labels ar
 
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from qrsapp.core.records.assembly import assemble
 from qrsapp.core.records.contents import Channel, Contents
 from qrsapp.core.records.labelling import labelled
 from qrsapp.core.records.marks import Mark, Marks
+from qrsapp.core.records.plausibility import unusual_rate
 
 PIECES = 10  # of each recording
 PATH = Path(tempfile.gettempdir(), "piece")
@@ -44,6 +46,10 @@ def trials(recording, seconds, random):
             opened(values, recording.fs, "II"),
             beats[(beats >= start) & (beats < start + width)] - start,
         )
+        yield "true rate remarked on", unusual_rate(piece) is not None
+        yield "true size remarked on", not piece.calibrated
+        if recording.fs >= 200:
+            yield "quarter rate remarked on", unusual_rate(replace(piece, fs=piece.fs / 4)) is not None
         if len(sample) >= 5:
             yield "true labels asked about", is_asked(piece, sample)
             yield "moved labels asked about", is_asked(piece, sample + round(0.3 * recording.fs))

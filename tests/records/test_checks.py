@@ -245,8 +245,10 @@ def test_a_formatted_empty_cell_at_the_far_edge_of_a_workbook_is_nothing(heart, 
     np.testing.assert_allclose(open_recording(tmp_path / "r.xlsx").read(0, 400), [heart.mv[:400]], atol=1e-6)
 
 
-def test_a_stated_rate_reads_the_rows_as_evenly_spaced_and_says_so(heart):
+def test_a_stated_rate_keeps_the_gaps_and_reads_faulty_times_as_evenly_spaced(heart):
     path = heart.text("t,II (mV)", "{s},{mv}", [*range(500), *range(900, 1000)])
+    assert open_recording(path, ReadOptions(fs=200)).length == 1000
+    path = heart.text("t,II (mV)", "{s},{mv}", [*range(500), *range(100)])
     recording = open_recording(path, ReadOptions(fs=200))
     assert recording.length == 600 and "evenly spaced" in recording.notes[0]
 

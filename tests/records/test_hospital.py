@@ -149,6 +149,15 @@ def test_biopac(heart, tmp_path):
         open_recording(tmp_path / "a.acq")
 
 
+def test_biopac_markers_are_not_read_whatever_their_count(heart, tmp_path, monkeypatch):
+    headers = pytest.importorskip("bioread.headers", reason="the biopac extra is not installed")
+    path, read, unpack = biopac(tmp_path / "a.acq", heart.mv), [], headers.Header.unpack_from_bytes
+    path.write_bytes(path.read_bytes() + struct.pack("<ii", 100, 2**30) + bytes(400_000))
+    monkeypatch.setattr(headers.Header, "unpack_from_bytes", lambda *given: read.append(1) or unpack(*given))
+    np.testing.assert_allclose(open_recording(path).read(0, 6000), [heart.mv], atol=0.003)
+    assert 0 < len(read) < 50
+
+
 def test_real_dicom_agrees_with_pydicom(data):
     path = data / "other-formats/resting.dcm"
     recording, file = open_recording(path), pydicom.dcmread(path)

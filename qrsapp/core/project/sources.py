@@ -15,6 +15,8 @@ from qrsapp.core.project.record import Record, Source
 from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
 from qrsapp.core.records.folders import in_any_case, names_starting
+from qrsapp.core.records.readers import earlier_readings
+from qrsapp.core.records.text import TEXT_SUFFIXES
 
 MANIFEST = "manifest.json"  # ends the name of the file that goes with an export
 _OURS = (".npz", ".joblib", ".json", ".html", ".pdf", ".png", ".svg", ".parquet", ".qrsmodel", ".qrsproj")
@@ -93,10 +95,10 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
         raise InputError(
             f"The recording of {record.name} is not where it was. Locate recordings to relink it."
         )
-    recording = _as_measured(record, _open_signal(path, record.options))
-    untouched = _stamp(recording.files) == record.source.stamp
-    if not fits(record, recording) or not (
-        untouched or checksum(recording, progress) == record.source.checksum
+    recording = _as_measured(record, path)
+    if not recording or not (
+        _stamp(recording.files) == record.source.stamp
+        or checksum(recording, progress) == record.source.checksum
     ):
         raise InputError(
             f"The recording of {record.name} has changed since it was imported. "
@@ -113,18 +115,23 @@ def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progr
     choices = {record.options for record in wanted.values()}
     for done, path in enumerate(paths):
         progress.report(done / len(paths), f"Looking at {path.name}")
-        for options in choices:
-            try:
-                recording = _open_signal(path, options)
-            except InputError:
-                continue
-            if (recording.fs, recording.length) not in shapes:
-                continue
-            digest = checksum(recording, progress.quiet())
-            if digest in wanted and fits(wanted[digest], _as_measured(wanted[digest], recording)):
+        with suppress(InputError, OSError):
+            digest = _digest(path, choices, shapes, progress.quiet())
+            if digest in wanted and (recording := _as_measured(wanted[digest], path)):
                 source = describe_source(recording.path, recording.files, digest, folder)
                 yield replace(wanted.pop(digest), source=source)
-                break
+
+
+def _digest(path: Path, choices: set[ReadOptions], shapes: set[tuple[float, int]], progress: Progress) -> str:
+    """The checksum of a recording that may be one of these rates and lengths; "" for any other."""
+    if path.suffix.casefold() in TEXT_SUFFIXES:  # its rate and length depend on how it is read
+        return file_checksum(path)
+    for options in choices:
+        with suppress(InputError):
+            recording = open_recording(path, replace(options, annotator="none"))
+            if (recording.fs, recording.length) in shapes:
+                return checksum(recording, progress)
+    return ""
 
 
 def rebase(store: Store, old: Path, new: Path) -> None:
@@ -135,17 +142,12 @@ def rebase(store: Store, old: Path, new: Path) -> None:
         store.put("record", item.name, settings)
 
 
-def _open_signal(path: Path, options: ReadOptions) -> Recording:
-    """The project has the labels, so the annotation file may have changed or gone."""
-    return open_recording(path, replace(options, annotator="none"))
-
-
-def _as_measured(record: Record, recording: Recording) -> Recording:
-    """The recording with the record's first lead, where the release that imported it chose another."""
-    if recording.leads != record.leads:
-        with suppress(InputError):
-            return _open_signal(recording.path, replace(record.options, lead=record.leads[0]))
-    return recording
+def _as_measured(record: Record, path: Path) -> Recording | None:
+    """The signal as it was imported. The project has the labels, so their file may have changed or gone."""
+    readings = earlier_readings(
+        path, record.options, record.fs, record.length, record.leads, record.calibrated
+    )
+    return next((each for each in readings if fits(record, each)), None)
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -167,7 +169,9 @@ def same_signal(first: Record, second: Record) -> bool:
 
 def fits(record: Record, recording: Recording) -> bool:
     """Whether a recording is read as a record's was."""
-    level = signal_level(recording)
+    # A text file's row of counts may have been read as its first sample, which swamped the level.
+    is_text = recording.path.suffix.casefold() in TEXT_SUFFIXES
+    level = record.level if is_text and np.isnan(recording.read(0, 1)).all() else signal_level(recording)
     return same_signal(
         record, replace(record, fs=recording.fs, length=recording.length, leads=recording.leads, level=level)
     )

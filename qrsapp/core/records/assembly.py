@@ -1,6 +1,6 @@
 """From a file's contents to a recording: its leads in mV, on a true time base. The same for every format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from qrsapp.core.records import leads as naming
 from qrsapp.core.records.complexes import windows
 from qrsapp.core.records.contents import Contents, Source, identifier_digest
 from qrsapp.core.records.patient import SIMULATED, numbered_patient, patient_key, takes_beta_blocker
+from qrsapp.core.records.plausibility import impossible_size
 from qrsapp.core.records.recording import Recording, noted
 from qrsapp.core.records.refusals import check_channels, check_gaps, check_size
 
@@ -27,10 +28,15 @@ def assemble(path: Path, contents: Contents, wanted: str | None) -> Recording:
     leads = naming.ecg_channels(contents)
     if wanted:
         main = naming.find_channel(path, names, leads, wanted)
-        recording = _of_leads(path, contents, names, leads, main)
+        recording = _of_leads(path, contents, names, naming.in_order(contents.channels, names, leads, main))
     else:
         recording = _with_heartbeats(path, contents, names, leads)
     held_s, notes = contents.channels[recording.channels[0]].length / recording.fs, list(contents.notes)
+    if size := impossible_size(recording):
+        recording = _rescaled(recording)
+        notes.append(
+            f"By its stated unit a beat is {float(f'{size:.2g}'):,g} mV tall, so it is not calibrated."
+        )
     if contents.claimed_s > held_s + 0.5 / recording.fs:
         notes.append(
             f"The file is cut short: it holds {elapsed(held_s)} of the {elapsed(contents.claimed_s)} "
@@ -46,9 +52,35 @@ def assemble(path: Path, contents: Contents, wanted: str | None) -> Recording:
     return noted(recording, *notes)
 
 
+def reassembled(
+    path: Path, contents: Contents, leads: Sequence[str], calibrated: bool
+) -> Iterator[Recording]:
+    """The recordings that these leads may have been at an import, the likeliest first.
+
+    A text file's leads may have had other names then, so any run of its columns may be meant.
+    """
+    names = naming.name_apart([channel.name for channel in contents.channels], "Channel")
+    choices = [[names.index(lead) for lead in leads]] if {*leads} <= {*names} else []
+    if contents.all_ecg:
+        main = names.index(contents.lead) if contents.lead in names else None
+        choices.append(naming.in_order(contents.channels, names, range(len(names)), main))
+        choices += [list(range(n, n + len(leads))) for n in range(len(names) - len(leads) + 1)]
+    for choice in (each for each in choices if len(each) == len(leads)):
+        recording = replace(_of_leads(path, contents, names, choice), leads=tuple(leads))
+        yield _rescaled(recording) if not calibrated and impossible_size(recording) else recording
+
+
+def _rescaled(recording: Recording) -> Recording:
+    return _in_millivolts(replace(recording, calibrated=False), [None] * len(recording.leads), centre=True)
+
+
 def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: list[int]) -> Recording:
     """The leads chosen by their names, unless the first has no heartbeats and another channel plainly has."""
-    by_name, contrast = _of_leads(path, contents, names, leads) if leads else None, 0.0
+
+    def of(channels: list[int]) -> Recording:
+        return _of_leads(path, contents, names, naming.in_order(contents.channels, names, channels, None))
+
+    by_name, contrast = of(leads) if leads else None, 0.0
     others = [n for n in naming.possible_channels(contents) if not by_name or n != by_name.channels[0]]
     if by_name:
         if not others:
@@ -59,11 +91,11 @@ def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: li
             contrast = max(contrast, window.contrast)
     beating = []
     for other in others:
-        seen = list(windows(_of_leads(path, contents, names, [other])))
+        seen = list(windows(of([other])))
         if 2 * sum(each.is_plain and each.contrast > _CLEARER * contrast for each in seen) > len(seen):
             beating.append(other)
     if beating:
-        found = _of_leads(path, contents, names, beating)
+        found = of(beating)
         why = f"No heartbeats were seen in {by_name.leads[0]}" if by_name else "No channel is named as an ECG"
         return noted(found, f"{why}, so {found.leads[0]} is measured.")
     if by_name is None:
@@ -77,11 +109,8 @@ def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: li
     return by_name
 
 
-def _of_leads(
-    path: Path, contents: Contents, names: list[str], leads: list[int], main: int | None = None
-) -> Recording:
-    """The recording of some channels, in the order of measuring. All have the first one's rate."""
-    leads = naming.in_order(contents.channels, names, leads, main)
+def _of_leads(path: Path, contents: Contents, names: list[str], leads: list[int]) -> Recording:
+    """The recording of some channels, in the order given. All have the first one's rate."""
     channels = [contents.channels[lead] for lead in leads]
     fs, held = float(channels[0].fs), channels[0].length
     check_size(path, fs, held, contents.claimed_s + sum(length for _, length in contents.gaps))

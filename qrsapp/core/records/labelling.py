@@ -23,6 +23,8 @@ from qrsapp.core.records.recording import Annotations, Recording, noted
 _NOT_BEATS = [*"|x!\"()ptu`'^sT*D=@"]  # WFDB's other marks: artefacts, comments, waves and their bounds
 _HEARTBEAT_S = (0.15, 3.0)
 _SAME_BEAT_S = 0.15
+_REFRACTORY_S = 0.05  # not even a mouse has two beats so close
+_MOST_ON_COMPLEXES = 0.75
 _FEWEST_JUDGED = 5  # labels in plain signal, to say that a file's labels miss the complexes
 _MOST_TRIED = 12  # marks of one symbol, and unknown symbols, that are looked up in the signal
 _LONGEST_WORD = 40
@@ -48,8 +50,6 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         notes.append(f"Beat labels outside the recording were left out: {outside:,}.")
     is_beat &= within
     unknown = _unknown_beats(recording, marks, is_beat, within)
-    if unknown.any():
-        notes.append(f"Beats with an unknown label were kept without a class: {_counted(symbol[unknown])}.")
     kept = is_beat | unknown
     if sparse := not trusted and _are_sparse(recording, marks, kept):
         kept = _sound_events(recording, marks, is_beat)
@@ -58,6 +58,10 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         if not trusted:
             raise MissingOptionError(f"{cause}.", "annotator", ["none", marks.annotator])
         notes.append(f"{cause}; they were taken as they are.")
+    elif share < _MOST_ON_COMPLEXES:
+        notes.append(f"About {1 - share:.0%} of the labels looked at do not sit on a QRS complex.")
+    if (unknown & kept).any():
+        notes.append(f"Beats with an unknown label were kept without a class: {_counted(symbol[unknown])}.")
     if (rest := within & ~kept & ~_among(symbol, EPISODE_SYMBOLS)).any():
         names = np.where(_among(symbol[rest], _NOT_BEATS), symbol[rest], "other")  # words may be private
         notes.append(f"Marks that are neither beats nor episodes were left out: {_counted(names)}.")
@@ -185,7 +189,7 @@ def _beats(recording: Recording, marks: Marks, kept: Mask) -> tuple[Annotations,
     """One label a beat, the measured channel's where several channels have one; and how many were dropped."""
     rows = np.flatnonzero(kept)
     steps, channel = np.diff(marks.sample[rows]), marks.channel[rows]
-    repeats = (steps == 0) | ((steps < _SAME_BEAT_S * recording.fs) & (np.diff(channel) != 0))
+    repeats = steps < np.where(np.diff(channel), _SAME_BEAT_S, _REFRACTORY_S) * recording.fs
     beat = np.cumsum(np.r_[0, ~repeats])
     order = np.lexsort((~np.isin(channel, recording.channels[:1]), beat))
     rows = rows[order][np.r_[True, ~repeats]]

@@ -8,13 +8,16 @@ from qrsapp.core import limits
 from qrsapp.core.errors import InputError
 from qrsapp.core.records.contents import Channel, Contents
 
-# The last two are µV and μV in UTF-8, in a header that its format defines as Latin-1.
-_MILLIVOLTS = {"mv": 1.0, "uv": 1e-3, "μv": 1e-3, "nv": 1e-6, "v": 1e3, "âμv": 1e-3, "î¼v": 1e-3}
-_SPELLED = {"millivolt": "mv", "microvolt": "uv", "volt": "v"}
+# A voltage's prefixes, by their size in mV. "âμ" and "î¼" are µ and μ in UTF-8, read as Latin-1.
+_PREFIXES = {1.0: "m|mill?i|м", 1e-3: "u|μ|âμ|î¼|mi[ck]ro|m[ck]|мк", 1e-6: "n|nano", 1e3: ""}
+_VOLT = "(?:v|volts?|voltios?|в)"
+VOLTAGE = rf"(?:{'|'.join(filter(None, _PREFIXES.values()))}) ?{_VOLT}|volts?"  # but for a bare V, a lead too
 _LEAD = re.compile(r"i{1,3}|av[rlf]|v\d?r?|(mcl|cm|cc|cs|mv|d)\d|mcl|v[xyz]|[ae][si]")
-_ECG = re.compile(r"e[ck]g|\blead", re.IGNORECASE)
+_TRIMMINGS = re.compile(r"e[ck]g|экг|lead|ableitung|d[eé]riva[a-zçãó]+|einthoven|[\W_]")
+_BY_ELECTRODES = {"lara": "i", "llra": "ii", "llla": "iii"}
+_ECG = re.compile(r"e[ck]g|экг|\blead", re.IGNORECASE)
 _OTHER = re.compile(
-    r"resp|pleth|ppg|pulse|press|flow|snor|temp|gyro"
+    r"resp|atmung|pleth|ppg|bvp|blutdruck|pulse|press|flow|snor|temp|gyro"
     r"|e[emo]g|[sa]p?o2|co2|\b(abp|art|bp|nibp|pap|cvp|icp|hr|rr|eda|gsr|acc[a-z]*|pcg|scg)(?![a-z])"
 )
 _BOOKKEEPING = re.compile(r"annot|marker|status|trigger|event|quality")
@@ -28,12 +31,15 @@ _MOST_LISTED = 12
 def millivolts_per(unit: str) -> float | None:
     """The size of a unit in mV, or None if it is not a voltage."""
     key = unit.replace(" ", "").casefold()
-    return _MILLIVOLTS.get(_SPELLED.get(key.removesuffix("s"), key))
+    return next(
+        (size for size, prefix in _PREFIXES.items() if re.fullmatch(f"(?:{prefix}){_VOLT}", key)), None
+    )
 
 
 def lead_key(name: str) -> str:
-    """A lead's name without its trimmings: "ECG Lead II", "MLII" and "ii" all give "ii"."""
-    return re.sub(r"e[ck]g|lead|[\W_]", "", name.casefold()).removeprefix("ml")
+    """A lead's name without its trimmings: "ECG Lead II", "MLII" and "DII" all give "ii"."""
+    key = re.sub("^(ml|d(?=i+$))", "", _TRIMMINGS.sub("", name.casefold()))
+    return _BY_ELECTRODES.get(key, key)
 
 
 def names_lead(name: str) -> bool:

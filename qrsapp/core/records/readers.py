@@ -2,16 +2,19 @@
 
 import hashlib
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.records.assembly import assemble
+from qrsapp.core.records.assembly import assemble, reassembled
 from qrsapp.core.records.catalogue import FORMAT_OF, SUFFIXES, describe_formats
+from qrsapp.core.records.contents import Contents
 from qrsapp.core.records.folders import in_any_case
 from qrsapp.core.records.formats.annotation_files import annotate, read_marks
 from qrsapp.core.records.labelling import labelled
+from qrsapp.core.records.plausibility import unusual_rate, with_rate_checked
 from qrsapp.core.records.recording import ReadOptions, Recording
 from qrsapp.core.records.refusals import reading, starts_with
 from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
@@ -22,14 +25,48 @@ _NOTHING_STATED = ReadOptions()
 def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED) -> Recording:
     """Open a recording by any of its files, or a WFDB record by its name without extension."""
     path = _main_file(path)
+    contents = _contents(path, options)
+    recording = assemble(path, contents, contents.lead or options.lead)
+    is_text = path.suffix.casefold() in TEXT_SUFFIXES
+    if is_text and options.fs and options.fs != recording.fs and unusual_rate(recording):
+        # The file's own rate comes first, unless the heartbeats speak against it.
+        recording = assemble(path, _at_rate(contents, options.fs), contents.lead or options.lead)
+    recording = with_rate_checked(recording, may_ask=is_text and options.fs is None)
+    annotator = (options.annotator or "").strip().lstrip(".")
+    return recording if annotator.casefold() == "none" else annotate(recording, annotator, contents.marks)
+
+
+def earlier_readings(
+    path: Path, options: ReadOptions, fs: float, length: int, leads: Sequence[str], calibrated: bool
+) -> Iterator[Recording]:
+    """The ways to read a signal with the leads and time base that it was imported with; mostly just one.
+
+    Nothing is chosen or asked again, since the project's beats rest on the earlier reading. A text file
+    keeps the stored rate, and its rows stay evenly spaced if they were stored so.
+    """
+    path = _main_file(path)
+    contents = _contents(path, replace(options, annotator="none", fs=options.fs or fs))
+    if path.suffix.casefold() in TEXT_SUFFIXES:
+        contents, rows = _at_rate(contents, fs), contents.channels[0].length
+        if rows + sum(round(lasting * fs) for _, lasting in contents.gaps) != length:
+            # With one sample more, a row of counts was read as the first.
+            contents = replace(contents, gaps=((0, 1 / fs),) * (length == rows + 1))
+    return reassembled(path, contents, leads, calibrated)
+
+
+def _at_rate(contents: Contents, fs: float) -> Contents:
+    """The same rows and gaps of a text signal at another sampling rate."""
+    speed = contents.channels[0].fs / fs
+    gaps = tuple((at * speed, lasting * speed) for at, lasting in contents.gaps)
+    return replace(contents, channels=[replace(each, fs=fs) for each in contents.channels], gaps=gaps)
+
+
+def _contents(path: Path, options: ReadOptions) -> Contents:
     if (suffix := path.suffix.casefold()) in (".dat", ".mat", ".atr"):
         raise InputError(f"{path.name} cannot be read without its header {path.stem}.hea, which is missing.")
     if suffix not in FORMAT_OF and _kind(path) != "signal":
         raise InputError(f"{path.name} is not in a format that can be read: {describe_formats()}.")
-    contents = FORMAT_OF.get(suffix, FORMAT_OF[".dcm"]).open(path, options)
-    recording = assemble(path, contents, contents.lead or options.lead)
-    annotator = (options.annotator or "").strip().lstrip(".")
-    return recording if annotator.casefold() == "none" else annotate(recording, annotator, contents.marks)
+    return FORMAT_OF.get(suffix, FORMAT_OF[".dcm"]).open(path, options)
 
 
 def read_annotations(recording: Recording, file: Path) -> Recording:

@@ -28,6 +28,8 @@ _KIND = slice(192, 197)
 _RECORDS = slice(236, 244)
 _SIGNALS = slice(252, 256)
 _BEFORE_SAMPLE_COUNTS = 216  # bytes a signal
+_LABEL_BYTES = 16
+_AS_SPECIFIED = bytes.maketrans(b"\0,", b" .")  # some recorders pad with zeros, or write decimal commas
 _ANONYMOUS = b"X X X X".ljust(80) + b"Startdate X X X X".ljust(80) + b"01.01.85"
 _FAULT = "is damaged, or is not an EDF or BDF file"
 _PIECE_BYTES = 1 << 21
@@ -37,9 +39,9 @@ _TIMED_LIST = re.compile(r"(?<![^\0])([+-]\d{1,12}(?:\.\d*)?)(?:\x15(\d{1,12}(?:
 _BEAT_WORDS = {
     "": ("qrs", "r", "r peak", "r-peak", "r wave", "r-onset"),
     "N": ("normal", "sinus"),
-    "S": ("sve", "sveb", "svpb", "supraventricular", "supraventricular premature"),
+    "S": ("sve", "sveb", "sves", "svpb", "supraventricular", "supraventricular premature"),
     "A": ("pac", "apc", "atrial premature", "premature atrial contraction"),
-    "V": ("pvc", "ve", "veb", "vpb", "ventricular", "premature ventricular contraction"),
+    "V": ("pvc", "ve", "veb", "ves", "vpb", "vpc", "ventricular", "premature ventricular contraction"),
     "F": ("fusion",),
     "/": ("paced",),
 }
@@ -108,6 +110,7 @@ def open_edf(path: Path, options: ReadOptions) -> Contents:
         onsets, marks = _annotations(file) if interrupted or options.annotator != "none" else ([], None)
         fastest = max((channel.fs for channel in channels), default=1)
         gaps = _gaps(file, onsets, first.data_record_duration, fastest) if interrupted and onsets else ()
+    has_more = path.stat().st_size >= len(file.header) + (file.records + 1) * file.record_bytes
     start = re.fullmatch(rb"(\d\d)\D(\d\d)\D(\d\d)", file.header[_TIME])
     return Contents(
         channels,
@@ -117,18 +120,20 @@ def open_edf(path: Path, options: ReadOptions) -> Contents:
         marks=marks,
         start_s=time_of_day(*map(int, start.groups())) if start else None,
         identifier=identifier,
+        notes=["The file holds more data than its header states, and the rest was left out."] * has_more,
     )
 
 
 def _open(path: Path) -> tuple[_File, int, str]:
     """The file, the data records it claims (-1 if its recorder never said), and an EDF+ patient code."""
     with reading(path, _FAULT), path.open("rb") as stream:
-        header = bytearray(stream.read(_BLOCK))
-        count, claimed = int(header[_SIGNALS]), int(header[_RECORDS])
+        header = bytearray(stream.read(_BLOCK).translate(_AS_SPECIFIED))
+        count, claimed = int(header[_SIGNALS]), int(header[_RECORDS].strip() or -1)
         if count < 1 or header[0] not in b"0\xff":
             raise InputError(f"{path.name} {_FAULT}.")
         check_channels(path, count - 1)  # one may hold annotations
-        header += stream.read(_BLOCK * count)
+        header += stream.read(_LABEL_BYTES * count).replace(b"\0", b" ")
+        header += stream.read((_BLOCK - _LABEL_BYTES) * count).translate(_AS_SPECIFIED)
         if len(header) < _BLOCK * (count + 1):
             raise cut_short(path)
         code = header[_IDENTITY].partition(b" ")[0].decode("latin-1") if b"+" in header[_KIND] else ""
@@ -138,7 +143,7 @@ def _open(path: Path) -> tuple[_File, int, str]:
         if min(samples) < 0 or not any(samples):
             raise InputError(f"{path.name} {_FAULT}.")
         bounds = [0, *accumulate(each * (3 if header[0] == 0xFF else 2) for each in samples)]
-        labels = (header[_BLOCK + 16 * signal :][:16].strip() for signal in range(count))
+        labels = (header[_BLOCK + _LABEL_BYTES * signal :][:_LABEL_BYTES].strip() for signal in range(count))
         texts = [
             slice(*bounds[n : n + 2]) for n, label in enumerate(labels) if label[1:] == b"DF Annotations"
         ]
@@ -168,7 +173,12 @@ def _annotations(file: _File) -> tuple[list[float], Marks]:
                     marks.append(
                         Mark(float(onset) - onsets[0], _symbol(word), word, duration=float(duration or 0))
                     )
-    if {mark.symbol for mark in marks} & {*BEAT_SYMBOLS} == {"R"}:  # R waves, not a bundle branch block
+    symbols = {mark.symbol for mark in marks} & {*BEAT_SYMBOLS}
+    if "n" in symbols and not any(map(str.isupper, symbols)):  # typed in lower case, not escape beats
+        marks = [
+            each._replace(symbol=each.symbol.upper()) if len(each.symbol) == 1 else each for each in marks
+        ]
+    if symbols == {"R"}:  # R waves, not a bundle branch block
         marks = [mark._replace(symbol="") if mark.symbol == "R" else mark for mark in marks]
     return onsets, Marks.of(EVENTS, marks, fs=1)
 

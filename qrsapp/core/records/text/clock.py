@@ -67,7 +67,7 @@ def time_base(blocks: Blocks, signals: list[int], given: float | None) -> tuple[
         timed, gaps = 0.0, None
     for rate in stated or [given or 0]:
         if timed and abs(rate / timed - 1) < _SAME_RATE:
-            return float(rate), gaps if stated or not gaps else None
+            return float(rate), gaps
     claims = [*stated, *[timed] * bool(timed)]
     if len(claims) == 1:
         return claims[0], gaps
@@ -119,6 +119,8 @@ def _measure(blocks: Blocks, clock: _Clock) -> tuple[float, _Gaps]:
     elif is_last_digit and np.mean(steps > longest) > 0.02:
         longest = 2.5 * usual
     step, spans = steps[steps <= longest].mean(), clock.steps(blocks.edges())
+    if np.ptp(np.cumsum(steps[steps <= longest] - step)) > max(5 * _JITTER_S, 0.02 * spans[0]):
+        raise uneven  # the pace changes
     rows = np.diff(np.r_[blocks.starts[filled], blocks.length - 1])
     gaps: _Gaps = {}
     for block in filled[(np.abs(spans - rows * step) > (longest - step) / 2) | (filled == 0)]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from qrsapp.core.records.contents import time_of_day
-from qrsapp.core.records.leads import names_ecg, names_other_signal
+from qrsapp.core.records.leads import VOLTAGE, names_ecg, names_other_signal
 from qrsapp.core.records.text.cells import to_number
 
 # Each role's names, the surest first.
@@ -22,11 +22,10 @@ PATIENT_NAMES = (
 ID_NAMES = ("id", r"(case|sample|row)( ?(id|no|nr|number))?|no|nr|index|unnamed 0", r".* id")
 
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
-_SPELLED = {"sec": "s", "second": "s", "msec": "ms", "millisecond": "ms", "microsecond": "us", "milli": "ms"}
-_SPELLED |= {"usec": "us", "nanosecond": "ns", "minute": "min", "hour": "h"}
-_VOLTAGE = r"[mμun] ?v|(?:milli|micro)?volts?"
+_SPELLED = {"s": "se[ckg](ond|und)?[eo]?[ns]?", "min": "minut[eoi][ns]?", "h": "hrs?|hours?|heures?|stunden?"}
+_SPELLED |= {"ms": "m(illi)?se[ckg].*|millis?", "us": "(u|mi[ck]ro)se[ckg].*", "ns": "nanose[ckg].*"}
 _UNIT = re.compile(
-    rf"[(\[].*[)\]]|{_VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|min|samples?|hh:mm.*"
+    rf"[(\[].*[)\]]|{VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|min|samples?|hh:mm.*"
     r"|[mck]?[mg]|%|bpm|hz|mmhg|years?|-|no.?units?|n/a|a\.?u\.?|deg.*|m/.*"
 )
 _RATE = re.compile(  # known by its name, or else by its unit
@@ -41,6 +40,7 @@ _START = re.compile(
     r"(?!.*(birth|durat|length|stop|\bend)).*?(?:start|record|time|date)"
     r".*?(?<![\d:])(\d\d?):(\d\d?):(\d\d?)(?![\d:])[.\d]* ?([ap]m)?"
 )
+_MARK_FIELDS = {*"time seconds minutes hours sample type symbol sub chan num aux".split()}
 _FILTER = re.compile(r"filt|notch|pas[sao]|band|cut|mains|\b[lh]pf?\b")
 
 
@@ -69,19 +69,25 @@ def is_counter(name: str) -> bool:
     return bool(re.fullmatch(r"(samples?|index|n?seq|counter|frame)( ?(no|nr|number|index))?|n", words(name)))
 
 
+def names_marks(names: Sequence[str]) -> bool:
+    """Whether these are rdann's columns, in any order."""
+    fields = {words(name) for name in names}
+    return bool(fields <= _MARK_FIELDS and fields & {"type", "symbol"} and fields & {"sample", "seconds"})
+
+
 def seconds_per(name: str) -> float | None:
     """The length of the time unit in a name such as "Time (ms)" or "ms since start"."""
     return next(filter(None, map(_seconds, reversed(words(name).split()))), None)
 
 
 def _seconds(unit: str) -> float | None:
-    return _SECONDS.get(_SPELLED.get(unit.removesuffix("s"), unit))
+    return _SECONDS.get(next((key for key, word in _SPELLED.items() if re.fullmatch(word, unit)), unit))
 
 
 def split_unit(name: str) -> tuple[str, str]:
     """A name such as "II (mV)" or "ecg_uV" as its stem and its unit; "" if it states no voltage."""
-    unit = rf"{_VOLTAGE}|raw|adu|adc|counts"
-    pattern = rf"(?i)(.*?)(?:(?:^|[ _/,]+)(?:in )?({unit})|[ _]*[(\[（]({unit}|v)[)\]）])"
+    unit = rf"{VOLTAGE}|raw|adu|adc|counts"
+    pattern = rf"(?i)(.*?)(?:(?:^|[ _/,]+)(?:in )?({unit}|(?<=/)v)|[ _]*[(\[（]({unit}|v)[)\]）])"
     found = re.fullmatch(pattern, name)
     return (found[1], found[2] or found[3]) if found else (name, "")
 

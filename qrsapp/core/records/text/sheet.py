@@ -216,9 +216,8 @@ def looks_like_table(path: Path) -> bool:
 
 def holds_cases(sheet: Sheet) -> bool:
     """Judge by the preamble and the column names, and by whether each row follows smoothly from the last."""
-    if columns.stated_rates(sheet.preamble) or all(
-        RDANN_LINE.match(" ".join(row)) and ":" in row[0] for row in sheet.head
-    ):
+    is_rdann = all(RDANN_LINE.match(" ".join(row)) and ":" in row[0] for row in sheet.head)
+    if is_rdann or columns.names_marks(sheet.names) or columns.stated_rates(sheet.preamble):
         return False
     if not sheet.layout.numeric:
         return True

@@ -11,6 +11,7 @@ from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.contents import Channel, Contents
 from qrsapp.core.records.leads import (
     millivolts_per,
+    name_apart,
     names_ecg,
     names_lead,
     names_other_signal,
@@ -25,6 +26,10 @@ from qrsapp.core.records.text.clock import DAY_S, time_base, time_column
 from qrsapp.core.records.text.rdann import is_rdann
 from qrsapp.core.records.text.sheet import Sheet, read_sheet
 
+_KIND = "labels?|signal(?: ?type?)?|sensor|channel|modality|(?:data )?type"
+_CHANNEL = re.compile(
+    r"(?i)(?:\w\w?$|a(?=\d$)|e[ck]g|ch[a-z]*nel|chan|[ck]anal|lead|col(?:umn)?)[ _]?\d{0,2}"
+)
 RAW = "raw"  # the unit of a converter's counts
 
 
@@ -35,10 +40,13 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     if options.gain is not None and not 0 < options.gain < np.inf:
         raise InputError(f"The gain must be a number above 0, not {options.gain:g}.")
     sheet = read_sheet(path)
+    if has_count := _starts_with_count(sheet):
+        sheet = replace(sheet, layout=replace(sheet.layout, skip=sheet.layout.skip + 1), head=sheet.head[1:])
     signals, blocks, clock = signal_columns(sheet, options), index_blocks(sheet), time_column(sheet)
     fs, gaps = time_base(blocks, signals, options.fs)
     check_size(path, fs, blocks.length)
-    names, units = {n: _lead_name(sheet, n) for n in signals}, [_unit(sheet, n, options) for n in signals]
+    names = dict(zip(signals, name_apart([_lead_name(sheet, n) for n in signals], "Channel"), strict=True))
+    units = [_unit(sheet, n, options) for n in signals]
     scales = [millivolts_per(unit) or (1 / options.gain if options.gain else None) for unit in units]
     # The rows and the preamble may name the patient, so the source keeps neither.
     header = tuple(names.get(n, name) for n, name in enumerate(sheet.layout.header))
@@ -52,6 +60,7 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     unread = sum(not columns.is_counter(header[n]) for n in {*sheet.layout.numeric} - {*signals, clock})
     renamed = {sheet.names[n].casefold(): name for n, name in names.items()}
     notes = [f"Columns of numbers that were not read as ECG: {unread}."] * bool(unread)
+    notes += ["The first row of numbers was taken for a count, and not a sample."] * has_count
     if gaps is None and clock is not None:
         notes.append("The time column was not used: the rows are read as evenly spaced.")
     return Contents(
@@ -68,6 +77,14 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     )
 
 
+def _starts_with_count(sheet: Sheet) -> bool:
+    """Whether the first row repeats one whole number, such as of samples, that is far from all below it."""
+    first = {*filter(str.isdecimal, sheet.head[0])}
+    below = [sheet.first_values(n)[1:] for n, cell in enumerate(sheet.head[0]) if cell in first]
+    count = float(first.pop()) if len(first) == 1 and not any(map(to_seconds, sheet.head[0])) else 0
+    return count >= 50 and all(len(v) > 50 and count - v.max() > 3 * np.ptp(v) > 0 for v in below)
+
+
 def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     """The columns stated, or named as ECG; or else the only ones that can be."""
     if options.columns:
@@ -80,7 +97,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
     stated = {column: columns.split_unit(names[column]) for column in rest}
     if leads := [column for column, (stem, _) in stated.items() if names_ecg(stem)]:
         return leads
-    kind = columns.stated_setting(sheet.preamble, "labels?|signal(?: ?type)?|sensor|channel|(?:data )?type")
+    kind = columns.stated_setting(sheet.preamble, _KIND)
     kinds = [sheet.layout.header[column] or kind for column in rest]
     if kinds and all(map(surely_other_signal, kinds)) and not options.lead:
         raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
@@ -108,11 +125,11 @@ def _opensignals_columns(sheet: Sheet) -> list[int]:
 
 
 def _lead_name(sheet: Sheet, column: int) -> str:
-    """A column's name if it is one word or a standard lead. A longer one may be a title with a name in it."""
+    """A column's name if it is that of a lead or a channel. Any other may be, or hold, a patient's name."""
     name = columns.split_unit(sheet.layout.header[column])[0]
     name = name or columns.stated_setting(sheet.preamble, "lead|labels?")
-    is_word = len(name.split()) == 1 and (len(sheet.layout.numeric) > 1 or name.casefold() in ("ecg", "ekg"))
-    return name if names_lead(name) or is_word or re.fullmatch(r"\w+ \d\d?", name) else "ECG"
+    is_word = len(sheet.layout.numeric) > 1 and " " not in name and names_ecg(name)
+    return name if names_lead(name) or is_word or _CHANNEL.fullmatch(name) else "ECG"
 
 
 def _unit(sheet: Sheet, column: int, options: ReadOptions) -> str:
