@@ -106,6 +106,16 @@ def test_rdann_text_is_read_by_its_heading(heart, tmp_path, heading, row):
         open_recording(labels)
 
 
+@pytest.mark.parametrize("heading", ["Time Sample # Type Sub Chan Num Aux", "Time Sample Type"])
+def test_brackets_in_rdann_text_are_marks(heart, tmp_path, heading):
+    marks = sorted([(10, "["), (50, "]"), *((n, "N") for n in heart.beats)])
+    tail = " 0 0 0" * ("Sub" in heading)
+    lines = [f"0:{n / 200:06.3f} {n} {symbol}{tail}" for n, symbol in marks]
+    (tmp_path / "r_ann.txt").write_text("\n".join([heading, *lines]))
+    recording = open_recording(heart.header())
+    assert len(recording.annotations.sample) == 32 and recording.episodes[0].start == 10
+
+
 def test_two_labels_on_one_complex_are_one_beat_in_one_channel_too(heart):
     heart.labels(np.column_stack([heart.beats, heart.beats + 2]).ravel(), num=np.tile([0, 1], 32))
     assert open_recording(heart.header()).annotations.sample.tolist() == heart.beats.tolist()
@@ -116,7 +126,7 @@ def test_labels_that_leave_the_complexes_part_way_are_told_of(heart):
     assert "do not sit on a QRS" in open_recording(heart.header()).notes[-1]
 
 
-@pytest.mark.parametrize("words", [("n", "v"), ("Normal", "VES")])
+@pytest.mark.parametrize("words", [("n", "v"), ("Normal", "VPC")])
 def test_edf_beat_words(heart, words):
     path = heart.edf([(beat, words[n % 4 == 3]) for n, beat in enumerate(heart.beats)])
     assert "".join(open_recording(path).annotations.symbol) == "NNNV" * 8

@@ -39,9 +39,9 @@ _TIMED_LIST = re.compile(r"(?<![^\0])([+-]\d{1,12}(?:\.\d*)?)(?:\x15(\d{1,12}(?:
 _BEAT_WORDS = {
     "": ("qrs", "r", "r peak", "r-peak", "r wave", "r-onset"),
     "N": ("normal", "sinus"),
-    "S": ("sve", "sveb", "sves", "svpb", "supraventricular", "supraventricular premature"),
+    "S": ("sve", "sveb", "svpb", "supraventricular", "supraventricular premature"),
     "A": ("pac", "apc", "atrial premature", "premature atrial contraction"),
-    "V": ("pvc", "ve", "veb", "ves", "vpb", "vpc", "ventricular", "premature ventricular contraction"),
+    "V": ("pvc", "ve", "veb", "vpb", "vpc", "ventricular", "premature ventricular contraction"),
     "F": ("fusion",),
     "/": ("paced",),
 }

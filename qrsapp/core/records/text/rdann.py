@@ -14,6 +14,7 @@ from qrsapp.core.records.text.layout import BLANK, split
 from qrsapp.core.records.text.sheet import read_text
 
 _MOST_TITLE_LINES = 10
+_USUAL_ORDER = "time sample type sub chan num".split()
 _LIKE_MARK = re.compile(r"^\s*\d+:\d|\s\+\s")
 
 
@@ -48,16 +49,12 @@ def _lines(path: Path, most_rows: int | None = None) -> Iterator[str]:
     with read_text(path, most_rows).open() as stream:
         for line in iter(lambda: stream.readline(2000), ""):
             if names and line.strip(BLANK):
-                cells = (
-                    split([line], delimiter)[0]
-                    if delimiter
-                    else re.split(r"\s+(?![^[]*\])", line.strip(), maxsplit=len(names) - 1)
-                )
+                cells = split([line], delimiter)[0] if delimiter else line.split(maxsplit=len(names) - 1)
                 at = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
                 time = at.get("seconds", at.get("time", "0")).replace(",", ".")
                 sample = at.get("sample") if "sample" in names else round(1000 * float(time))
                 line = f"{'0:' * (':' not in time)}{time} {sample} {at.get('type', at.get('symbol'))} "
                 line += " ".join([at.get("sub", "0"), at.get("chan", "0"), "0", at.get("aux", "")])
-            elif not names and names_marks(heading := words(line).split()):
+            elif names_marks(heading := words(line).split()) and heading[:6] != _USUAL_ORDER:
                 names, delimiter = heading, next((d for d in "\t;," if line.count(d) >= len(heading) - 1), "")
             yield line

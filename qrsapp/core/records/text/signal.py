@@ -8,15 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from qrsapp.core.errors import InputError, MissingOptionError
+from qrsapp.core.records import leads as naming
 from qrsapp.core.records.contents import Channel, Contents
-from qrsapp.core.records.leads import (
-    millivolts_per,
-    name_apart,
-    names_ecg,
-    names_lead,
-    names_other_signal,
-    surely_other_signal,
-)
+from qrsapp.core.records.leads import millivolts_per, name_apart, names_ecg, names_lead, names_other_signal
 from qrsapp.core.records.recording import ReadOptions
 from qrsapp.core.records.refusals import check_size, reading
 from qrsapp.core.records.text import columns
@@ -27,9 +21,7 @@ from qrsapp.core.records.text.rdann import is_rdann
 from qrsapp.core.records.text.sheet import Sheet, read_sheet
 
 _KIND = "labels?|signal(?: ?type?)?|sensor|channel|modality|(?:data )?type"
-_CHANNEL = re.compile(
-    r"(?i)(?:\w\w?$|a(?=\d$)|e[ck]g|ch[a-z]*nel|chan|[ck]anal|lead|col(?:umn)?)[ _]?\d{0,2}"
-)
+_CHANNEL = re.compile(r"(?i)\w\w?|(?:e[ck]g|ch(?:an|annel)?|[ck]anal|lead|col(?:umn)?)[ _]?\d{0,2}")
 RAW = "raw"  # the unit of a converter's counts
 
 
@@ -55,7 +47,6 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     for sample in (0, blocks.length - 1):
         source(sample, sample + 1, [0])
     start = (clock is not None and to_seconds(sheet.preview(1)[0][clock])) or 0
-    is_time_of_day = start >= 60  # rather than the time elapsed, such as 0:00.004
     first = int(next(iter(sheet.first_values(0)), 0)) if re.match(r"(?i)samples?\b", sheet.names[0]) else 0
     unread = sum(not columns.is_counter(header[n]) for n in {*sheet.layout.numeric} - {*signals, clock})
     renamed = {sheet.names[n].casefold(): name for n, name in names.items()}
@@ -70,7 +61,7 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
         lead=renamed.get((options.lead or "").casefold()),
         has_offset=RAW in units,
         gaps=tuple((row / fs, step - 1 / fs) for row, step in (gaps or {}).items()),
-        start_s=start % DAY_S if is_time_of_day else columns.stated_start(sheet.preamble),
+        start_s=start % DAY_S if start >= 60 else columns.stated_start(sheet.preamble),  # not 0:00.004
         first_sample=first if first > 1 else 0,
         comments=[re.sub("[,;\t]", ":", line.lstrip("# "), count=1) for line in sheet.preamble],
         notes=notes,
@@ -99,7 +90,7 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return leads
     kind = columns.stated_setting(sheet.preamble, _KIND)
     kinds = [sheet.layout.header[column] or kind for column in rest]
-    if kinds and all(map(surely_other_signal, kinds)) and not options.lead:
+    if kinds and all(map(naming.surely_other_signal, kinds)) and not options.lead:
         raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
     rest = [column for column in rest if not names_other_signal(names[column])]
     if len(rest) == 1 or (rest and all(millivolts_per(stated[column][1]) for column in rest)):
