@@ -12,7 +12,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from qrsapp.core.annotations.symbols import FOUR_CLASSES, class_codes
+from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
@@ -99,8 +99,8 @@ def load_database(database: str, names: Sequence[str] | None = None) -> Database
         },
         measurable=np.concatenate([part.flaw == 0 for part in measured]),
         record=np.repeat(np.arange(len(names)), [len(annotations.sample) for annotations in beats]),
-        label=class_codes(symbol),
-        classes=tuple(FOUR_CLASSES),
+        label=PAPER.codes(symbol),
+        classes=PAPER.names,
         waves=np.concatenate([part.waves for part in measured]),
         per_record={BETA_BLOCKER.key: np.array([recording.beta_blocker for recording in recordings], float)},
     )
@@ -127,7 +127,7 @@ def random_trial(database: Database, seed: int, space: str = "full") -> Trial:
 
 
 def compare(truth: Ints, predicted: Ints) -> Scores:
-    return Scores.compare(tuple(FOUR_CLASSES), truth, predicted)
+    return Scores.compare(PAPER.names, truth, predicted)
 
 
 def recalls(truth: Ints, predicted: Ints) -> Floats:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qrsapp.core.annotations.symbols import FOUR_CLASSES, class_codes
+from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.ecg.features.measure import measure_beats
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.ecg.features.spaces import SUMMARIES, built_in_spaces
@@ -28,8 +28,8 @@ def cases(data):
         {key: np.concatenate([part.columns[key] for part in parts]) for key in parts[0].columns},
         np.concatenate([part.flaw == 0 for part in parts]),
         np.repeat(np.arange(len(parts)), [len(part.flaw) for part in parts]),
-        class_codes(np.concatenate([recording.annotations.symbol for recording in recordings])),
-        tuple(FOUR_CLASSES),
+        PAPER.codes(np.concatenate([recording.annotations.symbol for recording in recordings])),
+        PAPER.names,
         np.concatenate([part.waves for part in parts]),
         {BETA_BLOCKER.key: np.array([recording.beta_blocker for recording in recordings], float)},
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import wfdb.processing
 
-from qrsapp.core.annotations.symbols import FIVE_CLASSES, class_codes
+from qrsapp.core.annotations.scheme import AAMI
 from qrsapp.core.learn.curves import curve_records, learning_curves, verdicts
 from qrsapp.core.learn.scores import Scores, percent_text
 from qrsapp.core.learn.study import Plan, Run
@@ -67,7 +67,7 @@ def test_scores_agree_with_bxb(data, tmp_path):
     """Record 233 has neither of the symbols, e and j, that bxb puts in another class."""
     reference = wfdb.read_annotations(data / "mitdb" / "233.atr")
     beats = open_recording(data / "mitdb" / "233").annotations
-    classes, truth = tuple(FIVE_CLASSES), class_codes(beats.symbol, FIVE_CLASSES)
+    classes, truth = AAMI.names, AAMI.codes(beats.symbol)
     rng = np.random.default_rng(0)
     called = np.where(rng.random(len(truth)) < 0.2, rng.integers(3, size=len(truth)), truth)
     write_annotations(tmp_path / "233.tst", beats.sample, np.array(classes)[called], reference.fs)

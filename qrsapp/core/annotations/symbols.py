@@ -1,14 +1,8 @@
-"""WFDB beat symbols and the classes they fall in."""
-
-import numpy as np
-
-from qrsapp.core.arrays import Ints, Texts
+"""WFDB beat symbols and their names."""
 
 ARTEFACT = "|"  # WFDB's mark for a QRS-like artefact. It is not a beat, and has no class.
 ACCEPTED_NOTE = "accepted suggestion"  # marks a label that a model gave, so that it never returns as truth
-FOUR_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "Q": "F/fQ?"}
-FIVE_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ?"}
-BEAT_SYMBOLS = "".join(FOUR_CLASSES.values())
+BEAT_SYMBOLS = "NLRBejAaJSnVErF/fQ?"
 SYMBOL_NAMES = {
     "N": "Normal",
     "S": "Supraventricular premature",
@@ -30,11 +24,3 @@ SYMBOL_NAMES = {
     "f": "Fusion of paced and normal",
     "?": "Not classified",
 }
-
-
-def class_codes(symbols: Texts, scheme: dict[str, str] = FOUR_CLASSES) -> Ints:
-    """Each symbol's class as its position in `scheme`, or -1."""
-    table = np.full(128, -1, np.int16)
-    for code, members in enumerate(scheme.values()):
-        table[[ord(symbol) for symbol in members]] = code
-    return table.take(np.ascontiguousarray(symbols, "U1").view(np.uint32), mode="clip")
