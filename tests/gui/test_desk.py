@@ -31,7 +31,7 @@ def test_a_queue_goes_back_stops_resumes_and_ends(user):
     user.click(desk.setup.resume)
     assert (user.workspace.current, desk.asking.heading.text()[:6]) == (asked, "3 of 5")
     work(user, desk, truth)
-    assert desk.outcome.isVisible() and desk.outcome.heading.text() == "Review finished"
+    assert desk.outcome.isVisible() and desk.outcome.heading.text() == "The questions are answered"
     assert len(desk.outcome.curve.errors) == 6
     user.click(desk.outcome.more)
     assert desk.asking.heading.text().startswith("1 of 5")

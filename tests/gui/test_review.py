@@ -37,7 +37,7 @@ def test_a_real_recording_without_labels_goes_from_import_to_report(newcomer, da
             continue
         answer = str(truth[user.workspace.current])
         user.click(desk.asking.answers.buttons[answer.replace("X", "|")]) if by_mouse else user.press(answer)
-    assert desk.outcome.heading.text() == "Review finished"
+    assert desk.outcome.heading.text() == "The questions are answered"
     assert (user.workspace.state.labels.symbol == truth).mean() > 0.9
     user.will_pick(tmp_path / "report.pdf")
     user.press("Ctrl+P")
@@ -61,6 +61,7 @@ def test_skipping_undoing_and_exporting_the_reviewed_labels(newcomer, unlabelled
     assert set(user.workspace.state.labels.origin) == {Origin.SUGGESTED}
     assert "Suggested" in user.bench.inspector.origin.text()
     user.will_pick(tmp_path / "labels")
+    user.will_answer("Accept")
     user.press("Ctrl+Return", "Ctrl+Shift+E")
     assert (
         list(wfdb.read_annotations(str(tmp_path / "labels.rev")).symbol)

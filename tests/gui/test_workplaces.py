@@ -38,16 +38,17 @@ def test_a_review_goes_from_waiting_to_finished(newcomer, unlabelled):
     seen = [(user.bench.records.standings[0], user.bench.bar.next_step.text())]
     user.press("N")
     seen.append((user.bench.records.standings[0], user.bench.bar.next_step.text()))
+    user.will_answer("Accept")
     user.click(user.bench.bar.next_step)
     seen.append((user.bench.records.standings[0], user.bench.bar.next_step.text()))
     assert seen == [
-        (Standing.WAITING, "Label the beats"),
-        (Standing.STARTED, "Finish the review"),
+        (Standing.WAITING, "Label this record"),
+        (Standing.STARTED, "Finish this record…"),
         (Standing.FINISHED, "Report…"),
     ]
     ventricular = user.workspace.labels.of_class("V").sum()
     assert f"V {ventricular}" in user.bench.records.findings[unlabelled.stem]
-    assert user.window.statusBar().currentMessage().startswith("Accept")
+    assert user.window.statusBar().currentMessage().startswith("Last edit: Accept")
 
 
 def test_one_key_walks_the_findings_worst_first_and_a_rejected_one_leaves_the_list(user):

@@ -78,7 +78,7 @@ class Act(Enum):
     REPORT = Entry(
         "&File", "Re&port for this record…", "Ctrl+P", (*_ECG, Need.SIGNAL), "file-document-outline"
     )
-    PRINT_ECG = Entry("&File", "Pri&nt the ECG as shown…", "Ctrl+Alt+P", _STRIP, "printer-outline")
+    PRINT_ECG = Entry("&File", "Prin&t the ECG as shown…", "Ctrl+Alt+P", _STRIP, "printer-outline")
     PICTURE = Entry("&File", "Save a plot as a pict&ure…", "Ctrl+Shift+P", _CASES)
     COPY_PROJECT = Entry("-&File", "&Save a copy of the project…", "Ctrl+Shift+S", _PROJECT)
     SHARE_PROJECT = Entry("&File", "Save a copy for shar&ing…", "", _PROJECT)
@@ -146,14 +146,15 @@ class Act(Enum):
     PREVIOUS_RECORD = Entry("&Go", "Previous record", "Ctrl+PgUp", _CASES)
 
     REVIEW = Entry("&Review", "Start or &resume the questions", "R", _CASES)
+    LABEL_RECORD = Entry("&Review", "Ask about &this record alone", "", _ECG)
     YES = Entry("&Review", "&Yes, the episode is there", "Y", (*_ECG, Need.QUESTION))
     SKIP = Entry("&Review", "S&kip this question", "K", (*_CASES, Need.QUESTION))
     BACK = Entry("&Review", "&Back to the question before", "B", _CASES)
     AUDIT = Entry("&Review", "A&udit the labels…", "", _CASES)
     ACCEPT = Entry(
-        "&Review", "&Accept the suggestions", "Ctrl+Return", (*_ECG, Need.SUGGESTIONS), "check-all"
+        "&Review", "&Accept the suggestions…", "Ctrl+Return", (*_ECG, Need.SUGGESTIONS), "check-all"
     )
-    REVIEWER = Entry("-&Review", "Re&viewer’s name, and blindness…", "", _CASES, "account-outline")
+    REVIEWER = Entry("-&Review", "Re&viewer’s name and blind review…", "", _CASES, "account-outline")
     MERGE = Entry("&Review", "&Merge another reviewer’s labels…", "", _CASES)
     ALIKE = Entry("-&Review", "Find beats &like this one", "L", _BEAT, "magnify")
     CONTRADICTED = Entry("&Review", "Find labels that their &neighbours contradict", "", _CASES)
@@ -164,7 +165,7 @@ class Act(Enum):
     AUDIT_MODEL = Entry("&Learn", "&Audit the model…", "", (*_CASES, Need.MODEL))
     PIN = Entry("&Learn", "&Pin to the learning set", "Ctrl+K", (*_STEP, Need.SET), "pin-outline")
     BAR = Entry("&Learn", "&Bar from the learning set", "Ctrl+B", (*_STEP, Need.SET), "cancel")
-    OUTSIDE = Entry("-&Learn", "Select beats &outside the model’s competence", "", (*_CASES, Need.MODEL))
+    OUTSIDE = Entry("-&Learn", "Select what the model has &never seen", "", (*_CASES, Need.MODEL))
     REPRODUCE = Entry("&Learn", "Run the paper’s &experiment", "", _ECG)
     TEMPLATES = Entry("&Learn", "&Disease templates…", "", _CASES)
 

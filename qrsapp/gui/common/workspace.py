@@ -238,7 +238,7 @@ class Workspace(QObject):
         if relabelled or old.records is not new.records or old.stated is not new.stated:
             self.labels_changed.emit()
         if (old.undo_text, old.redo_text) != (new.undo_text, new.redo_text):
-            self.said.emit(f"{new.undo_text}. Ctrl+Z undoes it." if new.undo_text else "")
+            self.said.emit(f"Last edit: {new.undo_text}. Ctrl+Z undoes it." if new.undo_text else "")
         if (old.templates, old.saved_spaces, old.features) != (new.templates, new.saved_spaces, new.features):
             self.spaces_changed.emit()
         if (old.sets, old.models, old.studies) != (new.sets, new.models, new.studies):

@@ -108,11 +108,16 @@ def _add_title(pages: Pages, subject: Subject) -> None:
     pages.paragraph(" · ".join(facts), LIGHT.muted)
     if record.notes:
         pages.note(" ".join(record.notes))
-    parts = [_part(summary.unreviewed_beats, summary.beats, "beat label")] * bool(summary.unreviewed_beats)
+    waiting = summary.unreviewed_beats - summary.accepted_beats
+    parts = [_part(waiting, summary.beats, "beat label")] * bool(waiting)
     if summary.unreviewed_episodes:
         parts.append(_part(summary.unreviewed_episodes, summary.episodes, "episode"))
-    if parts:
-        text = f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}. The figures include them."
+    cautions = [f"Suggested by qrsapp and not reviewed: {' and '.join(parts)}."] * bool(parts)
+    if summary.accepted_beats:
+        accepted = _part(summary.accepted_beats, summary.beats, "beat label")
+        cautions.append(f"Accepted by the reader without being reviewed one by one: {accepted}.")
+    if cautions:
+        text = " ".join([*cautions, "The figures include them."])
         lines = wrapped(text, 10, SHEET.width() - 20)
         pages.block(8)
         pages.block(12 + 13 * len(lines), partial(_paint_caution, text="\n".join(lines)))

@@ -44,9 +44,9 @@ def size(finding: Finding) -> str:
     )
 
 
-def details(rhythm: Rhythm, finding: Finding) -> str:
-    """A finding's time, length and rate, as far as it has them."""
+def details(rhythm: Rhythm, finding: Finding, brief: bool = False) -> str:
+    """A finding's time, length and rate, as far as it has them. `brief` leaves out a run's seconds."""
     parts = [f"at {rhythm.time_text(finding.start)}"]
     if finding.episode and finding.kind != "note":
-        parts += dict.fromkeys([size(finding), duration(finding.seconds)])
+        parts += dict.fromkeys([size(finding), *[duration(finding.seconds)] * (not brief)])
     return " · ".join(parts + [whole(finding.bpm, "bpm")] * (finding.bpm is not None))

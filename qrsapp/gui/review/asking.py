@@ -61,7 +61,7 @@ class Asking(QWidget):
         self.other.setMenu(self._others)
         self.to_question = button("To the question", return_to_question)
         self.stop = button("Stop", stop, hint="Every answer is saved. You can resume later.")
-        self.total, self.here = label(role="strong"), label(role="muted", wrap=True)
+        self.total, self.here = label(role="strong", wrap=True), label(role="muted", wrap=True)
         self.curve, self.bar = ErrorCurve(), QProgressBar(textVisible=False)
         self.bar.setFixedHeight(8)
         self._gap = QWidget()
@@ -130,7 +130,7 @@ class Asking(QWidget):
         if question.earlier:
             return f"{place} · you answered {title(question.earlier)}"
         return (
-            f"{place} · {title(question.suggestion)}? {min(question.confidence, 0.99):.0%}"
+            f"{place} · suggested: {title(question.suggestion)}"
             if question.suggestion and self._workspace.sight.suggestions
             else place
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from qrsapp.core.progress import CancelledError, Progress
@@ -29,6 +29,8 @@ _PAUSE_MS = 1_500  # without an answer, after which a long record's suggestions 
 
 class ReviewDesk(Panel):
     """While it is `active`, the labelling keys answer its question."""
+
+    changed = Signal()  # a question has opened or closed
 
     def __init__(self, workspace: Workspace, acts: Actions, classes: ClassActions) -> None:
         changes = workspace.current_changed, workspace.labels_changed, workspace.learning_changed
@@ -96,6 +98,17 @@ class ReviewDesk(Panel):
                 self._open(partial(session.audit, count, seed))
             else:
                 self._open(lambda progress: project.audit(count, model=subject, seed=seed, progress=progress))
+
+    def label_record(self) -> None:
+        """Ask about the record on show alone."""
+        state, record = self.workspace.state, self.workspace.record
+        assert record
+        if len(state.records) == 1:
+            self.begin()
+        elif (sitting := unfinished(state, self._name)[1]) and sitting.plan.records == (record.id,):
+            self.start(sitting.plan)
+        else:
+            self.start(self.setup.plan_for(record))
 
     def label_set(self) -> None:
         """Walk the active learning set."""
@@ -305,6 +318,7 @@ class ReviewDesk(Panel):
             suggestions = suggestions and not moment.hides_suggestions
         workspace.see(workspace.sight._replace(blind=blind, suggestions=suggestions))
         self.invalidate()
+        self.changed.emit()
 
     def _go_to_question(self) -> None:
         workspace, question = self.workspace, self._question

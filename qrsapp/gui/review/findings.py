@@ -113,9 +113,8 @@ class FindingsList(Panel):
         drawing.text(painter, top.adjusted(0, 0, -16, 0), _title(finding), colour, LEFT, 12)
         mark, tone = ("✓", colours.good) if finding.reviewed else ("?", colours.warning)
         drawing.text(painter, top, mark, tone, RIGHT, 12)
-        drawing.text(
-            painter, top.translated(0, 16), wording.details(self._rhythm, finding), colours.muted, LEFT
-        )
+        details = wording.details(self._rhythm, finding, brief=True)
+        drawing.text(painter, top.translated(0, 16), details, colours.muted, LEFT)
 
 
 def _title(finding: Finding) -> str:

@@ -41,13 +41,17 @@ class Outcome(QWidget):
             hint="They can then be learned from and exported, marked as accepted",
         )
         self.train = ActionButton(acts[Act.PAGE_RESULTS], "Train…")
+        self.recruit = ActionButton(acts[Act.RECRUIT], "Recruit a learning set…")
+        self.report = ActionButton(acts[Act.REPORT], "Report…")
         self.export = ActionButton(acts[Act.EXPORT_CASES], "Export…")
         self.more, self.unskip = button("", steps["more"]), button("", steps["unskip"])
         self.done = button("Close", steps["close"])
         self._words = holder(column(row(self._tick, (self.heading, 1)), self.text, self.advice, None))
         self._words.setMinimumWidth(190)
         body = row((self._words, 4), (self.curve, 3), self.records, (self.figures, 13), spacing=14)
-        foot = row(self.train, self.audit, self.accept, self.export, self.more, self.unskip, None, self.done)
+        ways_on = self.train, self.report, self.recruit, self.audit, self.accept, self.export
+        self._buttons = (*ways_on, self.more, self.unskip)
+        foot = row(*self._buttons, None, self.done)
         self.setLayout(column((body, 1), foot))
         self.records.cellClicked.connect(self._show_record)
 
@@ -56,7 +60,7 @@ class Outcome(QWidget):
         noun, walked = self._workspace.state.noun, bool(plan.set or plan.keys is not None)
         spent, errors = not standing.left, standing.curve[-1]
         heading = (
-            "Review finished"
+            "The questions are answered"
             if not walked or not spent
             else f"“{plan.set}” is labelled"
             if plan.set
@@ -91,7 +95,8 @@ class Outcome(QWidget):
             self.more: not spent,
             self.unskip: standing.skipped,
         }
-        self._offer(shown, self.train if plan.set else self.audit if waiting else self.export)
+        onward = self._onward(len(standing.errors))
+        self._offer(shown, self.train if plan.set else self.audit if waiting else onward)
 
     def show_audit(self, audit: StoredAudit, waiting: int) -> None:
         """The figures of a finished audit."""
@@ -112,7 +117,12 @@ class Outcome(QWidget):
             self.export: labels and not waiting,
             self.more: audit.can_grow,
         }
-        self._offer(shown, self.done if audit.model else self.accept if waiting else self.export)
+        onward = self._onward(len(audit.records or self._workspace.state.records))
+        self._offer(shown, self.done if audit.model else self.accept if waiting else onward)
+
+    def _onward(self, records: int) -> QWidget:
+        """What accepted labels are for: one recording's report, or a cohort's learning set."""
+        return self.report if records == 1 and self._workspace.state.can.show_signal else self.recruit
 
     def _head(self, heading: str, finished: bool) -> None:
         colours = theme.colours()
@@ -125,10 +135,9 @@ class Outcome(QWidget):
         self.heading.setText(heading)
 
     def _offer(self, shown: Mapping[QWidget, object], primary: QWidget) -> None:
-        buttons = self.train, self.audit, self.accept, self.export, self.more, self.unskip
-        for each in (self.curve, self.records, self.figures, *buttons):
-            each.setVisible(bool(shown.get(each)))
-        for each in (*buttons, self.done):
+        for each in (self.curve, self.records, self.figures, *self._buttons):
+            each.setVisible(each is primary or bool(shown.get(each)))
+        for each in (*self._buttons, self.done):
             each.setObjectName("primary" if each is primary else "")
             each.style().polish(each)
 

@@ -1,6 +1,6 @@
 """The review desk before a queue: what to label, for how long, and by whom."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qrsapp.core.project.record import Record
 from qrsapp.core.project.review.suggestions import unannotated
 from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.common import words
@@ -20,6 +21,13 @@ from qrsapp.gui.common.workspace import Workspace
 
 _BARE, _ALL, _SHOWN, _CHOSEN, _SET = "bare", "all", "shown", "chosen", "set:"
 _ANSWERS_A_RECORD, _LEAST_ANSWERS, _MOST_ANSWERS, _MINUTES = 8, 20, 400, 30  # the budgets first offered
+_HALF_HOUR_S = 1800
+
+
+def usual_budget(records: Iterable[Record]) -> int:
+    """A few answers for each record. Beyond half an hour they grow with the square root of its length."""
+    weight = sum(max(each.seconds / _HALF_HOUR_S, 1) ** 0.5 if each.has_signal else 1 for each in records)
+    return min(max(int(_ANSWERS_A_RECORD * weight), _LEAST_ANSWERS), _MOST_ANSWERS)
 
 
 class RecordsDialog(Dialog):
@@ -60,7 +68,7 @@ class Setup(QWidget):
         self.model = Choice(characters=18, hint="What makes the first suggestions")
         self.name = QLineEdit(workspace.project.reviewer)
         self.name.setAccessibleName("Your name")
-        self.name.setToolTip(tip("A queue learns from and shows only the answers given under this name."))
+        self.name.setToolTip(tip("Only the answers given under this name are shown and learned from."))
         self._named = workspace.project.reviewer
         self.blind = QCheckBox("Hide the suggestions")
         self.start, self.resume = button("", start), button("", resume, "primary")
@@ -98,6 +106,10 @@ class Setup(QWidget):
             blind=self.blind.isChecked(),
         )
 
+    def plan_for(self, record: Record) -> QueuePlan:
+        """The usual queue over one record."""
+        return QueuePlan((record.id,), answers=usual_budget([record]), blind=self.blind.isChecked())
+
     def refresh(self, resumable: str) -> None:
         """`resumable` words the work that can be resumed, if there is any."""
         state, record, reviewer = (
@@ -128,7 +140,7 @@ class Setup(QWidget):
         self._offer_budget()
         self.resume.setText(f"Resume {resumable} (R)")
         self.resume.setVisible(bool(resumable))
-        self.start.setText("Start a new queue" if resumable else "Start (R)")
+        self.start.setText("Start anew" if resumable else "Start (R)")
         self.start.setObjectName("" if resumable else "primary")
         self.start.style().polish(self.start)
         finished = [each for each in state.audits.values() if each.finished and each.answered]
@@ -151,8 +163,8 @@ class Setup(QWidget):
             self._unit_chosen()
 
     def _unit_chosen(self) -> None:
-        count = len(self._records() or self._workspace.state.records)
-        answers = min(max(_ANSWERS_A_RECORD * count, _LEAST_ANSWERS), _MOST_ANSWERS)
+        ids = set(self._records())
+        answers = usual_budget(each for each in self._workspace.state.records if each.id in ids or not ids)
         self.budget.setValue(_MINUTES if self.unit.key == "minutes" else answers)
         self.budget.setVisible(bool(self.unit.key))
 

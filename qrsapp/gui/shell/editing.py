@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
@@ -44,9 +45,7 @@ class Editor:
                 Act.REDO: lambda: self._step_history(undo=False),
                 Act.DELETE: self._delete,
                 Act.DELETE_ARTEFACTS: self._delete_artefacts,
-                Act.ACCEPT: lambda: workspace.edit(
-                    partial(lambda name, _: project.accept(name), self._record)
-                ),
+                Act.ACCEPT: self._accept,
                 Act.PIN: lambda: self._revise("pin"),
                 Act.BAR: lambda: self._revise("bar"),
                 Act.PATIENT: self._set_patient,
@@ -74,6 +73,17 @@ class Editor:
             workspace.edit_rows(
                 workspace.state.rows_of(keys), lambda found, _: relabel(found, symbol, by_shape)
             )
+
+    def _accept(self) -> None:
+        workspace, record = self._workspace, self._record
+        waiting = np.count_nonzero(workspace.labels.origin[workspace.span] == Origin.SUGGESTED)
+        text = (
+            "Reports and exports mark them as accepted, not as checked one by one. "
+            "An episode stays unreviewed until you confirm or reject it."
+        )
+        heading = f"Accept {words.counted(int(waiting), 'suggested labels')} in {record}?"
+        if ask(self._parent, heading, text, "Accept"):
+            workspace.edit(lambda _: workspace.project.accept(record))
 
     def _delete(self) -> None:
         workspace, keys = self._workspace, self._workspace.state.keys(self._workspace.targets)

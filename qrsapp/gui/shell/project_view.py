@@ -98,6 +98,7 @@ class ProjectView(Panel):
                     next(w for w in Workplace if w is not self.workplace)
                 ),
                 Act.REVIEW: lambda: self.desk().begin(),
+                Act.LABEL_RECORD: lambda: self.desk().label_record(),
                 Act.BACK: lambda: self.desk().back(),
                 Act.AUDIT: lambda: self.desk().start_audit(),
                 Act.LABEL_SET: lambda: self.desk().label_set(),
@@ -122,7 +123,9 @@ class ProjectView(Panel):
         self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
         if page.make and act not in self._pages:
             self._pages[act] = page.make(self.workspace, self._acts, self.classes)
-            self._stack.addWidget(self._pages[act])
+            self._stack.addWidget(made := self._pages[act])
+            if isinstance(made, ReviewDesk):
+                made.changed.connect(self.invalidate)
         if page.make:
             self._stack.setCurrentWidget(self._pages[act])
         self._acts[Act.ENLARGE].setChecked(False)
@@ -156,7 +159,7 @@ class ProjectView(Panel):
             if not (self._opened and suits(self.shown, state)):
                 self.enter(self._first_workplace())
             self._arrange()
-            self.bar.show_page(self.workplace, self.shown)
+            self.bar.show_page(self.workplace, self.shown, bool(self._asking()))
             self.show_content()
         elif any(job.lane == "task" for job in workspace.jobs.running):
             self.show_notice("Importing…", "The records appear here when they have been measured.")

@@ -10,9 +10,12 @@ from qrsapp.gui.common.widgets import Table, button, card, column, holder, label
 from qrsapp.gui.shell.opening import Files, recent_projects
 
 _WAYS_IN = {
-    Act.DEMONSTRATION: ("Try the demonstration", "Simulated patients, already recruited and trained."),
-    Act.OPEN_FOLDER: ("Open a folder of records", "A whole database, such as MIT-BIH."),
-    Act.OPEN_FILES: ("Open records or a table", "WFDB, EDF, ISHNE, text signals, or any table of cases."),
+    Act.DEMONSTRATION: ("Try the demonstration", "Simulated patients to review, label and learn from."),
+    Act.OPEN_FILES: (
+        "Open recordings or a table",
+        "WFDB, EDF, ISHNE, DICOM, SCP, XML, CSV and more.",
+    ),
+    Act.OPEN_FOLDER: ("Open a folder of recordings", "A cohort or a database, with or without labels."),
     Act.DOWNLOAD: ("Download MIT-BIH", "The only thing here that uses the network."),
 }
 
@@ -27,7 +30,7 @@ class StartPage(QWidget):
         name = column(
             None,
             label("qrsapp", "title"),
-            label("Find the few beats that teach the most.", "muted"),
+            label("Review ECGs, label them in a few answers, and learn from the right beats.", "muted"),
             None,
             spacing=0,
         )

@@ -43,7 +43,7 @@ class Window(Host):
                 Act.QUIT: self.close,
                 Act.DARK: self._switch_colours,
                 Act.MANUAL: lambda: help_dialogs.show_manual(self),
-                Act.SHORTCUTS: lambda: help_dialogs.show_shortcuts(self),
+                Act.SHORTCUTS: lambda: help_dialogs.show_shortcuts(self, self.acts),
                 Act.DESKTOP_ENTRY: lambda: help_dialogs.add_desktop_entry(self),
                 Act.ABOUT: lambda: help_dialogs.show_about(self),
             },

@@ -63,6 +63,7 @@ class Summary:
     beats_left_out: int  # marks in VF or in time that cannot be analysed
     artefacts: int
     unreviewed_beats: int
+    accepted_beats: int  # those of them that a reviewer accepted together
     mean_bpm: float | None
     slowest_bpm: float | None
     fastest_bpm: float | None
@@ -111,6 +112,7 @@ def summarise(
         beats_left_out=marks - artefacts - len(beats),
         artefacts=artefacts,
         unreviewed_beats=int(unreviewed.sum()),
+        accepted_beats=int(np.count_nonzero(beats.origin == Origin.ACCEPTED.value)),
         mean_bpm=None if np.isnan(mean) else mean,
         slowest_bpm=float(rate.bpm.min()) if len(rate.bpm) else None,
         fastest_bpm=float(rate.bpm.max()) if len(rate.bpm) else None,

@@ -41,13 +41,18 @@ def main_findings(rhythm: Rhythm) -> list[str]:
     summary = rhythm.summary
     parts = []
     for kind in (summary.kinds[name] for name in summary.kinds if name in _MAIN):
+        reviewed = kind.count - kind.unreviewed
+        doubtful = not reviewed
         if kind.kind in ("AF", "flutter"):
+            doubtful = bool(kind.unreviewed)
             size = f" {max(100 * kind.seconds / (summary.analysable_s or 1), 1):.0f} %"
         elif kind.kind == "pause":
-            size = f" {kind.longest.seconds:.1f} s"
+            size, doubtful = f" {kind.longest.seconds:.1f} s", not kind.longest.reviewed
+        elif reviewed and kind.unreviewed and kind.kind != "paced":
+            size = f" ×{reviewed} +{kind.unreviewed}?"
         else:
             size = f" ×{kind.count}" * (kind.count > 1 and kind.kind != "paced")
-        parts.append(f"{kind.kind}{'?' * (kind.unreviewed == kind.count)}{size}")
+        parts.append(f"{kind.kind}{'?' * doubtful}{size}")
     parts += [f"{name} {n:,}" for name in ("V", "S") if (n := summary.classes[name].beats)]
     if summary.analysable_percent < _MOSTLY_READABLE:
         parts.append(f"{summary.analysable_percent:.0f} % analysable")

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt, QUrl
-from PySide6.QtGui import QFont, QImage, QTextDocument
+from PySide6.QtGui import QAction, QFont, QImage, QKeySequence, QTextDocument
 from PySide6.QtWidgets import QLabel, QTextBrowser, QWidget
 
 from qrsapp.core.about import RESEARCH_ONLY, VERSION, shipped
 from qrsapp.core.writing import written_whole
 from qrsapp.gui.common import theme
-from qrsapp.gui.common.actions import Act
+from qrsapp.gui.common.actions import Act, Actions, ClassMenu
 from qrsapp.gui.common.messages import Dialog, tell
 from qrsapp.gui.common.widgets import Table, button, column, label, row
 
@@ -55,16 +55,30 @@ def show_manual(parent: QWidget) -> None:
     dialog.show()
 
 
-def show_shortcuts(parent: QWidget) -> None:
-    """List every key, from the table of actions."""
+def show_shortcuts(parent: QWidget, acts: Actions) -> None:
+    """List the keys in force, those of the open project's classes first."""
     dialog, tables = Dialog(parent, "Keyboard shortcuts"), []
-    for menus in (("File", "View", "Help"), ("Edit", "Review", "Learn"), ("Go",)):
-        acts = [act for act in Act if act.shortcuts and act.value.menu.strip("-&").startswith(menus)]
+    for menus in (("Review", "Learn"), ("Edit", "Go"), ("View",), ("File", "Help")):
+        rows = _class_keys(acts) if "Review" in menus else []
+        for menu in menus:
+            listed = (act for act in Act if act.value.menu.strip("-&").startswith(menu))
+            rows += [[act.title, _keys(acts[act])] for act in listed if acts[act].shortcuts()]
         tables.append(table := Table(selectable=False))
-        table.fill([", ".join(menus), "Keys"], [[act.title, act.keys_text] for act in acts])
-    dialog.lay_out(row(*tables, spacing=12))
-    dialog.resize(1060, 640)
+        table.fill([", ".join(menus), "Keys"], rows)
+    dialog.lay_out(row(*tables, spacing=8))
+    dialog.resize(1320, 660)
     dialog.show()
+
+
+def _keys(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def _class_keys(acts: Actions) -> list[list[str]]:
+    labels = [each for each in acts.class_menus[ClassMenu.LABEL].actions() if each.shortcuts()]
+    rows = [[f"Label as {each.text().replace('&&', '&')}", _keys(each)] for each in labels]
+    steps = [["Next of a class", "Shift+its key"], ["Previous of a class", "Alt+Shift+its key"]]
+    return (rows or [["Label as a class", "Its key"]]) + steps
 
 
 def add_desktop_entry(parent: QWidget) -> None:
