@@ -103,7 +103,7 @@ class Act(Enum):
     RENAME_RECORD = Entry("&Edit", "Rename this record…", "", _CASES)
     REMOVE_RECORD = Entry("&Edit", "Remove this record…", "", _CASES)
     SCHEME = Entry("&Edit", "&Classes…", "", _ECG)
-    LOG = Entry("&Edit", "Edit &log…", "", _PROJECT)
+    LOG = Entry("&Edit", "Edit lo&g…", "", _PROJECT)
 
     SWITCH_WORKPLACE = Entry("&View", "Switch between Review and Learn", "Ctrl+Tab", _CASES)
     PAGE_ECG = Entry("-&View", "&ECG", "Ctrl+8", _ECG)
