@@ -9,6 +9,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 from qrsapp.core.errors import InputError
+from qrsapp.core.memory import share_freed_memory
 from qrsapp.core.progress import Progress
 
 T = TypeVar("T")
@@ -50,6 +51,7 @@ def _results(
 ) -> Iterator[Iterator[T]]:
     from joblib import Parallel, delayed
 
+    share_freed_memory()
     results = Parallel(
         n_jobs=-1, return_as="generator", batch_size=1, initializer=_exit_with, initargs=(os.getpid(),), **how
     )(starmap(delayed(function), tasks))

@@ -176,7 +176,7 @@ def _write_record(run: _Run, path: Path, name: str, source: str, progress: Progr
     ours, targets = ledger.claims(name), ledger.results(name)
     if ours:
         ledger.put(claim)  # results that are out of date leave the summary, whatever comes of this try
-    recording = open_recording(path, run.options)
+    recording = open_recording(path, run.options, to_analyse=True)
     sources = [path, *recording.files]
     if run.options.annotator != "none":
         from qrsapp.core.records.formats.annotation_files import annotation_file

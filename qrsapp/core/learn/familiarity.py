@@ -6,6 +6,7 @@ that mean the same in everyone has neither fault.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -38,5 +39,4 @@ class Familiarity:
 
     def outside(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Mask:
         """Which of some measurable cases are unlike every learning case."""
-        X = self.fitted.coordinates(cases, rows, progress.part(0, 0.3))
-        return competence.outside(self.arrays, X, progress.part(0.3, 1))
+        return self.fitted.apply(partial(competence.outside, self.arrays), cases, rows, progress)

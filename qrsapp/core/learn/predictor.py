@@ -32,21 +32,20 @@ class Predictor:
         A case that the space cannot place has the code -1, and counts as unlike.
         """
         measurable = self.fitted.can_place(cases, rows)
-        X = self.fitted.coordinates(cases, rows[measurable], progress.part(0, 0.2))
+        placed, first, second = rows[measurable], progress.part(0, 0.5), progress.part(0.5, 1)
         codes, outside = np.full(len(rows), -1, np.int16), np.ones(len(rows), bool)
-        codes[measurable] = self.classifier.predict(X, progress.part(0.2, 0.5))
+        codes[measurable] = self.fitted.apply(self.classifier.predict, cases, placed, first)
         if self.familiarity:
-            outside[measurable] = self.familiarity.outside(cases, rows[measurable], progress.part(0.5, 1))
+            outside[measurable] = self.familiarity.outside(cases, placed, second)
         else:
-            outside[measurable] = self.classifier.outside(X, progress.part(0.5, 1))
+            outside[measurable] = self.fitted.apply(self.classifier.outside, cases, placed, second)
         return codes, outside
 
     def probabilities(self, cases: Cases, rows: Ints, progress: Progress = SILENT) -> Floats:
         """(case, class of the scheme). They are all 0 for a case that the space cannot place."""
         measurable = np.flatnonzero(self.fitted.can_place(cases, rows))
-        X = self.fitted.coordinates(cases, rows[measurable], progress.part(0, 0.3))
         chances = np.zeros((len(rows), len(self.scheme.classes)), np.float32)
-        learned = self.classifier.probabilities(X, progress.part(0.3, 1))
+        learned = self.fitted.apply(self.classifier.probabilities, cases, rows[measurable], progress)
         chances[np.ix_(measurable, self.classifier.classes)] = learned
         return chances
 

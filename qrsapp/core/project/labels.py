@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -91,6 +92,16 @@ class Labels:
         return np.where(self.own_origin == Origin.ACCEPTED, np.int16(-1), self.learnable)
 
     @cached_property
+    def class_counts(self) -> Ints:
+        """(record, class) counts of the labels on show; the last column is the cases with no class."""
+        return np.roll(self._counts(self.shown + 1, len(self.classes) + 1), -1, axis=1)
+
+    @cached_property
+    def origin_counts(self) -> Ints:
+        """(record, `Origin`) counts of the cases' own labels."""
+        return self._counts(self.own_origin, len(Origin))
+
+    @cached_property
     def for_review(self) -> "Labels":
         """The same labels in the classes that a person labels in."""
         return self if self.scheme.for_review is self.scheme else replace(self, scheme=self.scheme.for_review)
@@ -148,6 +159,11 @@ class Labels:
             narrowest = own.astype(f"<U{np.strings.str_len(own).max(initial=1)}")
             self.digests[position] = hashlib.sha256(content + narrowest.tobytes()).hexdigest()
         return self.digests[position]
+
+    def _counts(self, codes: Ints, width: int) -> Ints:
+        spans = pairwise(self.measured.starts.tolist())
+        counts = [np.bincount(codes[start:stop], minlength=width) for start, stop in spans]
+        return np.array(counts, np.int64).reshape(-1, width)
 
 
 def _first_guess(measured: Measured, span: slice) -> tuple[Texts | str, Floats | float]:

@@ -206,8 +206,10 @@ class State:
         With `review` they are in the classes that people label in. `blind` names a reviewer who is to see
         nobody else's.
         """
-        labels = self.labels.seen_by(blind) if blind else self.labels
-        labels = labels if suggestions else labels.without_suggestions()
+        if (labels := self._sights.get((blind, suggestions))) is None:
+            labels = self.labels.seen_by(blind) if blind else self.labels
+            labels = labels if suggestions else labels.without_suggestions()
+            self._sights[blind, suggestions] = labels
         return labels.for_review if review else labels
 
     def keys(self, rows: Ints) -> Ints:
@@ -355,6 +357,10 @@ class State:
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
         """Whether what it was made from has been edited or removed since."""
         return bool(made.split) and made.basis != self.basis(self.splits[made.split], made.reads_labels)
+
+    @cached_property
+    def _sights(self) -> dict[tuple[str, bool], Labels]:
+        return {}
 
     @cached_property
     def _rhythms(self) -> dict[str, Rhythm]:

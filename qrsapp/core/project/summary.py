@@ -5,18 +5,9 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.annotations.origin import origin_counts
-from qrsapp.core.arrays import Ints
 from qrsapp.core.ecg.features.parameters import FLAWS
-from qrsapp.core.project.labels import Labels
 from qrsapp.core.project.learning.results import class_make_up, describe_model, describe_set
 from qrsapp.core.project.state import State
-
-
-def shown_counts(state: State, labels: Labels) -> Ints:
-    """(record, class) counts of the labels on show; the last column is the cases with no class."""
-    width = len(labels.classes) + 1
-    cells = state.measured.record.astype(np.int64) * width + labels.shown % width
-    return np.bincount(cells, minlength=len(state.records) * width).reshape(-1, width)
 
 
 def describe_project(state: State) -> dict[str, Any]:

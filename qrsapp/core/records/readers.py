@@ -15,15 +15,18 @@ from qrsapp.core.records.folders import in_any_case
 from qrsapp.core.records.formats.annotation_files import annotate, read_marks
 from qrsapp.core.records.labelling import labelled
 from qrsapp.core.records.plausibility import unusual_rate, with_rate_checked
-from qrsapp.core.records.recording import ReadOptions, Recording
+from qrsapp.core.records.recording import ReadOptions, Recording, in_memory
 from qrsapp.core.records.refusals import reading, starts_with
 from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
 
 _NOTHING_STATED = ReadOptions()
 
 
-def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED) -> Recording:
-    """Open a recording by any of its files, or a WFDB record by its name without extension."""
+def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED, to_analyse: bool = False) -> Recording:
+    """Open a recording by any of its files, or a WFDB record by its name without extension.
+
+    With `to_analyse`, all of the signal is about to be read several times, so a short one is kept in memory.
+    """
     path = _main_file(path)
     contents = _contents(path, options)
     recording = assemble(path, contents, contents.lead or options.lead)
@@ -31,7 +34,9 @@ def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED) -> Record
     if is_text and options.fs and options.fs != recording.fs and unusual_rate(recording):
         # The file's own rate comes first, unless the heartbeats speak against it.
         recording = assemble(path, _at_rate(contents, options.fs), contents.lead or options.lead)
-    recording = with_rate_checked(recording, may_ask=is_text and options.fs is None)
+    recording = with_rate_checked(
+        in_memory(recording) if to_analyse else recording, may_ask=is_text and options.fs is None
+    )
     annotator = (options.annotator or "").strip().lstrip(".")
     return recording if annotator.casefold() == "none" else annotate(recording, annotator, contents.marks)
 

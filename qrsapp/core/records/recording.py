@@ -9,6 +9,8 @@ import numpy as np
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
+_MOST_KEPT = 4_000_000  # samples, over all leads
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -67,6 +69,14 @@ class Recording:
         if first < last:
             window[:, first - start : last - start] = self.source(first, last, chosen)
         return window
+
+
+def in_memory(recording: Recording) -> Recording:
+    """The recording with its signal read once and kept, unless it is a long one."""
+    if recording.length * len(recording.leads) > _MOST_KEPT:
+        return recording
+    signal = recording.read(0, recording.length)
+    return replace(recording, source=lambda start, stop, leads: signal[list(leads), start:stop])
 
 
 def noted(recording: Recording, *notes: str) -> Recording:

@@ -1,6 +1,6 @@
 """A space: chosen dimensions, each linearised and weighted, so that distance is Euclidean (paper, 3.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
+from qrsapp.core.memory import large_empty
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.space.cases import Cases, Parameter, thin
 from qrsapp.core.space.disease import UNKNOWN_MATCH, Template
@@ -119,14 +120,26 @@ class FittedSpace:
             raise InputError(
                 f"{lacking:,} of the cases lack a value that the space “{self.space.name}” uses."
             )
-        placed = np.empty((len(rows), len(self.space.dimensions)), np.float32)
+        placed = large_empty((len(rows), len(self.space.dimensions)), np.float32)
         weights = np.array([dimension.weight for dimension in self.space.dimensions], np.float32)
         for start in range(0, len(rows), _CHUNK):
             progress.report(start / len(rows))
             values = self.values(cases, rows[start : start + _CHUNK], self.space.keys)
-            mapped = [knots.apply(column) for knots, column in zip(self.knots, values, strict=True)]
-            placed[start : start + _CHUNK] = (np.array(mapped, np.float32).T - 0.5) * weights
+            mapped = np.empty((len(values), len(values[0])), np.float32)
+            for own, knots, column in zip(mapped, self.knots, values, strict=True):
+                own[:] = knots.apply(column)
+            placed[start : start + _CHUNK] = (mapped.T - 0.5) * weights
         return placed
+
+    def apply(
+        self, function: Callable[[Floats, Progress], np.ndarray], cases: Cases, rows: Ints, progress: Progress
+    ) -> np.ndarray:
+        """What a function with a result for each case gives for the `coordinates`, never all held at once."""
+        parts, found = np.array_split(rows, len(rows) // (2 * _CHUNK) + 1), []
+        for number, part in enumerate(parts):
+            own = progress.part(number / len(parts), (number + 1) / len(parts))
+            found.append(function(self.coordinates(cases, part, own.part(0, 0.3)), own.part(0.3, 1)))
+        return np.concatenate(found)
 
 
 def available_dimensions(cases: Cases, templates: Sequence[Template]) -> dict[str, Parameter]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal, Slot
 from shiboken6 import isValid
 
+from qrsapp.core.memory import return_freed_memory
 from qrsapp.core.progress import CancelledError, Progress
 
 T = TypeVar("T")
@@ -116,6 +117,8 @@ class Jobs(QObject):
             self._finished.emit((job, work(job.progress), None))
         except Exception as error:
             self._finished.emit((job, None, error))
+        if job.lane == "task":
+            return_freed_memory()
 
     @Slot(object)
     def _finish(self, outcome: tuple[Job, Any, Exception | None]) -> None:

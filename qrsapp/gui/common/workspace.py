@@ -22,12 +22,13 @@ T = TypeVar("T")
 NO_ROWS: Ints = np.empty(0, np.int64)
 
 
-def prepared(project: Project, result: T) -> T:
+def prepared(project: Project, result: T, sight: "Sight | None" = None) -> T:
     """Pass a job's result on, having worked out on its thread what every view asks of a new state."""
     state = project.state
     _ = state.cases, state.patients, state.rows_of(NO_ROWS)
-    for labels in (state.labels_seen(), state.labels_seen(review=True)):
-        _ = labels.shown, labels.origin
+    for each in [sight] if sight else [Sight(), Sight(review=True)]:
+        labels = state.labels_seen(*each)
+        _ = labels.origin, labels.class_counts, labels.origin_counts
     return result
 
 
@@ -214,7 +215,7 @@ class Workspace(QObject):
 
     def edit(self, change: Callable[[Progress], T], done: Callable[[T], object] | None = None) -> None:
         """Change the project on the thread for edits, and then call `done` with the result."""
-        self.jobs.edit(self, lambda progress: prepared(self.project, change(progress)), done)
+        self.jobs.edit(self, lambda progress: prepared(self.project, change(progress), self.sight), done)
 
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""

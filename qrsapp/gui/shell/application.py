@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from threadpoolctl import threadpool_limits
 
 from qrsapp.core.about import VERSION
+from qrsapp.core.memory import share_freed_memory
 from qrsapp.gui.common import theme
 from qrsapp.gui.shell.window import Window
 
@@ -36,6 +37,7 @@ def start(application: QApplication) -> Window:
         application.setFont(theme.font(12))
     sys.setswitchinterval(0.0005)  # the window gives up the interpreter at every call to Qt
     threadpool_limits(1)  # linear algebra that takes every core starves the window
+    share_freed_memory()
     window = Window()
     sys.excepthook = exception_hook(window)
     _Collector(window)

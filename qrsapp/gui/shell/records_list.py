@@ -12,7 +12,6 @@ from qrsapp.core.clock import elapsed
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.review.standing import GRAVE, Standing, main_findings, standings
 from qrsapp.core.project.state import State
-from qrsapp.core.project.summary import shown_counts
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.lists import PaintedList
@@ -59,7 +58,7 @@ class RecordsList(Panel):
 
     def refresh(self) -> None:
         state, labels = self._state, self._labels = self.workspace.state, self.workspace.labels
-        self._counts, self.standings, self._current = shown_counts(state, labels), standings(labels), set()
+        self._counts, self.standings, self._current = labels.class_counts, standings(labels), set()
         self.search.setVisible(len(state.records) > _MANY)
         wanted = self.search.text().strip().casefold() * self.search.isVisible()
         self._positions = np.flatnonzero([wanted in record.name.casefold() for record in state.records])

@@ -100,5 +100,5 @@ def _patches(values: Array, layer: Layer) -> Array:
 
 def _rectified(values: Array) -> Array:
     if isinstance(values, np.ndarray):
-        return np.maximum(values, 0, out=values)
+        return values.clip(0, np.inf, out=values)
     return values * (values > 0)

@@ -14,12 +14,12 @@ from qrsapp.core.ecg.detect.fast_hearts import rate_beyond_range, spike_rates
 from qrsapp.core.ecg.detect.network import BEAT, CELL, NOISE, TRUST, VF, decode, encode, pooled
 from qrsapp.core.ecg.detect.peaks import Peaks, find_peaks
 from qrsapp.core.ecg.detect.trains import choose_beats
+from qrsapp.core.memory import share_freed_memory
 from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import Progress
 from qrsapp.core.records.recording import Recording
 
 _WINDOW, _MARGIN = 270, 8  # frames
-_WORKING_BYTES = 30_000_000
 _DEAD_TRUST = -1e4  # gives a lead no weight
 _DISTRUST = 2.0  # by which the first lead's trust must fall short for a mark to go by the second
 _INTERFERENCE_ODDS = 6.0  # the log odds of noise in a lead that holds only hum
@@ -59,9 +59,7 @@ def scan(recording: Recording, weights: Arrays, progress: Progress) -> Scan:
     frames = ceil(recording.length / frame)
     edges = np.linspace(0, frames, ceil(frames / _WINDOW) + 1).astype(int).tolist()
     pieces = [(recording, weights, *span) for span in pairwise(edges)]
-    # Freeing one large block makes glibc keep that much memory (mallopt(3), M_MMAP_THRESHOLD). Otherwise it
-    # returns each window's arrays to the system, and the page faults nearly double the time.
-    np.empty(_WORKING_BYTES, np.uint8)
+    share_freed_memory()
     parts: list[_Part] = []
     with in_pieces(_scan_window, pieces) as results:
         for part in results:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.weights import read_weights
+from qrsapp.core.weights import read_weights, rectified
 
 GRID_MS = np.arange(-189, 218, 7, dtype=np.float32)
 _TRACES = ("slope", "bend", "coarse slope", "coarse bend", "level")
@@ -48,10 +48,10 @@ class Network:
     def probabilities(self, features: Any, centre_ms: Any) -> Any:
         """(boundary, instant, beat): how likely the onset, and the end, is to lie at each instant."""
         xp = features.__array_namespace__()
-        activity = xp.maximum(self.hidden @ features.reshape(FEATURES, -1), 0)
+        activity = rectified(self.hidden @ features.reshape(FEATURES, -1))
         scores = (self.output @ activity).reshape(4, len(GRID_MS), -1)
-        odds = scores[:2] + _ENCLOSED @ scores[2:] - xp.maximum(10 - _SIDES * (_TIME - centre_ms), 0)
-        odds = xp.exp(xp.maximum(odds - odds.max(axis=1, keepdims=True), -30))  # subnormal numbers are slow
+        odds = scores[:2] + _ENCLOSED @ scores[2:] - rectified(10 - _SIDES * (_TIME - centre_ms))
+        odds = xp.exp((odds - odds.max(axis=1, keepdims=True)).clip(-30, 1))  # subnormal numbers are slow
         return odds / odds.sum(axis=1, keepdims=True)
 
 

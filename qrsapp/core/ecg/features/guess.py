@@ -22,7 +22,7 @@ from qrsapp.core.ecg.features.network import (
     softmax,
     standardised,
 )
-from qrsapp.core.weights import read_weights
+from qrsapp.core.weights import read_weights, rectified
 
 _NORMAL, _SUPRAVENTRICULAR = CLINICAL.names.index("N"), CLINICAL.names.index("S")
 _SURE_OF_AF = 0.9
@@ -89,8 +89,8 @@ def class_log_odds(weights: Mapping[str, Any], inputs: Any, waves: Any, present:
     """
     xp = inputs.__array_namespace__()
     shape = sum(xp.abs(waves[..., lead, :] @ weights["filters"]) for lead in (0, 1))
-    hidden = xp.maximum(
-        inputs @ weights["hidden"] + xp.log1p(shape) @ weights["shape"] + weights["hidden_bias"], 0
+    hidden = rectified(
+        inputs @ weights["hidden"] + xp.log1p(shape) @ weights["shape"] + weights["hidden_bias"]
     )
     return sequence_log_odds(weights, hidden, present)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qrsapp.core.arrays import Floats
+from qrsapp.core.weights import rectified
 
 REACHES = (1, 2, 4, 8, 16, 32, 1)  # of the layers, in beats: together they see 64 on either side
 Inputs = dict[str, Floats]  # by name, a value a beat
@@ -48,10 +49,10 @@ def sequence_log_odds(weights: Mapping[str, Any], inputs: Any, present: Any = No
     xp, beats = inputs.__array_namespace__(), inputs.shape[-2]
     state = inputs @ weights["input"] + weights["input_bias"]
     for layer, reach in enumerate(REACHES):
-        active = xp.maximum(state, 0) if present is None else xp.maximum(state, 0) * present[..., None]
+        active = rectified(state) if present is None else rectified(state) * present[..., None]
         blank = xp.zeros((*state.shape[:-2], reach, state.shape[-1]), state.dtype)
         active = xp.concat([blank, active, blank], axis=-2)
         state += weights["mix_bias"][..., layer, :, :]
         for tap in range(3):
             state += active[..., tap * reach : tap * reach + beats, :] @ weights["mix"][..., layer, tap, :, :]
-    return xp.maximum(state, 0) @ weights["output"] + weights["output_bias"]
+    return rectified(state) @ weights["output"] + weights["output_bias"]

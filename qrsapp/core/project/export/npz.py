@@ -1,7 +1,9 @@
-"""Cases as NumPy arrays. Nothing is pickled, and the waveforms are written a piece at a time."""
+"""Cases as NumPy arrays. Nothing is pickled, and the large arrays are written a piece at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
+from math import prod
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -15,7 +17,7 @@ from qrsapp.core.project.export.contents import Contents
 from qrsapp.core.project.export.windows import Windows
 from qrsapp.core.project.sources import reopen
 
-_CELLS = 20_000_000  # of waveforms, held at a time
+_CELLS = 4_000_000  # of an array, held at a time
 
 
 def write_npz(path: Path, contents: Contents, progress: Progress) -> None:
@@ -31,6 +33,10 @@ def write_npz(path: Path, contents: Contents, progress: Progress) -> None:
     shared: Arrays = {"dimensions": np.array(fitted.space.keys), "parameter_names": np.array(keys)}
     if cases.waves is not None:
         shared["waveform_ms"] = windows.times_ms if windows else np.asarray(WAVE_MS)
+
+    def parameters(rows: Ints) -> Floats:
+        return np.array([cases.column(key, rows) for key in keys]).T
+
     with ZipFile(path, "w") as archive:
         _add(archive, shared, "")
         for number, (name, rows) in enumerate(contents.parts.items()):
@@ -39,8 +45,8 @@ def write_npz(path: Path, contents: Contents, progress: Progress) -> None:
             columns = identity(rows)
             _add(archive, {"y": columns.pop("class")} | columns, end)
             del columns
-            _add(archive, {"X": fitted.coordinates(cases, rows, part.part(0, 0.3))}, end)
-            _add(archive, {"parameters": np.array([cases.column(key, rows) for key in keys]).T}, end)
+            _add_in_pieces(archive, f"X{end}", partial(fitted.coordinates, cases), rows, part.part(0, 0.2))
+            _add_in_pieces(archive, f"parameters{end}", parameters, rows, part.part(0.2, 0.3))
             if cases.waves is not None:
                 whole = _add_waveforms(archive, f"waveforms{end}", contents, rows, part.part(0.3, 1))
                 _add(archive, {"waveform_whole": whole} if windows else {}, end)
@@ -52,25 +58,36 @@ def _add(archive: ZipFile, arrays: Arrays, end: str) -> None:
             np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def _add_waveforms(archive: ZipFile, name: str, contents: Contents, rows: Ints, progress: Progress) -> Mask:
-    windows, stored, whole = contents.what.windows, contents.state.cases.waves, np.ones(len(rows), bool)
-    assert stored is not None
-    shape = (len(windows.leads), len(windows.times_ms)) if windows else stored.shape[1:]
-    size = max(_CELLS // (shape[0] * shape[1]), 1)
+def _add_in_pieces(
+    archive: ZipFile, name: str, values: Callable[[Ints], Floats], rows: Ints, progress: Progress
+) -> None:
+    """Write `values(rows)` as float32, asking for a few of the rows at a time."""
+    shape = values(rows[:0]).shape[1:]
+    size = max(_CELLS // prod(shape), 1)
     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
         head = {"descr": "<f4", "fortran_order": False, "shape": (len(rows), *shape)}
         np.lib.format.write_array_header_1_0(member, head)
         for start in range(0, len(rows), size):
-            chunk = rows[start : start + size]
             progress.report(start / len(rows))
-            if windows:
-                waves = np.empty((len(chunk), *shape), np.float32)
-                for at, cut, complete in _cut(contents, windows, chunk, progress.quiet()):
-                    waves[at], whole[start + at] = cut, complete
-            else:
-                waves = stored[chunk] / np.float32(1000)
-            member.write(waves.astype("<f4", copy=False).data.cast("B"))
-    return whole
+            member.write(np.ascontiguousarray(values(rows[start : start + size]), "<f4").data.cast("B"))
+
+
+def _add_waveforms(archive: ZipFile, name: str, contents: Contents, rows: Ints, progress: Progress) -> Mask:
+    """Returns which of the beats' windows are whole, if windows were asked for."""
+    windows, stored, wholes = contents.what.windows, contents.state.cases.waves, [np.ones(0, bool)]
+
+    def waveforms(some: Ints) -> Floats:
+        if not windows:
+            assert stored is not None
+            return stored[some] / np.float32(1000)
+        waves = np.empty((len(some), len(windows.leads), len(windows.times_ms)), np.float32)
+        wholes.append(np.ones(len(some), bool))
+        for at, cut, complete in _cut(contents, windows, some, progress.quiet()):
+            waves[at], wholes[-1][at] = cut, complete
+        return waves
+
+    _add_in_pieces(archive, name, waveforms, rows, progress)
+    return np.concatenate(wholes)
 
 
 def _cut(

@@ -37,7 +37,7 @@ def read_recording(
     path: Path, options: ReadOptions, folder: Path, analyse: bool, digest: str | None, progress: Progress
 ) -> Found:
     """Open a recording for a project in `folder`. `digest` is its checksum, if that is known."""
-    recording = open_recording(path, options)
+    recording = open_recording(path, options, to_analyse=analyse)
     digest = digest or checksum(recording, progress.part(0, 0.05))
     found = Found(_describe(recording, options, digest, folder), recording.identifier)
     if not analyse:

@@ -50,8 +50,13 @@ def recruit_set(
     if not np.isin(pinned, keys).all():
         raise InputError("A test case, or one that could not be measured, cannot be put in a learning set.")
     progress.report(0, f"Placing the {state.noun}")
-    X = fitted.coordinates(state.cases, pool, progress.part(0, 0.15))
+    if np.isin(pinned, barred).any():
+        raise InputError("A case cannot be both pinned and barred.")
     left_out = np.isin(keys, barred) | (in_rhythms(state, pool, barred_rhythms) & ~np.isin(keys, pinned))
+    if len(pool) and left_out.all():
+        raise InputError("Every case is barred, so none can be recruited.")
+    pool, keys = pool[~left_out], keys[~left_out]  # now, so that the coordinates need no copying
+    X = fitted.coordinates(state.cases, pool, progress.part(0, 0.15))
     progress.report(0.15, "Recruiting")
     chosen = run_recruitment(
         X,
@@ -61,7 +66,6 @@ def recruit_set(
         distance=distance,
         seed=seed,
         pinned=np.searchsorted(pool, state.rows_of(pinned)),
-        barred=np.flatnonzero(left_out),
         general=fitted.space.general,
         estimator=estimator,
         progress=progress.part(0.15, 1),

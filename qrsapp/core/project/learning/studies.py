@@ -59,6 +59,7 @@ def conduct_study(
         X: Floats = fitted.coordinates(cases, pools[number], progress.quiet())
         trial = Trial(space.name, number, cases.classes, space.general, X, cases.label[pools[number]], tests)
         run_trial(trial, plan.classifier, steps, add, progress.quiet())
+        del X, trial  # before the next pool is placed
 
 
 def _folds(state: State, plan: Plan, split: Split) -> list[Rows]:

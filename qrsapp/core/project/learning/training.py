@@ -86,7 +86,7 @@ def train_model(
     own.report(0.6, f"Testing “{chosen.name}”")
     evaluation = Evaluation.empty(cases.classes)
     for group, test in tests.items():
-        predicted = classifier.predict(chosen.fitted.coordinates(cases, test, own.quiet()), own.quiet())
+        predicted = chosen.fitted.apply(classifier.predict, cases, test, own.quiet())
         evaluation = _with_calls(state, evaluation, group, test, predicted)
     model = Model(
         f"{chosen.name} ({name})",
@@ -169,7 +169,7 @@ def tested_elsewhere(state: State, model: Model, names: Sequence[str], progress:
             f"{'those named' if names else 'the other records'}. Import another database first."
         )
     progress.report(0, f"Testing “{model.name}”")
-    calls = model.classifier.predict(model.fitted.coordinates(state.cases, rows, progress.quiet()), progress)
+    calls = model.fitted.apply(model.classifier.predict, state.cases, rows, progress)
     evaluation = model.evaluation.with_group("other", state.keys(rows), truth[rows], calls, patient[rows])
     return replace(model, evaluation=evaluation)
 

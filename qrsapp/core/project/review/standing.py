@@ -25,9 +25,7 @@ class Standing(Enum):
 
 def standings(labels: Labels) -> list[Standing]:
     """The standing of each record, by position."""
-    width, records = len(Origin), len(labels.measured.record_ids)
-    cells = labels.measured.record.astype(np.int64) * width + labels.own_origin
-    counts = np.bincount(cells, minlength=records * width).reshape(records, width)
+    counts = labels.origin_counts
     reviewed, waiting = (
         (counts[:, [Origin.ACCEPTED, Origin.CONFIRMED]] > 0).any(axis=1),
         counts[:, Origin.NONE] > 0,

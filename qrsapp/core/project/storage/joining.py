@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Column, Floats, Ints
+from qrsapp.core.memory import large_empty
 
 _MOST_PATCHED = 0.25  # of the first block's size: past this much change, all is joined anew
 
@@ -28,7 +29,7 @@ class _Block:
 
     def __init__(self, pieces: Sequence[Piece], parameters: int, known: Sequence["_Block"] = ()) -> None:
         self.size, self.places, start = sum(piece.size for piece in pieces), dict[Hashable, slice](), 0
-        self.values: Floats = np.empty((parameters, self.size), np.float32)
+        self.values: Floats = large_empty((parameters, self.size), np.float32)
         self.arrays: Arrays = {}
         for piece in pieces:
             holder = next((block for block in known if piece.identity in block.places), None)
