@@ -79,7 +79,8 @@ def _add_waveforms(archive: ZipFile, name: str, contents: Contents, rows: Ints, 
     def waveforms(some: Ints) -> Floats:
         if not windows:
             assert stored is not None
-            return stored[some] / np.float32(1000)
+            millivolts: Floats = stored[some] / np.float32(1000)
+            return millivolts
         waves = np.empty((len(some), len(windows.leads), len(windows.times_ms)), np.float32)
         wholes.append(np.ones(len(some), bool))
         for at, cut, complete in _cut(contents, windows, some, progress.quiet()):
