@@ -25,8 +25,10 @@ def test_a_model_is_exported_added_and_applied(user, tmp_path):
         True,
         False,
     ]
-    user.page(Act.PAGE_RESULTS)
+    results = user.page(Act.PAGE_RESULTS)
     user.press("Right")
+    assert results.untested.isVisible() and not user.bench.inspector.neighbours.isVisible()
+    assert user.page(Act.PAGE_REVIEW).setup.plan().model == "ward"
 
 
 def test_even_waveforms_go_out_and_features_come_back(user, tmp_path):
@@ -61,6 +63,12 @@ def test_a_tables_gaps_wait_for_a_choice_and_a_revision_is_reported(newcomer, tm
         dialog = newcomer.dialog(PreviewDialog)
         assert (dialog.ok.isEnabled(), dialog.table.uses["sex"].key) == (False, "categories")
         newcomer.choose(dialog.table.remedies["crp"], "drop-rows")
+        assert "of which 1 will be dropped" in dialog.table.note.text()
         newcomer.click(dialog.ok)
         assert newcomer.workspace.state.count == 19 + number
     assert "has already: 19 of 20" in newcomer.dismiss()
+    newcomer.press("R")
+    asking = newcomer.bench.desk().asking
+    assert [asking.values.cell(n, 0).text() for n in range(asking.values.rowCount())] == ["age", "crp", "sex"]
+    assert asking.values.cell(2, 1).text() in ("F", "M")
+    assert [each.text() for each in asking.answers.buttons.values()] == ["a (1)", "b (2)"]

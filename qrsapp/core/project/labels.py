@@ -107,6 +107,11 @@ class Labels:
         return self if self.scheme.for_review is self.scheme else replace(self, scheme=self.scheme.for_review)
 
     @cached_property
+    def suggesters(self) -> set[str]:
+        """The models and reviewers under whose names suggestions are stored."""
+        return {x.author for each in self.layers.values() for x in each if x.origin == Origin.SUGGESTED}
+
+    @cached_property
     def authors(self) -> tuple[str, ...]:
         """The annotators of files and the reviewers who have given a label of their own."""
         people = (Origin.FILE, Origin.CONFIRMED)

@@ -39,6 +39,10 @@ class ClassActions(QObject):
             symbol, colour = each.symbols[0], theme.colours().numbered(each.colour)
             action = self.labels[symbol] = self._add(ClassMenu.LABEL, each, "")
             action.setIcon(drawing.chip_icon(each.name, colour))
+            if (
+                each.key and each.key != each.name[0].upper() and each is not _ARTEFACT
+            ):  # else the chip shows it
+                action.setIconText(f"{action.text()} ({each.key})")
             action.setAutoRepeat(False)
             action.setToolTip(tip(f"{each.title} ({each.key})" if each.key else each.title))
             action.triggered.connect(partial(self._label, symbol))

@@ -12,6 +12,7 @@ from qrsapp.core.project.state import State
 from qrsapp.core.project.values import LearningSet, Model, Study
 from qrsapp.core.records.text.cells import to_number
 from qrsapp.core.recruit import METHODS, Spacing
+from qrsapp.core.space.cases import CATEGORY
 
 _SPACE_TITLES = {
     "paper": "The paper’s parameters",
@@ -119,3 +120,12 @@ def spacing_text(spacing: Spacing) -> str:
     return (
         f"The fullest bin is at {fullest:.3g}; the range is {spacing.low:.3g} to {spacing.high:.3g}.{peaks}"
     )
+
+
+def categories(state: State, row: int) -> dict[str, str]:
+    """A case's category in each of a table's columns of categories, or a dash where it has none."""
+    found: dict[str, str] = {}
+    for key in (each.key for each in state.cases.parameters if CATEGORY in each.key):
+        name, _, category = key.partition(CATEGORY)
+        found[name] = category if state.cases.column(key, np.array([row]))[0] else found.get(name, "–")
+    return found

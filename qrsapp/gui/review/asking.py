@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QScrollArea, QWidget
 
 from qrsapp.core.annotations.episodes import KINDS
@@ -11,6 +12,7 @@ from qrsapp.core.clock import elapsed, time_text
 from qrsapp.core.ecg.review.tree import left_out
 from qrsapp.core.project.review.questions import Question
 from qrsapp.core.project.waveforms import usual_wave
+from qrsapp.core.space.cases import CATEGORY, FILLED
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.drawing import pen
@@ -38,6 +40,7 @@ class Asking(QWidget):
     ) -> None:
         super().__init__()
         self._workspace, self._answer = workspace, answer
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or the focus would fall on Back, for Space to press
         self.overlay, self.values = Overlay("The beat over the usual beat"), Table(selectable=False)
         self.heading, self.detail = label(role="heading"), label(role="muted")
         self.answers = LabelButtons(classes, 3, text=True)
@@ -64,7 +67,7 @@ class Asking(QWidget):
         self.total, self.here = label(role="strong", wrap=True), label(role="muted", wrap=True)
         self.curve, self.bar = ErrorCurve(), QProgressBar(textVisible=False)
         self.bar.setFixedHeight(8)
-        self._gap = QWidget()
+        self.curve.setMaximumHeight(200)
         for each in (self.heading, self.detail):
             each.setMinimumWidth(1)
         controls = row(self.back, self.skip, self.other, self.to_question, None)
@@ -75,10 +78,10 @@ class Asking(QWidget):
         side = holder(
             column(
                 self.total,
-                (self.curve, 1),
+                (self.curve, 100),
                 self.bar,
                 self.here,
-                (self._gap, 1),
+                None,
                 row(None, self.stop),
                 spacing=4,
             )
@@ -144,24 +147,25 @@ class Asking(QWidget):
             if at >= 0 and state.cases.measurable[at]:
                 waves = np.array([usual_wave(state, at), state.cases.waves[at]])
             pens = pen(theme.faded(theme.colours().faint, 0.55), 4), pen(theme.colours().text, 1.6)
-            leads = self._workspace.record.leads[:2] if self._workspace.record else ()
-            self.overlay.show_waves(waves, pens, leads, "Grey: usual beat")
+            if record := self._workspace.record:
+                self.overlay.show_waves(waves, pens, record.leads[:2], "Grey: usual beat", record.calibrated)
         elif at >= 0:
             rows, parameters = np.array([at]), state.cases.parameters
-            values = (words.figure(float(state.cases.column(each.key, rows)[0])) for each in parameters)
-            lines = zip(
-                (each.title for each in parameters),
-                values,
-                (f"{level:.0%}" for level in state.profile(at)),
-                strict=True,
-            )
-            self.values.fill(["Parameter", "Value", "Of its range"], list(lines))
+            lines = []
+            for each, level in zip(parameters, state.profile(at), strict=True):
+                if CATEGORY not in each.key and not each.key.endswith(FILLED):
+                    filled = (mark := each.key + FILLED) in state.cases.columns and state.cases.column(
+                        mark, rows
+                    )[0]
+                    value = words.figure(float(state.cases.column(each.key, rows)[0]))
+                    lines.append([each.title, value, "filled in" if filled else f"{100 * level:.0f} %"])
+            lines += [[name, category, ""] for name, category in words.categories(state, at).items()]
+            self.values.fill(["Parameter", "Value", "In range"], lines)
 
     def _show_progress(self, moment: Moment) -> None:
         """A blind reviewer sees only a count: a change in the errors would hint at the suggestion."""
         standing, audit, record = moment.standing, moment.audit, self._workspace.record
         self.curve.setVisible(not moment.hides_suggestions)
-        self._gap.setVisible(moment.hides_suggestions)
         self.bar.setVisible(moment.hides_suggestions and bool(audit or (standing and standing.planned)))
         if audit:
             self.total.setText(audit.name)

@@ -186,7 +186,9 @@ class ReviewDesk(Panel):
             self._advance(lambda: None, follow=True)
         elif question:
             self.asking.show_moment(moment, question, self._on_question)
-            self._pages.setCurrentWidget(self.asking)
+            if self._pages.currentWidget() is not self.asking:
+                self._pages.setCurrentWidget(self.asking)
+                self.asking.setFocus()
         else:
             self._show_outcome(moment)
 

@@ -248,7 +248,8 @@ class Gallery(Panel):
             f"{words.case_class(labels, int(group[0])) or '?'}: {len(some):,} of {len(group):,}"
             for group, some in zip(groups, drawn[1:], strict=True)
         )
-        self.overlay.show_waves(state.cases.waves[np.concatenate(drawn)], pens, leads, caption)
+        calibrated = all(each.calibrated for each in records)
+        self.overlay.show_waves(state.cases.waves[np.concatenate(drawn)], pens, leads, caption, calibrated)
 
     def _paint(self, painter: QPainter, box: QRectF, tile: int) -> None:
         workspace, state = self.workspace, self.workspace.state

@@ -21,13 +21,15 @@ class Overlay(QWidget):
         super().__init__()
         self._content: tuple[Ints | Floats, Sequence[QPen], Sequence[str], str] | None = None
         self._drawn: QImage | None = None
+        self.scale_text = ""
         self.setAccessibleName(name)
         self.setMinimumSize(180, 110)
 
     def show_waves(
-        self, waves: Ints | Floats, pens: Sequence[QPen], leads: Sequence[str], caption: str
+        self, waves: Ints | Floats, pens: Sequence[QPen], leads: Sequence[str], caption: str, calibrated: bool
     ) -> None:
-        """`waves` is (beat, lead, time) in µV; the last is drawn on top."""
+        """`waves` is (beat, lead, time) in µV if `calibrated`; the last is drawn on top."""
+        self.scale_text = "200 ms" + " × 0.5 mV" * calibrated
         self._content, self._drawn = (waves, pens, leads, caption) if len(waves) else None, None
         self.update()
 
@@ -54,7 +56,7 @@ class Overlay(QWidget):
         low, high = drawing.wave_range(waves[:, : len(leads)])
         span = low - 0.1 * (high - low), high + 0.1 * (high - low)
         foot = QRectF(0, self.height() - 16, self.width(), 16)
-        drawing.text(painter, foot, "200 ms × 0.5 mV", colours.muted, RIGHT, 10)
+        drawing.text(painter, foot, self.scale_text, colours.muted, RIGHT, 10)
         drawing.text(painter, foot.adjusted(0, 0, -95, 0), caption, colours.muted, LEFT, 10)
         for number, lead in enumerate(leads):
             box = QRectF(0, 0, self.width() + 4, foot.top() + 2)

@@ -57,6 +57,7 @@ class Setup(QWidget):
         super().__init__()
         self._workspace, self._chosen = workspace, tuple[int, ...]()
         self._bare = tuple[int, ...]()  # the ids of the records that came without labels
+        self._applied = ""  # the model that was last seen to have made the suggestions
         self._offered: object = None  # what the budget was last offered for
         self.heading, self.text = label(role="heading"), label(role="muted", wrap=True)
         self.scope = Choice(characters=18, hint="What to label")
@@ -108,7 +109,9 @@ class Setup(QWidget):
 
     def plan_for(self, record: Record) -> QueuePlan:
         """The usual queue over one record."""
-        return QueuePlan((record.id,), answers=usual_budget([record]), blind=self.blind.isChecked())
+        self.refresh("")
+        budget, blind = usual_budget([record]), self.blind.isChecked()
+        return QueuePlan((record.id,), answers=budget, model=self.model.key, blind=blind)
 
     def refresh(self, resumable: str) -> None:
         """`resumable` words the work that can be resumed, if there is any."""
@@ -134,6 +137,7 @@ class Setup(QWidget):
         self.scope.fill(scopes | {_SET + name: f"The set “{name}”" for name in state.sets})
         first = "The first guess" if state.can.show_signal else "Nothing"
         self.model.fill({"": first} | {name: name for name in state.models})
+        self._follow_applied()
         if reviewer != self._named:
             self._named = reviewer
             self.name.setText(reviewer)
@@ -146,6 +150,13 @@ class Setup(QWidget):
         finished = [each for each in state.audits.values() if each.finished and each.answered]
         self.audited.setVisible(bool(finished))
         self.audited.setText(f"Result of {finished[-1].name.lower()}" if finished else "")
+
+    def _follow_applied(self) -> None:
+        """Start from a model that has been applied, so that the first answer does not replace its work."""
+        state = self._workspace.state
+        applied = [name for name in state.models if name in state.labels_seen().suggesters]
+        if applied and applied[-1] != self._applied:
+            self.model.key = self._applied = applied[-1]
 
     def _records(self) -> tuple[int, ...]:
         record = self._workspace.record

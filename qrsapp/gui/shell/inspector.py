@@ -101,6 +101,7 @@ class Inspector(Panel):
         self.title.setText(words.class_title(workspace.labels.scheme, name))
         self.place.setText(words.case_place(state, at))
         self.origin.setText(_provenance(workspace))
+        self.origin.setVisible(self.origin.text() != self.title.text())
         self.target.buttons["beat"].setText(f"Label this {state.noun[:-1]}")
         self.target.buttons["selection"].setText(f"{len(workspace.selection):,} selected")
         self.target.key = "selection" if workspace.labels_selection and len(workspace.selection) else "beat"
@@ -160,6 +161,7 @@ class Inspector(Panel):
         self.doubt.setText(f"It never saw anything like this {state.noun[:-1]}.")
         self.doubt.setVisible(outside)
         self.neighbours.show_rows(nearest)
+        self.neighbours.setVisible(bool(len(nearest)))
 
     def _hide_opinion(self, error: Exception) -> None:
         """The model was made for other cases than the project now has."""

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
 from qrsapp.core.project.state import State
-from qrsapp.core.space.cases import Parameter
+from qrsapp.core.space.cases import CATEGORY, Parameter
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.widgets import RIGHT, tip
 
@@ -98,7 +98,10 @@ def _lines(state: State, at: int) -> list[Line]:
 
     groups: dict[str, list[Line]] = {}
     for parameter in cases.parameters:
-        groups.setdefault(parameter.group, []).append((parameter.title, value(parameter), []))
+        if CATEGORY not in parameter.key:
+            groups.setdefault(parameter.group, []).append((parameter.title, value(parameter), []))
+    for name, category in words.categories(state, at).items():
+        groups.setdefault("Parameters", []).append((name, category, []))
     lines: list[Line] = [(group, "", members) for group, members in groups.items()]
     scores = {t: float(t.score(cases, rows)[0]) for t in state.templates if t.key in state.dimensions}
     diseases: list[Line] = []

@@ -47,6 +47,9 @@ class PageBar(QWidget):
         self.workplaces = Switch({each.name: each.value for each in Workplace})
         for each in self.workplaces.buttons.values():
             each.setObjectName("workplace")
+            each.setFocusPolicy(
+                Qt.FocusPolicy.NoFocus
+            )  # a focus ring would look like the choice; it has a key
         self.tabs = QTabBar(expanding=False, drawBase=False, usesScrollButtons=False)
         self._listed: list[Act] = []  # the page of each tab
         self._simulated, self._selected = label("Simulated data", "badge"), label(role="muted")

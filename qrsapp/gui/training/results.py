@@ -63,7 +63,10 @@ class ResultsPage(Panel):
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("What the model learned and was tested on")
         self._lower = QStackedWidget()
-        for each in (self.confusion, self.records, self.details, self.audited):
+        why = label("No reference labels were held out, so this model has no scores yet.", "muted")
+        measure = ActionButton(acts[Act.AUDIT_MODEL], "Score it by an audit…", "primary")
+        self.untested = holder(column(None, row(None, why, None), row(None, measure, None), None))
+        for each in (self.confusion, self.records, self.details, self.audited, self.untested):
             self._lower.addWidget(each)
         self.learned, self.caveat = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.retrain = button("Train again", self._retrain, "primary", "On the present measurements")
@@ -131,6 +134,8 @@ class ResultsPage(Panel):
             head, *rows = audits[-1].rows()
             self.audited.fill(head, rows, stretch=None)
             self._lower.setCurrentWidget(self.audited)
+        elif not groups and self.view.key != "details":
+            self._lower.setCurrentWidget(self.untested)
         elif self.view.key == "records":
             self._list_records(model, group)
         self.workspace.jobs.view(self, lambda _: _texts(state, model, group), self._show_texts)
@@ -176,6 +181,8 @@ class ResultsPage(Panel):
 
         def figures(model: Model) -> list[str]:
             f1 = {n: percent_text(model.scores(group), "f1", code) for code, n in enumerate(model.classes)}
+            if not model.evaluation.groups:
+                f1 = dict.fromkeys(active.classes, "–")
             macros = (macro_text(model.scores(each), True) for each in groups)
             return [words.made_title(state, model), *macros, *(f1.get(n, "absent") for n in active.classes)]
 

@@ -1,6 +1,6 @@
 """Tables of cases: parameters that are numbers or categories, with optional class, patient and id columns."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -184,7 +184,7 @@ def _remedy(
     ours = presets_remedies(table)
     unsettled: dict[str, Mask] = {}
     for name, column in list(numeric.items()):
-        lacking = keep & ((column.holds == MISSING) | (column.holds == BEYOND_LIMIT))
+        lacking = keep & _gaps(column)
         remedy = _remedy_for(options, name) or ("drop-column" if ours else None)
         if ours and (marks := table.columns.get(name.removesuffix(RENAMED_MARK) + FILLED_MARK)):
             lacking, remedy = lacking | (marks.values == 1), _remedy_for(options, name) or "fill"
@@ -210,6 +210,17 @@ def _remedy(
     if dropped := len(keep) - int(keep.sum()):
         notes.append(f"Rows dropped for lack of a value: {dropped:,} of {len(keep):,}.")
     return keep, filled, notes
+
+
+def rows_lacking(table: Survey, names: Iterable[str], as_text: Container[str]) -> int:
+    """How many rows have a gap in any of some columns. In those taken `as_text` a gap is a blank."""
+    columns = {name: table.columns[name] for name in names}
+    gaps = [each.texts == "" if name in as_text else _gaps(each) for name, each in columns.items()]
+    return int(np.any(gaps, axis=0).sum())
+
+
+def _gaps(column: Column) -> Mask:
+    return np.isin(column.holds, (MISSING, BEYOND_LIMIT))
 
 
 def gaps_text(column: Column) -> str:

@@ -11,11 +11,13 @@ from qrsapp.core.records.text.table import (
     gaps_text,
     holds_categories,
     presets_remedies,
+    rows_lacking,
 )
 from qrsapp.gui.common.widgets import Choice, Table, column, label, row
 
 _ROLES = {"label": "The class", "patient": "The patient", "id": "The case’s id"}
 _USES = {"number": "A number", "categories": "Categories", **_ROLES, "": "Left out"}
+_BLANKS = {"label": "Left unlabelled", "categories": "In no category"}
 _EXAMPLES = 4
 _FILLING = (
     " A missing value takes the median of the cases outside the test set, and a censored one its limit."
@@ -33,14 +35,12 @@ class TableFields(QWidget):
         self._table, self._asks = table, not presets_remedies(table)
         self.uses = {name: self._use(name, each, suggested) for name, each in table.columns.items()}
         self.remedies = {
-            name: Choice(
-                {"": "Choose…" if self._asks else "As it was exported"} | REMEDIES, hint=f"Gaps in {name}"
-            )
+            name: Choice({"": ""} | REMEDIES, hint=f"Gaps in {name}")
             for name, each in table.columns.items()
             if gaps_text(each) and (each.is_numeric or each.counts[MISSING])
         }
         self.every = Choice({"": "Choose…"} | REMEDIES, hint="The same for every column with gaps")
-        self._every_title, self._note = label("For all gaps"), label(role="muted", wrap=True)
+        self._every_title, self.note = label("For all gaps"), label(role="muted", wrap=True)
         self._grid = Table(selectable=False, names=5)
         self._grid.fill(
             ["Column", "Holds", "Use as", "Gaps", "What to do"],
@@ -58,7 +58,7 @@ class TableFields(QWidget):
         for at, width in ((2, 130), (3, 170), (4, 150)):
             self._grid.setColumnWidth(at, width)
         self.every.chosen.connect(self._choose_for_all)
-        self.setLayout(column((self._grid, 1), row((self._note, 1), self._every_title, self.every)))
+        self.setLayout(column((self._grid, 1), row((self.note, 1), self._every_title, self.every)))
         self._refresh()
 
     def options(self) -> TableOptions:
@@ -120,11 +120,16 @@ class TableFields(QWidget):
             self._grid.cell(number, 3).setText(gaps_text(cells) if use == "number" else blank)
             if name in self.remedies:
                 self.remedies[name].setEnabled(name in gaps)
+                asked = "Choose…" if self._asks else "As it was exported"
+                self.remedies[name].setItemText(0, asked if name in gaps else _BLANKS.get(use, "Nothing"))
         for each in (self._every_title, self.every):
             each.setVisible(bool(gaps))
         fills = any(self.remedies[name].key == "fill" for name in gaps)
-        self._note.setText(
-            f"{len(self._table.rows):,} rows."
+        dropping = [name for name in gaps if self.remedies[name].key == "drop-rows"]
+        dropped = rows_lacking(self._table, dropping, self._named("patient"))
+        self.note.setText(
+            f"{len(self._table.rows):,} rows"
+            + (f", of which {dropped:,} will be dropped." if dropped else ".")
             + " With no patient column, each counts as a patient of its own." * (not self._named("patient"))
             + _FILLING * fills
         )
