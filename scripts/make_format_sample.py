@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from qrsapp import Plan, Project
 from qrsapp.core.ecg.simulation.cohort import write_cohort
 from qrsapp.core.learn.classifiers import CLASSIFIERS
+from qrsapp.core.project.queries.summary import describe_project
 from qrsapp.core.project.storage.store import FORMAT_VERSION
-from qrsapp.core.project.summary import describe_project
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space

@@ -19,7 +19,7 @@ from qrsapp.core.parallel import dask_cluster
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.base import KINDS
-from qrsapp.core.project.splits import SPLITS
+from qrsapp.core.project.contents.splits import SPLITS
 
 app = typer.Typer(
     help="Recruit the few ECG beats that teach a classifier most. With no command, or with the path of a "

@@ -8,9 +8,9 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.curves import band_text, curve_rows, verdicts
 from qrsapp.core.learn.scores import macro_text, percent_text, score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES, RESULT_TITLES
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import Model, Study
 from qrsapp.core.project.learning import results
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import Model, Study
 
 Output = tuple[dict[str, Any], str]
 

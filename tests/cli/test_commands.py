@@ -101,7 +101,7 @@ def test_bad_input_is_one_plain_message_and_changes_nothing(capsys, lab, monkeyp
 
 
 def test_an_unexpected_error_is_logged_without_its_text(capsys, lab, monkeypatch, user_log):
-    monkeypatch.setattr("qrsapp.core.project.summary.describe_project", lambda _: int("Zebulon"))
+    monkeypatch.setattr("qrsapp.core.project.queries.summary.describe_project", lambda _: int("Zebulon"))
     assert run(["info", str(lab / "lab.qrsproj")]) == 70
     assert "Traceback" not in capsys.readouterr().err
     assert "ValueError" in user_log.read_text()

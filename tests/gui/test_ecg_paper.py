@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from qrsapp.core.project.record import Record, Source
+from qrsapp.core.project.contents.record import Record, Source
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.viewer.beats import paint_intervals, rr_intervals
 from qrsapp.gui.viewer.leads import FITTED_GAINS, place, stacked, three_by_four

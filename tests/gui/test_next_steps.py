@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from PySide6.QtWidgets import QMenu, QTableWidget
 
 from qrsapp import Project
-from qrsapp.core.project.review.standing import main_findings
+from qrsapp.core.project.queries.standing import main_findings
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.reports import write_record_report
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QDialog
 
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.project.review.standing import Standing
+from qrsapp.core.project.queries.standing import Standing
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.shell.pages import Workplace
 

@@ -16,7 +16,7 @@ from qrsapp import InputError, Project
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.simulation.cohort import write_cohort
 from qrsapp.core.progress import CancelledError, Progress
-from qrsapp.core.project import summary
+from qrsapp.core.project.queries import summary
 
 SAMPLES = Path(__file__).parents[1] / "data"
 

@@ -7,7 +7,7 @@ import pytest
 
 from qrsapp import InputError, Plan, Project, ReadOptions
 from qrsapp.core.parallel import dask_cluster
-from qrsapp.core.project import summary
+from qrsapp.core.project.queries import summary
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from qrsapp import InputError, Plan, Project
 from qrsapp.core.ecg.experiment import paper_tables
 from qrsapp.core.learn.curves import learning_curves, verdicts
 from qrsapp.core.progress import CancelledError, Progress
-from qrsapp.core.project import summary
+from qrsapp.core.project.contents.values import Study
 from qrsapp.core.project.learning import results
 from qrsapp.core.project.learning.cover import measure_cover
-from qrsapp.core.project.values import Study
+from qrsapp.core.project.queries import summary
 from qrsapp.core.space.disease import Symptom, Template
 from qrsapp.core.space.linearise import Knots
 from qrsapp.core.space.space import Dimension, Space

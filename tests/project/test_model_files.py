@@ -8,7 +8,7 @@ import pytest
 
 from qrsapp import InputError, Project, TableOptions
 from qrsapp.core.learn.model_file import read_model, write_model
-from qrsapp.core.project import summary
+from qrsapp.core.project.queries import summary
 
 
 def probabilities(project, model):

@@ -126,7 +126,7 @@ def test_each_program_acts_on_what_the_other_has_done(project, tmp_path):
 def test_an_action_that_would_spoil_the_file_is_not_committed_nor_called_damage(project, monkeypatch):
     before = project.state
     with monkeypatch.context() as bug:
-        bug.setattr("qrsapp.core.project.record.Record.pack", lambda _: {"source": "a bug"})
+        bug.setattr("qrsapp.core.project.contents.record.Record.pack", lambda _: {"source": "a bug"})
         with pytest.raises(AttributeError):
             project.set_beta_blocker("sim01", True)
     assert project.refresh() is before

@@ -9,7 +9,7 @@ from typer import Option
 from qrsapp.cli.common import Json, app, has_display, open_window
 from qrsapp.cli.learning_output import comparison_output
 from qrsapp.cli.output import emit, shown_progress
-from qrsapp.core.project import summary
+from qrsapp.core.project.queries import summary
 
 
 @app.command("demo")

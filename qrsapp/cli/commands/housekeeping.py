@@ -8,7 +8,8 @@ from typer import Argument
 from qrsapp.cli import output
 from qrsapp.cli.common import Json, Kind, ProjectPath, app
 from qrsapp.cli.output import emit
-from qrsapp.core.project import Project, summary
+from qrsapp.core.project import Project
+from qrsapp.core.project.queries import summary
 
 
 @app.command("info")

@@ -10,7 +10,8 @@ from qrsapp.cli import output
 from qrsapp.cli.common import Column, Dask, Json, ProjectPath, app, listed, working
 from qrsapp.cli.output import emit, shown_progress
 from qrsapp.core.parallel import dask_cluster
-from qrsapp.core.project import Project, summary
+from qrsapp.core.project import Project
+from qrsapp.core.project.queries import summary
 from qrsapp.core.records import ReadOptions, describe_formats
 
 

@@ -10,7 +10,7 @@ from qrsapp.cli.common import Json, ProjectPath, app, working
 from qrsapp.cli.output import emit
 from qrsapp.core.annotations.scheme import SCHEMES
 from qrsapp.core.project import Project
-from qrsapp.core.project.review.agreement import agreements
+from qrsapp.core.project.queries.agreement import agreements
 
 
 @app.command("merge")

@@ -9,8 +9,8 @@ import numpy as np
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project.journal import Journal
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.storage.journal import Journal
 from qrsapp.core.project.storage.store import Item
 
 Place = str | Path

@@ -12,15 +12,15 @@ from typing import Self
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import privacy, sources
 from qrsapp.core.project.base import KINDS, Place, clean_name
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.export.actions import ExportActions
 from qrsapp.core.project.importing.actions import RecordActions
 from qrsapp.core.project.importing.own_features import release_features
 from qrsapp.core.project.learning.actions import LearningActions
 from qrsapp.core.project.review.labelling import LabellingActions
 from qrsapp.core.project.review.merging import ReviewerActions
-from qrsapp.core.project.state import State
+from qrsapp.core.project.storage import privacy, sources
 from qrsapp.core.project.storage.migrations import settle
 from qrsapp.core.project.storage.rescue import copy_sound
 from qrsapp.core.project.storage.store import Store, replacing

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.space.view import View, lay_out
 from qrsapp.gui.casespace import groups

@@ -9,8 +9,8 @@ from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import theme
 from qrsapp.gui.viewer.bands import colour_of
 

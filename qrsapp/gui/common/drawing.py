@@ -12,8 +12,8 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.parameters import WAVE_MS
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.theme import Colours
 from qrsapp.gui.common.widgets import CENTRE

@@ -6,10 +6,10 @@ from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT, SYMBOL_NAMES
 from qrsapp.core.clock import time_text
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.labels import Labels
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Model, Study
 from qrsapp.core.project.learning.results import classifier_title, held_out_text
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model, Study
 from qrsapp.core.records.text.cells import to_number
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.core.space.cases import CATEGORY

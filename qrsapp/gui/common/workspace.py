@@ -11,9 +11,9 @@ from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.values import LearningSet, Model
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.values import LearningSet, Model
 from qrsapp.core.records import Recording
 from qrsapp.core.records.envelope import usual_reach
 from qrsapp.gui.common.jobs import Jobs

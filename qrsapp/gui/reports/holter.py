@@ -12,7 +12,7 @@ from qrsapp.core.clock import time_of_day
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.sources import protect_sources
+from qrsapp.core.project.storage.sources import protect_sources
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.reports import tables
 from qrsapp.gui.reports.page import SHEET, Pages, rule, wrapped, write

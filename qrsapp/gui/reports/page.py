@@ -16,7 +16,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter
 from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.sources import protect_sources
+from qrsapp.core.project.storage.sources import protect_sources
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.pdf import PIXELS_PER_MM, pdf_pages

@@ -10,9 +10,9 @@ from qrsapp.core.learn.curves import band_text, curve_rows, verdicts
 from qrsapp.core.learn.scores import score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES, RESULT_TITLES
 from qrsapp.core.project import Project
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import Model, Study
 from qrsapp.core.project.learning import results
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import Model, Study
 from qrsapp.core.recruit import METHODS
 from qrsapp.gui.common import words
 from qrsapp.gui.common.pictures import picture_of

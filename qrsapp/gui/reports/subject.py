@@ -8,9 +8,9 @@ from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
-from qrsapp.core.project.waveforms import typical_beats
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.queries.waveforms import typical_beats
 from qrsapp.core.records import Recording
 
 

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QHeaderView
 
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.review.agreement import Agreement, agreements, disagreements
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.queries.agreement import Agreement, agreements, disagreements
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.panel import Panel

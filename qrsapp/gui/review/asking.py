@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QScrollArea, QWi
 from qrsapp.core.annotations.episodes import KINDS
 from qrsapp.core.clock import elapsed, time_text
 from qrsapp.core.ecg.review.tree import left_out
+from qrsapp.core.project.queries.waveforms import usual_wave
 from qrsapp.core.project.review.questions import Question
-from qrsapp.core.project.waveforms import usual_wave
 from qrsapp.core.space.cases import CATEGORY, FILLED
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions

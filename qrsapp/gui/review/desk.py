@@ -7,11 +7,11 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.audit import Audit
 from qrsapp.core.project.review.questions import Question
 from qrsapp.core.project.review.queue import Queue
 from qrsapp.core.project.review.suggestions import unfinished
-from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.labelling import ClassActions

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from qrsapp.core.arrays import Column, Ints
-from qrsapp.core.project.labels import Labels
+from qrsapp.core.project.contents.labels import Labels
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.widgets import RIGHT

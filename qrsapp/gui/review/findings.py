@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from qrsapp.core.ecg.rhythm.findings import TITLES, Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.review.standing import GRAVE
+from qrsapp.core.project.queries.standing import GRAVE
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.lists import Figures, PaintedList

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QStackedWidget
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import time_text
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.review import finding, sorting
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.queries import finding, sorting
 from qrsapp.core.space.cases import thin
 from qrsapp.gui.casespace.cloud import Cloud
 from qrsapp.gui.common import drawing, theme, words

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from PySide6.QtWidgets import QWidget
 
 from qrsapp.core.clock import elapsed
-from qrsapp.core.project.audits import StoredAudit
+from qrsapp.core.project.contents.audits import StoredAudit
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.questions import Standing
-from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.widgets import ActionButton, Table, button, column, holder, label, row

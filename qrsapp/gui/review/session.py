@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
-from qrsapp.core.project.audits import StoredAudit
+from qrsapp.core.project.contents.audits import StoredAudit
+from qrsapp.core.project.contents.sittings import QueuePlan
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review import suggestions
 from qrsapp.core.project.review.audit import Audit
 from qrsapp.core.project.review.questions import Question, Standing
 from qrsapp.core.project.review.queue import SHORT_RECORD, Queue
-from qrsapp.core.project.sittings import QueuePlan
-from qrsapp.core.project.state import State
 from qrsapp.gui.common.workspace import prepared
 
 

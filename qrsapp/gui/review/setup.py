@@ -11,9 +11,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.suggestions import unannotated
-from qrsapp.core.project.sittings import QueuePlan
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog
 from qrsapp.gui.common.widgets import Choice, button, column, label, number_box, row, tip

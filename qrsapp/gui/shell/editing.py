@@ -9,7 +9,7 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.edits import told_by_timing
+from qrsapp.core.project.contents.edits import told_by_timing
 from qrsapp.core.project.learning.training import Prediction, predict
 from qrsapp.gui.common import housekeeping, words
 from qrsapp.gui.common.actions import Act, Actions

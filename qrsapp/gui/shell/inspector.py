@@ -13,9 +13,9 @@ from qrsapp.core.annotations.symbols import SYMBOL_NAMES
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.beat_facts import beat_facts
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.learning.training import Prediction, nearest_examples, predict
-from qrsapp.core.project.state import State
+from qrsapp.core.project.queries.beat_facts import beat_facts
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.labelling import ClassActions, LabelButtons

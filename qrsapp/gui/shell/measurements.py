@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from qrsapp.core.ecg.features.parameters import BETA_BLOCKER, PARAMETERS
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.cases import CATEGORY, Parameter
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.widgets import RIGHT, tip

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QPushButton, QTabBar, QWidget
 
-from qrsapp.core.project.review.standing import Standing, standings
+from qrsapp.core.project.queries.standing import Standing, standings
 from qrsapp.core.project.review.suggestions import unfinished
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.casespace.panel import CaseSpace
 from qrsapp.gui.common.actions import Act, Actions, Need
 from qrsapp.gui.common.labelling import ClassActions

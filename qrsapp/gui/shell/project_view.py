@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
-from qrsapp.core.project.sittings import QueuePlan
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.gui.casespace.canvas import Canvas
 from qrsapp.gui.common.actions import Act, Actions, Need
 from qrsapp.gui.common.labelling import ClassActions

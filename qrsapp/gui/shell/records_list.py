@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLineEdit
 from qrsapp.core.arrays import Ints
 from qrsapp.core.clock import elapsed
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.review.standing import GRAVE, Standing, main_findings, standings
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.queries.standing import GRAVE, Standing, main_findings, standings
 from qrsapp.gui.common import drawing, theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.lists import PaintedList

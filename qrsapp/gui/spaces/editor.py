@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDoubleSpinBox
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.cases import thin
 from qrsapp.core.space.linearise import CUSTOM, PRESETS, Knots
 from qrsapp.core.space.space import Dimension, FittedSpace, Space

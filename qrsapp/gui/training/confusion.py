@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor
 
 from qrsapp.core.learn.scores import MEASURES, percent_text
-from qrsapp.core.project.values import Model
+from qrsapp.core.project.contents.values import Model
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.widgets import Table, tip
 from qrsapp.gui.common.workspace import Workspace

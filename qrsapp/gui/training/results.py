@@ -10,9 +10,9 @@ from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.scores import macro_text, percent_text
 from qrsapp.core.learn.splits import RESULT_TITLES
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import Model
 from qrsapp.core.project.learning import results
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import Model
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.housekeeping import housekeeping

@@ -10,8 +10,8 @@ from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.curves import band_text, verdicts
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.learn.study import Plan
-from qrsapp.core.project.splits import CHOSEN, SPLIT_TITLES
-from qrsapp.core.project.values import Study
+from qrsapp.core.project.contents.splits import CHOSEN, SPLIT_TITLES
+from qrsapp.core.project.contents.values import Study
 from qrsapp.core.recruit import METHODS
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words

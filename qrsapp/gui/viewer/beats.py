@@ -10,8 +10,8 @@ from qrsapp.core.annotations.scheme import Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.rhythm.beats import covered
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.theme import Colours

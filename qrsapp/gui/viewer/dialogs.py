@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from qrsapp.core.clock import parse_time, time_text
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.gui.common.messages import Dialog
 from qrsapp.gui.common.widgets import label
 

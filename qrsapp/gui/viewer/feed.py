@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.project.seen import findings_seen
+from qrsapp.core.project.queries.seen import findings_seen
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.viewer.bands import Bands
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.theme import Colours

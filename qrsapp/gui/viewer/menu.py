@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions, ClassMenu
 from qrsapp.gui.common.workspace import Workspace

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.clock import ticks, time_text
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
 from qrsapp.gui.common.theme import Colours

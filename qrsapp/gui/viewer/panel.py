@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from qrsapp.core.annotations.episodes import Episode
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.sources import protect_sources
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.storage.sources import protect_sources
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.messages import pick_target

@@ -10,8 +10,8 @@ from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.clock import time_text
 from qrsapp.core.ecg.display_filters import Filters, filtered
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
 from qrsapp.core.records import Recording
 from qrsapp.core.records.envelope import levelled_columns
 from qrsapp.gui.common import drawing, theme

@@ -7,9 +7,9 @@ from PySide6.QtGui import QPainter
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats
 from qrsapp.core.ecg.display_filters import Filters
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common.theme import Colours
 from qrsapp.gui.viewer.bands import Bands
 from qrsapp.gui.viewer.beats import paint_beats

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from qrsapp.core.ecg.features.spaces import SUMMARIES
+from qrsapp.core.project.contents.splits import CHOSEN, SPLIT_TITLES, SPLITS, has_both_halves
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.learning.sets import BARRED_RHYTHMS, DEFAULT_COUNT
-from qrsapp.core.project.splits import CHOSEN, SPLIT_TITLES, SPLITS, has_both_halves
-from qrsapp.core.project.state import State
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import form

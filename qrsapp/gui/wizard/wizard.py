@@ -11,10 +11,10 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.splits import GROUP_TITLES, TEST_GROUPS, Role
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Split
 from qrsapp.core.project.learning.results import split_text
 from qrsapp.core.project.learning.sets import recruit_set
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Split
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.core.recruit.spacing import pair_histogram
 from qrsapp.core.space.cases import thin

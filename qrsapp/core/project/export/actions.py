@@ -6,10 +6,10 @@ from typing import Any
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import privacy, sources
 from qrsapp.core.project.base import Place, ProjectBase
-from qrsapp.core.project.export.contents import Export
 from qrsapp.core.project.export.exports import write_export
+from qrsapp.core.project.export.request import Export
+from qrsapp.core.project.storage import privacy, sources
 from qrsapp.core.project.storage.store import Store, replacing
 
 

@@ -10,9 +10,9 @@ from qrsapp.core.annotations.origin import ORIGIN_NAMES
 from qrsapp.core.arrays import Arrays, Floats, Ints
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.export.contents import Contents
-from qrsapp.core.project.privacy import shared_patient_keys
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.export.request import Contents
+from qrsapp.core.project.storage.privacy import shared_patient_keys
 from qrsapp.core.space.cases import CATEGORY, FILLED, source_column
 from qrsapp.core.space.space import FittedSpace
 from qrsapp.core.writing import csv_cell

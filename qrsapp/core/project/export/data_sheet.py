@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
-from qrsapp.core.project.export.contents import Contents
 from qrsapp.core.project.export.manifest import audits
+from qrsapp.core.project.export.request import Contents
 
 _MOST_ROWS = 6  # of any list, so that the sheet stays on one page; the manifest has them all
 _MOST_NAMES = 60

@@ -9,13 +9,13 @@ from typing import Any
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.learn.model_file import MODEL_SUFFIX, write_model
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.export import case_tables, npz, wfdb_files
-from qrsapp.core.project.export.contents import Contents, Export
 from qrsapp.core.project.export.data_sheet import data_sheet
 from qrsapp.core.project.export.estimator import to_estimator
 from qrsapp.core.project.export.manifest import describe_export, describe_training
-from qrsapp.core.project.sources import MANIFEST, protect_sources
-from qrsapp.core.project.state import State
+from qrsapp.core.project.export.request import Contents, Export
+from qrsapp.core.project.storage.sources import MANIFEST, protect_sources
 from qrsapp.core.records.catalogue import is_annotator
 from qrsapp.core.writing import written_whole
 

@@ -10,12 +10,12 @@ from qrsapp.core.about import RESEARCH_ONLY, VERSION
 from qrsapp.core.annotations.origin import ORIGIN_NAMES, origin_counts
 from qrsapp.core.learn.predictor import pack_space
 from qrsapp.core.learn.splits import TEST_GROUPS
-from qrsapp.core.project.audits import StoredAudit
-from qrsapp.core.project.export.contents import Contents
+from qrsapp.core.project.contents.audits import StoredAudit
+from qrsapp.core.project.contents.values import Model
 from qrsapp.core.project.export.estimator import input_columns
+from qrsapp.core.project.export.request import Contents
 from qrsapp.core.project.learning.results import class_make_up
-from qrsapp.core.project.review.agreement import agreements
-from qrsapp.core.project.values import Model
+from qrsapp.core.project.queries.agreement import agreements
 
 
 def describe_export(contents: Contents) -> dict[str, Any]:

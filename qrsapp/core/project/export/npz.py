@@ -13,9 +13,9 @@ from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.export.case_tables import Identity
-from qrsapp.core.project.export.contents import Contents
+from qrsapp.core.project.export.request import Contents
 from qrsapp.core.project.export.windows import Windows
-from qrsapp.core.project.sources import reopen
+from qrsapp.core.project.storage.sources import reopen
 
 _CELLS = 4_000_000  # of an array, held at a time
 

@@ -10,10 +10,10 @@ import numpy as np
 from qrsapp.core.annotations.origin import ORIGIN_NAMES, Origin
 from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.export.contents import Contents
-from qrsapp.core.project.privacy import shared_patient_keys
-from qrsapp.core.project.sources import reopen
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.export.request import Contents
+from qrsapp.core.project.storage.privacy import shared_patient_keys
+from qrsapp.core.project.storage.sources import reopen
 from qrsapp.core.writing import file_stem
 
 _MARGIN_S, _LONGEST_EXCERPT_S = 2.5, 1_800

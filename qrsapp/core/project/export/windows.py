@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.sampling import bridge
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.core.records import Recording
 
 RATES_HZ = (20, 2_000)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.model_file import MODEL_SUFFIX
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import sources
 from qrsapp.core.project.base import Place
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.importing.models import ModelActions
 from qrsapp.core.project.importing.own_features import FeatureActions
 from qrsapp.core.project.importing.reading import Importer, ImportReport
-from qrsapp.core.project.state import State
+from qrsapp.core.project.storage import sources
 from qrsapp.core.records import ReadOptions, Recording
 from qrsapp.core.records.feature_files import FEATURE_SUFFIXES, has_feature_keys
 from qrsapp.core.records.readers import TEXT_SUFFIXES

@@ -11,14 +11,13 @@ from qrsapp.core.annotations.labels import Layer, case_keys, key_numbers, key_re
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.limits import MAX_CLASSES, MAX_PARAMETERS
-from qrsapp.core.project import privacy, sources
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.importing.report import ImportReport
 from qrsapp.core.project.importing.same_rows import Rows, same_cases, same_people
 from qrsapp.core.project.importing.saving import RefusedError, Saver
-from qrsapp.core.project.journal import Journal
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
-from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage import items, privacy, sources
+from qrsapp.core.project.storage.journal import Journal
 from qrsapp.core.space.cases import CATEGORY, FILLED, source_column
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ import numpy as np
 from qrsapp.core.errors import InputError, StaleModelError
 from qrsapp.core.learn.model_file import read_model
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import sources
-from qrsapp.core.project.audits import predictor_digest
 from qrsapp.core.project.base import Place, ProjectBase, clean_name
-from qrsapp.core.project.values import Model
+from qrsapp.core.project.contents.audits import predictor_digest
+from qrsapp.core.project.contents.values import Model
+from qrsapp.core.project.storage import sources
 
 
 class ModelActions(ProjectBase):

@@ -7,10 +7,10 @@ import numpy as np
 
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import InputError
-from qrsapp.core.project import sources
 from qrsapp.core.project.base import Place, ProjectBase, clean_name
-from qrsapp.core.project.features import Features
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.features import Features
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.storage import sources
 from qrsapp.core.records.feature_files import MOST_VALUES, FeatureFile, read_features
 from qrsapp.core.space.space import Dimension, Space
 

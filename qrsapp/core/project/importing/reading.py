@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from qrsapp.core.errors import InputError
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import Progress
-from qrsapp.core.project import sources
 from qrsapp.core.project.importing.case_tables import TableSaver, columns_of
 from qrsapp.core.project.importing.recordings import Found, RecordingSaver, read_recording
 from qrsapp.core.project.importing.report import ImportReport as ImportReport
 from qrsapp.core.project.importing.saving import RefusedError, Saver
-from qrsapp.core.project.journal import Journal
+from qrsapp.core.project.storage import sources
+from qrsapp.core.project.storage.journal import Journal
 from qrsapp.core.records import ReadOptions, find_recordings
 from qrsapp.core.records.readers import TEXT_SUFFIXES
 

@@ -11,12 +11,11 @@ from qrsapp.core.ecg.features.parameters import PARAMETERS
 from qrsapp.core.ecg.measurement import current_stamp, stretches
 from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes_stamp
 from qrsapp.core.progress import Progress
-from qrsapp.core.project import privacy
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.importing.saving import RefusedError, Saver
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.sources import describe_source, signal_level
-from qrsapp.core.project.state import State
-from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage import items, privacy
+from qrsapp.core.project.storage.sources import describe_source, signal_level
 from qrsapp.core.records import ReadOptions, Recording, checksum, open_recording, with_events
 from qrsapp.core.records.patient import numbered_patient
 from qrsapp.core.records.recording import Annotations

@@ -11,8 +11,8 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.limits import MAX_CASES
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import Store
 

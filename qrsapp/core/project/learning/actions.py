@@ -15,12 +15,12 @@ from qrsapp.core.learn.splits import Role
 from qrsapp.core.learn.study import Plan
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import Place, ProjectBase, RowList, clean_name
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Model, Split, Study
 from qrsapp.core.project.learning import sets, training
 from qrsapp.core.project.learning.results import as_csv, model_records
 from qrsapp.core.project.learning.studies import conduct_study
-from qrsapp.core.project.sources import protect_sources
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model, Split, Study
+from qrsapp.core.project.storage.sources import protect_sources
 from qrsapp.core.space.disease import Template
 from qrsapp.core.space.space import Space
 from qrsapp.core.writing import written_whole

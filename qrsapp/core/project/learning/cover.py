@@ -7,9 +7,9 @@ import numpy as np
 from qrsapp.core.arrays import Ints
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet
 from qrsapp.core.project.learning.results import class_make_up
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet
 from qrsapp.core.recruit import run_recruitment
 
 

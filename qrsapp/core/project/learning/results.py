@@ -10,8 +10,8 @@ from qrsapp.core.arrays import Ints
 from qrsapp.core.learn.classifiers import CLASSIFIERS
 from qrsapp.core.learn.scores import Scores, score_records
 from qrsapp.core.learn.splits import RESULT_GROUPS, RESULT_TITLES, Role
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model, Split, Study
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Model, Split, Study
 from qrsapp.core.weights import fitted_to
 from qrsapp.core.writing import csv_cell
 

@@ -12,8 +12,8 @@ from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.classifiers import kind_name
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Split
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Split
 from qrsapp.core.recruit import METHODS, run_recruitment
 from qrsapp.core.space.space import FittedSpace
 

@@ -13,10 +13,10 @@ from qrsapp.core.learn.classifiers import kind_name
 from qrsapp.core.learn.splits import TEST_GROUPS, Role, draw_folds, draw_roles
 from qrsapp.core.learn.study import Plan, Run, Trial, run_trial
 from qrsapp.core.progress import Progress
+from qrsapp.core.project.contents.splits import testable_cases
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import Split, Study
 from qrsapp.core.project.learning.sets import BARRED_RHYTHMS, in_rhythms
-from qrsapp.core.project.splits import testable_cases
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import Split, Study
 from qrsapp.core.space.cases import thin
 from qrsapp.core.space.disease import built_in_templates
 

@@ -18,10 +18,10 @@ from qrsapp.core.learn.familiarity import Familiarity
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import FOLDS, TEST_GROUPS, Role, draw_folds
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.contents.splits import named_cases, testable_cases
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Model
 from qrsapp.core.project.learning.sets import in_rhythms
-from qrsapp.core.project.splits import named_cases, testable_cases
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model
 from qrsapp.core.recruit import METHODS
 from qrsapp.core.space.cases import thin
 

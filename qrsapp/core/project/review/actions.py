@@ -11,10 +11,10 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import AAMI, PAPER, SCHEMES, Scheme, check_beat_scheme
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import edits
 from qrsapp.core.project.base import ProjectBase, RowList
-from qrsapp.core.project.sources import reopen
+from qrsapp.core.project.contents import edits
 from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage.sources import reopen
 
 
 class EditActions(ProjectBase):

@@ -4,9 +4,9 @@ import numpy as np
 
 from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.journal import Journal
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.queue import SHORT_RECORD, Queue
-from qrsapp.core.project.sittings import QueuePlan
+from qrsapp.core.project.storage.journal import Journal
 
 _IN_DOUBT = 0.1  # the least chance of an error
 

@@ -11,12 +11,12 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.audit import ClassEstimate, design_audit
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import edits
-from qrsapp.core.project.audits import SKIPPED, StoredAudit, predictor_digest
-from qrsapp.core.project.journal import Journal
+from qrsapp.core.project.contents import edits
+from qrsapp.core.project.contents.audits import SKIPPED, StoredAudit, predictor_digest
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review.questions import Question
 from qrsapp.core.project.review.suggester import Suggester, answer_classes, serving_predictor
-from qrsapp.core.project.state import State
+from qrsapp.core.project.storage.journal import Journal
 
 _RESERVE = 10  # times the count is drawn, to replace skipped cases and to extend the audit
 

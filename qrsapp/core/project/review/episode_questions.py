@@ -10,8 +10,8 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.ecg.rhythm.beats import Beats
 from qrsapp.core.ecg.rhythm.record import Rhythm
-from qrsapp.core.project.sittings import Subject
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.sittings import Subject
+from qrsapp.core.project.contents.state import State
 
 DANGEROUS = ("VF", "pause", "VT")
 # The most questions about one kind in one record. The first that is confirmed ends them, but for VF.

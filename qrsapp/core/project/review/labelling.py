@@ -7,13 +7,13 @@ import numpy as np
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import RowList, clean_name
+from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review import suggestions
 from qrsapp.core.project.review.actions import EditActions
 from qrsapp.core.project.review.assisted import Review
 from qrsapp.core.project.review.audit import Audit, start_audit
 from qrsapp.core.project.review.queue import Queue
 from qrsapp.core.project.review.suggester import Suggester
-from qrsapp.core.project.sittings import QueuePlan
 
 
 class LabellingActions(EditActions):

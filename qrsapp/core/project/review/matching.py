@@ -5,10 +5,10 @@ import numpy as np
 from qrsapp.core.annotations.changes import GONE, Moves
 from qrsapp.core.annotations.labels import case_keys, key_numbers
 from qrsapp.core.arrays import Ints, Mask
-from qrsapp.core.project.edits import MIN_RR_MS, SAME_BEAT_S, clear_of
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.edits import MIN_RR_MS, SAME_BEAT_S, clear_of
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review.opinions import Opinions
-from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import Store
 

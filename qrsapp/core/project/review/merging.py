@@ -17,10 +17,10 @@ from qrsapp.core.arrays import Ints, Mask
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.base import Place, ProjectBase, clean_name
-from qrsapp.core.project.review.agreement import Agreement, agreement, disagreements
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.queries.agreement import Agreement, agreement, disagreements
 from qrsapp.core.project.review.matching import MatchedBeats
 from qrsapp.core.project.review.opinions import Opinions, read_opinions
-from qrsapp.core.project.state import State
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.store import Store
 

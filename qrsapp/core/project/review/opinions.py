@@ -17,13 +17,13 @@ from qrsapp.core.annotations.symbols import ARTEFACT, BEAT_SYMBOLS
 from qrsapp.core.arrays import Ints, Mask, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.edits import SAME_BEAT_S, clear_of, has_room, parse_label
-from qrsapp.core.project.journal import Journal
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.sources import reopen
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.edits import SAME_BEAT_S, clear_of, has_room, parse_label
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.storage import items
+from qrsapp.core.project.storage.journal import Journal
 from qrsapp.core.project.storage.loader import edit_owner, edit_time
+from qrsapp.core.project.storage.sources import reopen
 from qrsapp.core.project.storage.store import SUFFIX, Item
 from qrsapp.core.records import read_annotations
 

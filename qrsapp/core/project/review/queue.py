@@ -12,8 +12,9 @@ from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.arrays import Floats, Ints, Texts
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import edits
-from qrsapp.core.project.journal import Journal
+from qrsapp.core.project.contents import edits
+from qrsapp.core.project.contents.sittings import QueuePlan, Sitting, Subject
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review import suggestions
 from qrsapp.core.project.review.audit import Audit, start_audit
 from qrsapp.core.project.review.episode_questions import (
@@ -25,8 +26,7 @@ from qrsapp.core.project.review.episode_questions import (
 )
 from qrsapp.core.project.review.questions import Question, Standing
 from qrsapp.core.project.review.suggester import Suggester
-from qrsapp.core.project.sittings import QueuePlan, Sitting, Subject
-from qrsapp.core.project.state import State
+from qrsapp.core.project.storage.journal import Journal
 
 _IDLE_S = 60  # a question left open for longer counts as this long
 _EPISODE_TURN = 4  # every fourth question is about an episode that is not dangerous, while there are any

@@ -16,7 +16,7 @@ from qrsapp.core.errors import InputError, StaleModelError
 from qrsapp.core.learn.active import ActiveLearner, Task, table_task
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.cases import thin
 
 _UNMEASURABLE = "Q"  # the suggestion for a beat that could not be measured

@@ -7,12 +7,12 @@ import numpy as np
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import edits
-from qrsapp.core.project.audits import StoredAudit
-from qrsapp.core.project.journal import Journal
+from qrsapp.core.project.contents import edits
+from qrsapp.core.project.contents.audits import StoredAudit
+from qrsapp.core.project.contents.sittings import Sitting
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review.suggester import Suggested, Suggester
-from qrsapp.core.project.sittings import Sitting
-from qrsapp.core.project.state import State
+from qrsapp.core.project.storage.journal import Journal
 
 _CONFIDENCE_STEP = 0.02  # a smaller change in every confidence is not worth a write
 

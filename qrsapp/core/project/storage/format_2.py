@@ -25,9 +25,8 @@ from qrsapp.core.annotations.scheme import AAMI, PAPER, Scheme
 from qrsapp.core.arrays import Arrays, take_prefixed
 from qrsapp.core.ecg.measurement import Measurement, Stamp, stretches
 from qrsapp.core.progress import Progress
-from qrsapp.core.project import privacy
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.storage import items
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.storage import items, privacy
 from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.project.storage.store import DamagedError, Store, create_tables
 

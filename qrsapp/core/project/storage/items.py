@@ -23,7 +23,7 @@ from qrsapp.core.annotations.labels import Layer
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Arrays, Floats, Ints, Packed, prefixed, take_prefixed
 from qrsapp.core.ecg.measurement import Measurement, Stamp
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.storage.store import Item, Store
 
 DERIVED = ("measurement", "detected")

@@ -13,18 +13,18 @@ from qrsapp.core.annotations.scheme import PAPER, Scheme
 from qrsapp.core.arrays import Arrays, Floats
 from qrsapp.core.ecg.features.parameters import PARAMETERS
 from qrsapp.core.ecg.measurement import Stamp, current_stamp, stretches, unmeasured
-from qrsapp.core.project.audits import StoredAudit
-from qrsapp.core.project.columns import Measured
-from qrsapp.core.project.features import Features
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.rhythm import Rhythms
-from qrsapp.core.project.sittings import Sitting
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.audits import StoredAudit
+from qrsapp.core.project.contents.columns import Measured
+from qrsapp.core.project.contents.features import Features
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.rhythm import Rhythms
+from qrsapp.core.project.contents.sittings import Sitting
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.joining import Joined, Piece
 from qrsapp.core.project.storage.store import DamagedError, Item, Shelf, Store
-from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.disease import Template, built_in_templates
 from qrsapp.core.space.space import Space
 

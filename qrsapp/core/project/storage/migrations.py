@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.storage import format_2
 from qrsapp.core.project.storage.store import FORMAT_VERSION, DamagedError, Store, connect, replacing
 

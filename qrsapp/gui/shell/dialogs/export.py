@@ -5,9 +5,9 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from qrsapp.core.errors import InputError
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.export.exports import Writer, writers_for
 from qrsapp.core.project.export.windows import LONGEST_MS, RATES_HZ, Windows
-from qrsapp.core.project.state import State
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog, form
 from qrsapp.gui.common.widgets import Choice, block, holder, label, number_box, row

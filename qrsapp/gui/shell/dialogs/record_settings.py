@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.records import ReadOptions
 from qrsapp.gui.common.messages import Dialog, form
 from qrsapp.gui.common.widgets import Choice, Table, label

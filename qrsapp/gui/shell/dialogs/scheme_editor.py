@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidget
 from qrsapp.core.annotations.scheme import SCHEME_TITLES, SCHEMES, CaseClass, Scheme, check_beat_scheme
 from qrsapp.core.annotations.symbols import BEAT_SYMBOLS, SYMBOL_NAMES
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.messages import Dialog
 from qrsapp.gui.common.widgets import Choice, button, label, row

@@ -16,7 +16,7 @@ from qrsapp.core.learn.evaluation import Evaluation
 from qrsapp.core.learn.predictor import Predictor, pack_space, unpack_space
 from qrsapp.core.learn.scores import CLUSTERS, Scores
 from qrsapp.core.learn.study import Plan, Run
-from qrsapp.core.project.record import tuples
+from qrsapp.core.project.contents.record import tuples
 from qrsapp.core.recruit import METHODS
 from qrsapp.core.space.space import FittedSpace
 

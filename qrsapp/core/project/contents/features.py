@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Floats, Ints, Packed
-from qrsapp.core.project.columns import Measured
+from qrsapp.core.project.contents.columns import Measured
 from qrsapp.core.space.cases import Parameter
 
 

@@ -14,7 +14,7 @@ from qrsapp.core.learn import audit
 from qrsapp.core.learn.audit import ClassEstimate, Design, Interval
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.scores import or_none
-from qrsapp.core.project.record import tuples
+from qrsapp.core.project.contents.record import tuples
 
 SKIPPED = ""  # in place of an answer's symbol
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from qrsapp.core.annotations.origin import origin_counts
 from qrsapp.core.ecg.features.parameters import FLAWS
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.learning.results import class_make_up, describe_model, describe_set
-from qrsapp.core.project.state import State
 
 
 def describe_project(state: State) -> dict[str, Any]:

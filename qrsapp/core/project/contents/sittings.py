@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.record import tuples
+from qrsapp.core.project.contents.record import tuples
 
 
 @dataclass(frozen=True)

@@ -20,18 +20,18 @@ from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS, Rhythm
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import Role
-from qrsapp.core.project.abilities import RECORDINGS, TABLES, Abilities
-from qrsapp.core.project.audits import StoredAudit, predictor_digest
-from qrsapp.core.project.columns import Measured
-from qrsapp.core.project.features import Features
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.rhythm import Rhythms
-from qrsapp.core.project.sittings import Sitting
-from qrsapp.core.project.splits import CHOSEN, SPLITS, named_cases, preset_roles, testable_cases
-from qrsapp.core.project.tables import in_order_of_appearance, table_parameters, table_space
-from qrsapp.core.project.taught import taught
-from qrsapp.core.project.values import Calls, LearningSet, Model, Split, Study
+from qrsapp.core.project.contents.abilities import RECORDINGS, TABLES, Abilities
+from qrsapp.core.project.contents.audits import StoredAudit, predictor_digest
+from qrsapp.core.project.contents.columns import Measured
+from qrsapp.core.project.contents.features import Features
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.rhythm import Rhythms
+from qrsapp.core.project.contents.sittings import Sitting
+from qrsapp.core.project.contents.splits import CHOSEN, SPLITS, named_cases, preset_roles, testable_cases
+from qrsapp.core.project.contents.tables import in_order_of_appearance, table_parameters, table_space
+from qrsapp.core.project.contents.taught import taught
+from qrsapp.core.project.contents.values import Calls, LearningSet, Model, Split, Study
 from qrsapp.core.space.cases import FILLED, Cases, Parameter
 from qrsapp.core.space.disease import Template
 from qrsapp.core.space.space import FittedSpace, Space, available_dimensions, fit_space

@@ -4,7 +4,7 @@ import numpy as np
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Mask
-from qrsapp.core.project.labels import Labels
+from qrsapp.core.project.contents.labels import Labels
 
 
 def taught(labels: Labels) -> Mask:

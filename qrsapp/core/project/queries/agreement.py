@@ -13,7 +13,7 @@ from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import choose
 from qrsapp.core.learn.scores import or_none
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 
 _PEOPLE = (Origin.FILE, Origin.CONFIRMED)
 

@@ -9,8 +9,8 @@ from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.annotations.symbols import ARTEFACT, BEAT_SYMBOLS
 from qrsapp.core.arrays import Ints, Mask, Texts
 from qrsapp.core.errors import InputError
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 
 MIN_RR_MS = 80
 SAME_BEAT_S = 0.15  # marks this close are of one beat, as in ANSI/AAMI EC57

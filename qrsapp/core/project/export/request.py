@@ -12,10 +12,10 @@ from qrsapp.core.annotations.labels import labels_in_force
 from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.errors import InputError, StaleModelError, choose
 from qrsapp.core.learn.splits import TEST_GROUPS, Role
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.contents.values import LearningSet, Model
 from qrsapp.core.project.export.windows import Windows
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.state import State
-from qrsapp.core.project.values import LearningSet, Model
 from qrsapp.core.space.space import FittedSpace
 
 

@@ -10,8 +10,8 @@ from qrsapp.core.arrays import Ints, Mask, Texts
 from qrsapp.core.ecg.mitdb import DS1, DS2
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.splits import draw_roles, hold_out
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
 
 CHOSEN = "chosen"
 SPLITS = {

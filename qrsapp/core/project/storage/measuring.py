@@ -25,12 +25,12 @@ from qrsapp.core.ecg.measurement import (
 from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes, signal_episodes_stamp
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.record import Record
-from qrsapp.core.project.sources import reopen
+from qrsapp.core.project.contents.record import Record
+from qrsapp.core.project.contents.values import Calls, Model
 from qrsapp.core.project.storage import items
 from qrsapp.core.project.storage.loader import stamp_text
+from qrsapp.core.project.storage.sources import reopen
 from qrsapp.core.project.storage.store import DamagedError, Item, Store
-from qrsapp.core.project.values import Calls, Model
 from qrsapp.core.records import open_recording
 
 

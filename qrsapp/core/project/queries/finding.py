@@ -7,7 +7,7 @@ from qrsapp.core.arrays import Column, Ints
 from qrsapp.core.ecg.review import likeness
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.view import View, plane
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.rhythm.record import Rhythm
-from qrsapp.core.project.labels import Labels
+from qrsapp.core.project.contents.labels import Labels
 
 GRAVE = ("VF", "VT", "pause")
 _MAIN = (*GRAVE, "AF", "flutter", "SVT", "paced")

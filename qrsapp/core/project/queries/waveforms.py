@@ -5,7 +5,7 @@ import numpy as np
 from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.arrays import Floats
 from qrsapp.core.ecg.rhythm.findings import Finding, beat_finding
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.space.cases import thin
 
 _USUAL_BEATS = 150

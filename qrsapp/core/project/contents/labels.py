@@ -14,7 +14,7 @@ from qrsapp.core.annotations.scheme import CLINICAL, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.ecg.analysis import first_guess
-from qrsapp.core.project.columns import Measured
+from qrsapp.core.project.contents.columns import Measured
 
 Layers = Mapping[int, tuple[Layer, ...]]  # by record id
 

@@ -5,8 +5,8 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.rhythm.beats import Beats
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 
 _NO_DIAGNOSIS = ("lost", "unannotated")  # these say nothing of any beat's class
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qrsapp.core.annotations.symbols import ARTEFACT
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 
 _REACH = 16  # marks on either side, among which a neighbour that is no artefact is sought
 

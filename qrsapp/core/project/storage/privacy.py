@@ -15,7 +15,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 import numpy as np
 
 from qrsapp.core.arrays import Texts
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records.patient import opaque_key
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.record import Record, Source
+from qrsapp.core.project.contents.record import Record, Source
 from qrsapp.core.project.storage.store import Store
 from qrsapp.core.records import ReadOptions, Recording, checksum, find_recordings, open_recording
 from qrsapp.core.records.folders import in_any_case, names_starting

@@ -16,9 +16,9 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Floats, Texts
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
-from qrsapp.core.project import edits, measuring
-from qrsapp.core.project.state import State
-from qrsapp.core.project.storage import items, migrations
+from qrsapp.core.project.contents import edits
+from qrsapp.core.project.contents.state import State
+from qrsapp.core.project.storage import items, measuring, migrations
 from qrsapp.core.project.storage.loader import Loaded, StaleError, edit_owner, edit_time, last_edit
 from qrsapp.core.project.storage.store import FORMAT_VERSION, Item, ReadOnlyError, Store
 from qrsapp.core.writing import remove_orphans

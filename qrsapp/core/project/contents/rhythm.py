@@ -7,8 +7,8 @@ import numpy as np
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.ecg.rhythm.beats import Beats
 from qrsapp.core.ecg.rhythm.record import Rhythm
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.record import Record
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.record import Record
 
 
 class Rhythms:

@@ -6,8 +6,8 @@ from qrsapp.core.annotations.episodes import KINDS
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
-from qrsapp.core.project.labels import Labels
-from qrsapp.core.project.state import State
+from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.state import State
 
 # Parameters to sort by, the highest value first.
 _ORDERS = {
