@@ -56,6 +56,15 @@ def test_a_comparison_is_paired_and_claims_only_what_is_clear():
     assert [row["f1_low"] for row in macro] == [curves["boundary"].low[0]]
 
 
+def test_a_small_pool_is_not_judged_by_the_set_that_is_all_of_it():
+    runs = [
+        Run("full", method, size, 0, size, {"new": scored(0.1)})
+        for method in ("random", "boundary")
+        for size in (50, 100, 149)
+    ]
+    assert ", 50 cases:" in verdicts(runs, "new", "cases")[0]
+
+
 def test_a_plan_never_asks_for_more_than_the_pool():
     assert Plan(("coverage",), (50,), 1).steps(700) == [
         ("coverage", 50, 0),

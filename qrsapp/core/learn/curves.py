@@ -92,12 +92,16 @@ def curve_records(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 
 def verdicts(runs: Sequence[Run], group: str, noun: str) -> list[str]:
-    """For each method, in words, how its set of about 200 compares with random sets on the same patients."""
+    """For each method, in words, how its set of about 200 compares with random sets on the same patients.
+
+    In a small study the set is about a third of the largest random one: near the whole pool, all sets agree.
+    """
     curves, lines = _gather(runs, group), []
     for name, points in curves.items():
         method = METHODS[method_of(name)]
         reference = curves.get(REFERENCE + name.removeprefix(method.name), {})
-        size = min(points, key=lambda size: abs(np.log(size / _HEADLINE_SIZE)))
+        wanted = min(_HEADLINE_SIZE, max(reference, default=_HEADLINE_SIZE) / 3)
+        size = min(points, key=lambda size: abs(np.log(size / wanted)))
         paired = {n: _paired(points[size], repeats) for n, repeats in reference.items() if n >= size}
         differences = {n: difference for n, difference in paired.items() if difference}
         if method.name != REFERENCE and differences:
