@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _BATCH_S, _BATCH_BEATS = 2.0, 50_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Dask hashes it
 class _Reader:
     """Reads one file, in any thread or process. Its size does not grow with the project."""
 
