@@ -57,7 +57,7 @@ PAGES = {
     Act.PAGE_GALLERY: Page(lambda workspace, *_: Gallery(workspace), (*_REVIEW, *_LEARN), 0.5),
     Act.PAGE_REVIEWERS: Page(_taking_actions(ReviewersPage), _REVIEW, 0.42),
     Act.PAGE_SETS: Page(_taking_actions(SetsPage), _LEARN),
-    Act.PAGE_RESULTS: Page(_taking_actions(ResultsPage), _LEARN, with_records=False),
+    Act.PAGE_RESULTS: Page(_taking_actions(ResultsPage), _LEARN, 0.6, with_records=False),
     Act.PAGE_STUDIES: Page(_taking_actions(StudiesPage), _LEARN, with_beats=False, with_records=False),
     Act.PAGE_EDITOR: Page(_taking_actions(SpaceEditor), _LEARN, with_beats=False, with_records=False),
 }

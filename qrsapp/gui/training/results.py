@@ -83,7 +83,7 @@ class ResultsPage(Panel):
         actions = (self.outside, self.elsewhere, self.audit, self.scores, self.export, *self.tidy)
         self._results = holder(
             column(
-                (self.comparison, 2),
+                (self.comparison, 3),
                 self.learned,
                 row((self.caveat, 1), self.retrain),
                 row(self.group, self.view, None, *actions, spacing=4),

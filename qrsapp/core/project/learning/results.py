@@ -130,10 +130,9 @@ def _left_out(state: State, model: Model) -> list[str]:
     unused[state.rows_of(model.keys)] = False
     if count := int(unused.sum()):
         held = np.count_nonzero(state.roles(state.splits[model.split])[unused] > Role.POOL)
-        found.append(
-            f"It has not learned {_counted(count, 'labels')} that reviewers gave: "
-            f"{held:,} held out for testing, {count - held:,} outside its set or given later."
-        )
+        causes = {"held out for testing": held, "outside its set or given later": count - held}
+        why = ", ".join(f"{number:,} {cause}" for cause, number in causes.items() if number)
+        found.append(f"It has not learned {_counted(count, 'labels')} that reviewers gave: {why}.")
     return found
 
 

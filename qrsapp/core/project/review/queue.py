@@ -82,9 +82,8 @@ class Queue:
             row, symbol = self._row(state, record, sample), edits.parse_label(state, label)
             rows, position = np.array([row]), state.position(record)
             change = edits.labelling(state, rows, np.array([symbol]), Origin.CONFIRMED, self.plan.deciding)
-            self._journal.edit(
-                change, f"Answer {label} for {edits.describe(state, rows)}", author=self.reviewer
-            )
+            text = f"Answer {edits.label_name(state, symbol)} for {edits.describe(state, rows)}"
+            self._journal.edit(change, text, author=self.reviewer)
             self.suggester.presume(row, symbol)
             if len(state.rows_in(position)) <= SHORT_RECORD:
                 suggestions.store(self._journal, self.suggester, np.array([position]))
