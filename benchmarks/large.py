@@ -87,9 +87,14 @@ def records(size):
     return folder
 
 
+def project_path(size):
+    """Where the project of one of the `SIZES` is kept between benchmarks."""
+    return WORK / f"{size.replace(' ', '')}.qrsproj"
+
+
 def fresh_project(size):
     """A newly imported project of that size."""
-    folder, path = records(size), WORK / f"{size.replace(' ', '')}.qrsproj"
+    folder, path = records(size), project_path(size)
     path.unlink(missing_ok=True)
     with Project.create(path) as project:
         project.import_paths([folder])

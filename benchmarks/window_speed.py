@@ -1,17 +1,19 @@
 """The window on inputs of every size: each feature's time, its longest stall, and the peak memory.
 
 It needs a display, and Linux for the memory. To run some sizes alone, name them: "10 s", mitdb,
-"5000 strips", "24 h", week, million.
+"5000 strips", "24 h", week, million. The three largest are not imported again if command_speed.py has left
+their projects.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 from driver import Driver
-from large import SIZES, WORK, records
+from large import SIZES, WORK, fresh_project, project_path, records
 
 from qrsapp import Plan, Project
 from qrsapp.gui.common.actions import Act
@@ -24,6 +26,7 @@ StartPage.paintEvent = lambda *_: os._exit(0)
 from qrsapp.cli import main
 main()
 """
+LARGEST = ("5000 strips", "week", "million")
 REVIEW = (
     Act.PAGE_ECG,
     Act.NEXT_FINDING,
@@ -90,8 +93,11 @@ class Run:
         self.cancel(
             "import", lambda progress: window.workspace.project.import_paths([folder], progress=progress)
         )
-        self.show("Import, and lay out", lambda: window.files.open([folder], add=True))
+        if self.size not in LARGEST:
+            self.show("Import, and lay out", lambda: window.files.open([folder], add=True))
         self.driver.act(Act.CLOSE)
+        if self.size in LARGEST:
+            shutil.copyfile(project_path(self.size), path)
         start, ended = time.perf_counter(), []
         window.jobs.ended.connect(lambda: ended.append(time.perf_counter() - start))
         self.show("Open, and lay out", lambda: window.files.open([path]))
@@ -114,12 +120,12 @@ class Run:
         for method in ("coverage", "boundary"):
             self.cancel(method, lambda p, m=method: project.recruit(f"{m} 2", 2_000, method=m, progress=p))
             self.task(f"Recruit 200, {method}", lambda p, m=method: project.recruit(m, method=m, progress=p))
-        self.task("Train", lambda progress: project.train("boundary", progress=progress))
+        folds = None if self.size == "million" else False  # the default, where memory is tightest
+        self.task("Train", lambda p: project.train("boundary", cross_validate=folds, progress=p))
         self.acts(*LEARN, Act.PAGE_STUDIES)
         self.cancel("study", lambda progress: project.study(Plan(seeds=9), progress=progress))
-        self.task(
-            "Study, 1 seed", lambda progress: project.study(Plan(sizes=(200,), seeds=1), progress=progress)
-        )
+        plan = Plan(("random", "coverage"), (200,), reference=False, folds=2)
+        self.task("Study of four runs", lambda progress: project.study(plan, progress=progress))
         self.task(
             "Export a set", lambda p: project.export(WORK / "set.npz", p, set="boundary", overwrite=True)
         )
@@ -127,6 +133,8 @@ class Run:
 
 if __name__ == "__main__":
     if len(sys.argv) == 2:
+        if sys.argv[1] in LARGEST and not project_path(sys.argv[1]).exists():
+            fresh_project(sys.argv[1])
         run = Run(sys.argv[1])
         run.open()
         run.review()

@@ -310,15 +310,8 @@ class ReviewDesk(Panel):
         if not self.active:
             self._own_sight = workspace.sight
         self._session, self.moment = session, moment
-        blind, suggestions, reviewer = (
-            self._own_sight.blind,
-            self._own_sight.suggestions,
-            workspace.project.reviewer,
-        )
-        if moment and moment.question:
-            blind = reviewer if blind or moment.others_have_labelled else ""
-            suggestions = suggestions and not moment.hides_suggestions
-        workspace.see(workspace.sight._replace(blind=blind, suggestions=suggestions))
+        sight = moment.sight(self._own_sight) if moment else self._own_sight
+        workspace.see(sight._replace(review=workspace.sight.review))
         self.invalidate()
         self.changed.emit()
 

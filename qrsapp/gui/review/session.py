@@ -11,7 +11,7 @@ from qrsapp.core.project.review import suggestions
 from qrsapp.core.project.review.audit import Audit
 from qrsapp.core.project.review.questions import Question, Standing
 from qrsapp.core.project.review.queue import SHORT_RECORD, Queue
-from qrsapp.gui.common.workspace import prepared
+from qrsapp.gui.common.workspace import Sight, prepared
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,41 +39,38 @@ class Moment:
         """Whether nothing that a model thinks may be on screen."""
         return self.question is not None and (self.plan is None or self.plan.blind)
 
+    def sight(self, own: Sight) -> Sight:
+        """How a reviewer who chose to see the labels in one way sees them at this moment."""
+        if self.question is None:
+            return own
+        blind = self.reviewer if own.blind or self.others_have_labelled else ""
+        return own._replace(blind=blind, suggestions=own.suggestions and not self.hides_suggestions)
+
 
 def moment_of(project: Project, session: Queue | Audit, progress: Progress) -> Moment:
     """Find the next question, with the suggestions round it up to date unless its record is a long one."""
-    if isinstance(session, Audit):
-        question, stored = session.question(), session.stored
-        if question is None and stored.answered:
-            _ = stored.estimates, stored.error_rate, stored.answers_to_halve
-        waiting = 0 if question else suggestions.waiting(project.state, stored.records)
-        return prepared(
-            project,
-            Moment(
-                project.state,
-                project.reviewer,
-                question,
-                session.can_go_back,
-                stored.answered,
-                waiting,
-                audit=stored,
-            ),
-        )
-    question = session.question(progress=progress)
-    if question and len(project.state.samples[project.state.span(question.record)]) <= SHORT_RECORD:
-        session.save_suggestions([question.record])
-    standing, state = session.standing(), project.state
-    waiting = 0 if question else suggestions.waiting(state, session.plan.records)
-    return prepared(
-        project,
-        Moment(
-            state,
-            project.reviewer,
-            question,
-            standing.can_go_back,
-            standing.answered,
-            waiting,
-            session.plan,
-            standing,
-        ),
+    moment = (
+        _of_audit(project, session) if isinstance(session, Audit) else _of_queue(project, session, progress)
     )
+    return prepared(project, moment, moment.sight(Sight(review=True)))
+
+
+def _of_audit(project: Project, audit: Audit) -> Moment:
+    question, stored = audit.question(), audit.stored
+    if question is None and stored.answered:
+        _ = stored.estimates, stored.error_rate, stored.answers_to_halve
+    state = project.state
+    waiting = 0 if question else suggestions.waiting(state, stored.records)
+    return Moment(
+        state, project.reviewer, question, audit.can_go_back, stored.answered, waiting, audit=stored
+    )
+
+
+def _of_queue(project: Project, queue: Queue, progress: Progress) -> Moment:
+    question = queue.question(progress=progress)
+    if question and len(project.state.samples[project.state.span(question.record)]) <= SHORT_RECORD:
+        queue.save_suggestions([question.record])
+    standing, state = queue.standing(), project.state
+    waiting = 0 if question else suggestions.waiting(state, queue.plan.records)
+    steps = standing.can_go_back, standing.answered
+    return Moment(state, project.reviewer, question, *steps, waiting, queue.plan, standing)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QLineEdit
 
 from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
@@ -62,7 +62,7 @@ class Window(Host):
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self._build()
-        QTimer.singleShot(0, self, lambda: self.jobs.view(self, _load_libraries, bool))
+        QTimer.singleShot(0, self, self._warm_up)
 
     def show_project(self, project: Project | None) -> None:
         """Close what is open, and show this project or the start page."""
@@ -96,6 +96,10 @@ class Window(Host):
         QSettings().setValue("geometry", self.saveGeometry())
         self._close_project()
         self.jobs.drain()
+
+    def _warm_up(self) -> None:
+        QLineEdit(clearButtonEnabled=True)  # the first takes 30 ms to load its icon
+        self.jobs.view(self, _load_libraries, bool)
 
     def _close_project(self) -> None:
         for dialog in self.findChildren(QDialog):

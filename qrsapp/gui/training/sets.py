@@ -60,11 +60,12 @@ class SetsPage(Panel):
         )
         rhythms = chosen.barred_rhythms if state.can.read_rhythm else ()
         barred = f" Left out: {', '.join(rhythms)}." if rhythms else ""
-        self._about.setText(
+        about = (
             f"{words.method_title(chosen.method)}, seed {chosen.seed}.{by_hand}{barred}\n"
             f"Space: {words.space_title(chosen.fitted.space.name)}.\n"
-            + split_text(state, state.splits[chosen.split])
         )
+        split = state.splits[chosen.split]
+        self.workspace.jobs.view(self, lambda _: about + split_text(state, split), self._show_about)
         stale = "Its records have been edited since it was recruited. " * state.out_of_date(chosen)
         self._warning.setText(stale + chosen.note)
         self._warning.setVisible(bool(stale or chosen.note))
@@ -76,6 +77,9 @@ class SetsPage(Panel):
     @property
     def _name(self) -> str:
         return self.workspace.learning_set.name if self.workspace.learning_set else ""
+
+    def _show_about(self, text: str) -> None:
+        self._about.setText(text)
 
     def _show_cover(self, covers: dict[str, Cover]) -> None:
         self.cover.fill(["What it covers", "This set", "Random set"], cover_rows(covers))
