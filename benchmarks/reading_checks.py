@@ -1,7 +1,8 @@
 """How often the checks made after reading are wrong, on annotated recordings cut into short ones.
 
 Each piece is one test. A false alarm is a question about true labels. Labels are misplaced by moving them
-0.3 s. A lead is replaced by Gaussian noise to see whether the other is then measured.
+0.3 s or 0.16 s, and thinned to every other one.
+A lead is replaced by Gaussian noise to see whether the other is then measured.
 """
 
 import tempfile
@@ -30,11 +31,11 @@ def opened(values, fs, lead=None):
 
 
 def is_asked(recording, sample):
+    """Whether the labels are asked about, or are not taken as all the beats."""
     try:
-        labelled(recording, Marks.of("atr", (Mark(each, "N") for each in sample)))
+        return not labelled(recording, Marks.of("atr", (Mark(each, "N") for each in sample))).annotations
     except MissingOptionError:
         return True
-    return False
 
 
 def trials(recording, seconds, random):
@@ -53,6 +54,8 @@ def trials(recording, seconds, random):
         if len(sample) >= 5:
             yield "true labels asked about", is_asked(piece, sample)
             yield "moved labels asked about", is_asked(piece, sample + round(0.3 * recording.fs))
+            yield "late labels asked about", is_asked(piece, sample + round(0.16 * recording.fs))
+            yield "every other label noticed", is_asked(piece, sample[::2])
         if len(values) == 2:
             yield "real first lead passed over", opened(values, recording.fs).leads[0] != "II"
             values = np.array([random.normal(0, 0.05, width), values[0]], np.float32)

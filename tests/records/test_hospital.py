@@ -181,3 +181,10 @@ def test_real_aecg_agrees_with_its_own_digits_and_with_the_same_ecg_as_scp(data)
     np.testing.assert_allclose(aecg.read(0, 5000, [0]), [microvolts / 1000], atol=1e-6)
     assert (scp.fs, scp.leads, scp.identifier) == (aecg.fs, aecg.leads, aecg.identifier)
     np.testing.assert_allclose(scp.read(0, 5000), aecg.read(0, 5000), atol=1e-6)
+
+
+def test_a_rate_that_is_no_whole_number_is_kept(heart, tmp_path):
+    file = pydicom.dcmread(path := dicom(tmp_path / "a.dcm", heart.mv))
+    file.WaveformSequence[0].SamplingFrequency = 199.5
+    file.save_as(path)
+    assert open_recording(path).fs == 199.5

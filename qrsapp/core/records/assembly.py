@@ -88,7 +88,8 @@ def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: li
         for window in windows(by_name):
             if window.is_plain:
                 return by_name
-            contrast = max(contrast, window.contrast)
+            if len(window.maxima) > 2:  # the two ends of a window are peaks even in pure hum
+                contrast = max(contrast, window.contrast)
     beating = []
     for other in others:
         seen = list(windows(of([other])))
@@ -96,7 +97,7 @@ def _with_heartbeats(path: Path, contents: Contents, names: list[str], leads: li
             beating.append(other)
     if beating:
         found = of(beating)
-        why = f"No heartbeats were seen in {by_name.leads[0]}" if by_name else "No channel is named as an ECG"
+        why = f"No heartbeats were seen in {by_name.leads[0]}" if by_name else "No channel is named as a lead"
         return noted(found, f"{why}, so {found.leads[0]} is measured.")
     if by_name is None:
         raise InputError(f"{path.name} has no ECG channel. Its channels are: {naming.listed(names)}.")

@@ -21,7 +21,11 @@ _APART_S = 0.2  # two complexes are never closer
 _REACH_S = 0.11  # from a label, which may be at the onset, to the peak of its complex
 _LONGEST_INTERVAL_S = 3.5
 _PLAIN_CONTRAST = 5  # band-limited Gaussian noise has about 2.6
+_LEAKAGE = 0.003  # of a signal's size: what hum or drift alone may leave in the band
+_FLANK_S, _FLANK_SHARE = 0.22, 0.9  # a label is beside a complex if the envelope is higher this near
 _PEAK_SHARE = 0.4  # of the typical height, for a peak to count as a complex
+_ALIKE = 0.7  # of the labelled complexes' height, for a peak to count as one that has no label
+_T_WAVE_S = 0.5  # from a complex to the end of its T wave, at most
 _LABEL_SHARE = 0.2  # the same under a label, since normal beats may be small beside ectopic ones
 
 
@@ -34,6 +38,7 @@ class Window:
     envelope: Floats
     maxima: Ints  # positions in the envelope
     height: float  # of a typical large complex
+    background: float  # the height between complexes
 
     def peaks(self, height: float | None = None) -> Floats:
         """The samples of the peaks of at least a height; by default, of those that count as complexes."""
@@ -43,7 +48,7 @@ class Window:
     @property
     def contrast(self) -> float:
         """How many times the complexes stand above the rest."""
-        return self.height / max(float(np.median(self.envelope)), 1e-9)
+        return self.height / self.background
 
     @property
     def is_plain(self) -> bool:
@@ -57,14 +62,31 @@ class Window:
         """Which samples lie in the window."""
         return (samples >= self.start) & (samples < self.stop)
 
-    def height_at(self, samples: Floats) -> Floats:
+    def height_at(self, samples: Floats, reach_s: float = _REACH_S) -> Floats:
         """The envelope's greatest height near each of some samples in the window."""
         at = ((samples - self.start) * (len(self.envelope) / (self.stop - self.start))).astype(int)
-        return _running_maximum(self.envelope, _REACH_S).take(at)
+        reach = round(reach_s * _RATE_HZ)
+        near: Floats = self.envelope.take(at[:, None] + np.arange(-reach, reach + 1), mode="clip").max(axis=1)
+        return near
 
     def on_complex(self, samples: Floats) -> Mask:
         """Which of some samples in the window lie on a complex."""
-        return self.height_at(samples) > max(_LABEL_SHARE * self.height, 2 * float(np.median(self.envelope)))
+        height = self.height_at(samples)
+        is_tall = height > max(_LABEL_SHARE * self.height, 2 * self.background)
+        return is_tall & (height >= _FLANK_SHARE * self.height_at(samples, _FLANK_S))
+
+    def skips(self, labels: Floats) -> Mask:
+        """Which intervals between some labels in the window hold a further complex.
+
+        That is a peak as tall as the labelled ones, and too late for a T wave or else just halfway.
+        """
+        if len(labels) < 2:
+            return np.zeros(0, bool)
+        peaks = self.peaks(_ALIKE * float(np.median(self.height_at(labels))))
+        fs = (self.stop - self.start) / len(self.envelope) * _RATE_HZ
+        since, until = (peaks - labels[:-1, None]) / fs, (labels[1:, None] - peaks) / fs
+        is_beat = (since > _T_WAVE_S) | (np.abs(since - until) < 0.1 * (since + until))
+        return np.asarray((is_beat & (np.minimum(since, until) > _FLANK_S)).any(axis=1))
 
 
 def window_at(recording: Recording, start: float, lead: int = 0) -> Window:
@@ -80,7 +102,9 @@ def window_at(recording: Recording, start: float, lead: int = 0) -> Window:
     envelope = np.abs(np.fft.ifft(spectrum, max(round(width / recording.fs * _RATE_HZ), 1), norm="forward"))
     maxima = np.flatnonzero((envelope == _running_maximum(envelope, _APART_S)) & (envelope > 1e-6))
     heights = np.sort(envelope[maxima])[-3:]  # the third, since one or two may be artefacts
-    return Window(start, start + width, envelope, maxima, float(heights[0]) if len(heights) else 0.0)
+    height = float(heights[0]) if len(heights) else 0.0
+    background = max(float(np.median(envelope)), _LEAKAGE * float(values.std()), 1e-9)
+    return Window(start, start + width, envelope, maxima, height, background)
 
 
 def windows(recording: Recording, lead: int = 0, span: Sequence[float] | None = None) -> Iterator[Window]:

@@ -37,6 +37,8 @@ class Contents:
     all_ecg: bool = False  # every channel is an ECG lead, whatever its name
     lead: str | None = None  # the name of the lead that the user asked for, where the reader renamed it
     has_offset: bool = False  # the values are a converter's counts, and must be centred
+    fs_is_guess: bool = False  # the rate is a number in Hz that the file does not call its sampling rate
+    footer_rows: int = 0  # the rows of text under the last sample
     claimed_s: float = 0  # how long the header says that the signal is
     gaps: Gaps = ()  # where the clock ran on without samples
     marks: Marks | None = None

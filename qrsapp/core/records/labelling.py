@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,12 +26,20 @@ _HEARTBEAT_S = (0.15, 3.0)
 _SAME_BEAT_S = 0.15
 _REFRACTORY_S = 0.05  # not even a mouse has two beats so close
 _MOST_ON_COMPLEXES = 0.75
+_MOST_SKIPS = 0.7  # of the intervals between labels, that may hold a further complex
 _FEWEST_JUDGED = 5  # labels in plain signal, to say that a file's labels miss the complexes
 _MOST_TRIED = 12  # marks of one symbol, and unknown symbols, that are looked up in the signal
 _LONGEST_WORD = 40
 _GAP_S = 2.0  # a shorter interval is never reported as a pause, so it is not examined
 _MOST_GAPS = 300
 _AFTER_BEAT_S, _BEFORE_BEAT_S = 0.5, 0.25  # a labelled beat's own T and P waves
+
+
+class _Fit(NamedTuple):
+    """How well labels fit the signal. Where the signal does not tell, they fit."""
+
+    on_complexes: float = 1.0  # the share of the labels
+    skips_beats: bool = False  # most intervals between labels hold a further complex
 
 
 def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recording:
@@ -43,7 +52,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
     is_beat = _among(symbol, ["", *BEAT_SYMBOLS])
     if is_beat.sum() > limits.MAX_CASES:
         raise InputError(f"{recording.path.name} has more beats than the limit of {limits.MAX_CASES:,}.")
-    marks, share, notes = _aligned(recording, replace(marks, symbol=symbol), is_beat)
+    marks, (share, skips_beats), notes = _aligned(recording, replace(marks, symbol=symbol), is_beat)
     recording = replace(recording, episodes=episodes_of(marks, recording) or recording.episodes)
     within = (marks.sample >= 0) & (marks.sample < recording.length)
     if outside := (is_beat & ~within).sum():
@@ -51,7 +60,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
     is_beat &= within
     unknown = _unknown_beats(recording, marks, is_beat, within)
     kept = is_beat | unknown
-    if sparse := not trusted and _are_sparse(recording, marks, kept):
+    if sparse := not trusted and ((skips_beats and not unknown.any()) or _are_sparse(recording, marks, kept)):
         kept = _sound_events(recording, marks, is_beat)
     elif share < 0.5:
         cause = f"The labels ({marks.annotator}) of {recording.path.name} do not sit on its QRS complexes"
@@ -60,6 +69,8 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         notes.append(f"{cause}; they were taken as they are.")
     elif share < _MOST_ON_COMPLEXES:
         notes.append(f"About {1 - share:.0%} of the labels looked at do not sit on a QRS complex.")
+    elif skips_beats and not unknown.any():
+        notes.append("The labels skip many QRS complexes; they were taken as they are.")
     if (unknown & kept).any():
         notes.append(f"Beats with an unknown label were kept without a class: {_counted(symbol[unknown])}.")
     if (rest := within & ~kept & ~_among(symbol, EPISODE_SYMBOLS)).any():
@@ -96,8 +107,8 @@ def spaced_like_heartbeats(sample: Ints | Floats, fs: float) -> bool:
     return len(sample) > 1 and bool(_HEARTBEAT_S[0] <= np.median(np.diff(sample)) / fs <= _HEARTBEAT_S[1])
 
 
-def _aligned(recording: Recording, marks: Marks, is_beat: Mask) -> tuple[Marks, float, list[str]]:
-    """The marks in the recording's samples, the share of their beats that is on complexes, and any note.
+def _aligned(recording: Recording, marks: Marks, is_beat: Mask) -> tuple[Marks, _Fit, list[str]]:
+    """The marks in the recording's samples, how well their beats fit the signal, and any note.
 
     In a file cut from a longer record they may count from either start. A rate that they state may be wrong.
     """
@@ -112,28 +123,30 @@ def _aligned(recording: Recording, marks: Marks, is_beat: Mask) -> tuple[Marks, 
                 marks, sample=np.rint(marks.sample * scale) - first, duration=marks.duration * scale
             )
             beats = moved.sample[is_beat & (moved.sample >= 0) & (moved.sample < recording.length)]
-            readings.append((moved, _share_on_complexes(recording, beats), len(beats), scale))
-        if max(share for _, share, *_ in readings) >= 0.5:
+            readings.append((moved, _fit(recording, beats), len(beats), scale))
+        if (best := max(fit.on_complexes for _, fit, *_ in readings)) >= 0.5:
             break
-    best = max(share for _, share, *_ in readings)
-    moved, share, _, scale = max(
-        (each for each in readings if each[1] > best - 0.2), key=lambda each: each[2]
+    moved, fit, _, scale = max(
+        (each for each in readings if each[1].on_complexes > best - 0.2), key=lambda each: each[2]
     )
     note = f"The labels state {marks.fs or 0:.4g} Hz, but fit the samples read at {recording.fs:.4g} Hz."
-    return moved, share, [note] * (scale != stated)
+    return moved, fit, [note] * (scale != stated)
 
 
-def _share_on_complexes(recording: Recording, beats: Floats) -> float:
-    """The share of labels on a complex, in the better measured lead; 1 where the signal does not tell."""
-    shares = []
+def _fit(recording: Recording, beats: Floats) -> _Fit:
+    """How well labels fit the better of the measured leads."""
+    fits = []
     for lead in range(min(len(recording.leads), 2) if len(beats) else 0):
         plain = (each for each in windows(recording, lead, beats[[0, -1]].tolist()) if each.is_plain)
-        hits = [hit for each in plain for hit in each.on_complex(beats[each.holds(beats)])]
+        seen = [(each, beats[each.holds(beats)]) for each in plain]
+        hits = [hit for each, held in seen for hit in each.on_complex(held)]
         if len(hits) >= _FEWEST_JUDGED:
-            shares.append(float(np.mean(hits)))
-            if shares[-1] > 0.8:
+            share = float(np.mean(hits))
+            skips = [skip for each, held in seen for skip in each.skips(held)]
+            fits.append(_Fit(share, share > _MOST_ON_COMPLEXES and sum(skips) > _MOST_SKIPS * len(skips)))
+            if share > 0.8:
                 break
-    return max(shares, default=1.0)
+    return max(fits, default=_Fit())
 
 
 def _sit_on_complexes(recording: Recording, samples: Floats) -> bool:

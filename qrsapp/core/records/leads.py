@@ -20,6 +20,9 @@ _OTHER = re.compile(
     r"resp|atmung|pleth|ppg|bvp|blutdruck|pulse|press|flow|snor|temp|gyro"
     r"|e[emo]g|[sa]p?o2|co2|\b(abp|art|bp|nibp|pap|cvp|icp|hr|rr|eda|gsr|acc[a-z]*|pcg|scg)(?![a-z])"
 )
+_OTHER_TITLE = re.compile(  # before any colon, and not as the name of a value, as in "Respiration 14"
+    r"[^:=]*?\b(e[emo]g|э[эм]г|ppg|\w*(en[cz]e(ph|f)alo|myogra|pleth)\w*|respiration)\b(?!\W*\d|\s*[:=])"
+)
 _BOOKKEEPING = re.compile(r"annot|marker|status|trigger|event|quality")
 _SITE = re.compile(r"thora|chest|\babdo?(?![a-z])")  # a breathing belt, unless it is named as an ECG too
 _SCALP = re.compile(r"\b(fp|af|f[tc]|[tc]p|po|[fctpo])(z|\d\d?)\b", re.IGNORECASE)  # EEG electrodes
@@ -67,6 +70,14 @@ def surely_other_signal(name: str) -> bool:
     return bool(_OTHER.search(_plain(name))) and not _ECG.search(name)
 
 
+def titled_as_other_signal(preamble: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a title such as "EEG recording", or electrodes such as Fp1, come with no word of an ECG."""
+    if re.search(r"e[ck]g|экг|[ck]ardio", _plain(" ".join([*preamble, *names]))):
+        return False
+    on_scalp = any(re.match(r"(fp[12]|[cpo]z)\b", _plain(name)) for name in names)
+    return on_scalp or any(_OTHER_TITLE.match(_plain(line)) for line in preamble)
+
+
 def _rules_out_ecg(name: str) -> bool:
     return bool(_OTHER.search(_plain(name)) or _BOOKKEEPING.search(_plain(name)))
 
@@ -86,12 +97,13 @@ def ecg_channels(contents: Contents) -> list[int]:
 
 
 def possible_channels(contents: Contents) -> list[int]:
-    """The channels that may be an ECG if they show heartbeats."""
+    """The channels that may be an ECG if they show heartbeats, such as a voltage named "HR ECG"."""
     return [
         number
         for number, channel in enumerate(contents.channels)
         if channel.length and limits.MIN_RATE_HZ <= channel.fs <= limits.MAX_RATE_HZ
-        if not _rules_out_ecg(channel.name)
+        if not (_BOOKKEEPING.search(_plain(channel.name)) or surely_other_signal(channel.name))
+        if channel.scale or not _rules_out_ecg(channel.name)
         if not _SCALP.search(channel.name) or re.fullmatch(r"[cC][1-6]", channel.name)  # IEC's chest leads
     ]
 

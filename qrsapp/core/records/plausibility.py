@@ -9,11 +9,13 @@ import numpy as np
 
 from qrsapp.core import limits
 from qrsapp.core.errors import MissingOptionError
-from qrsapp.core.records.complexes import windows
+from qrsapp.core.records.complexes import Window, windows
 from qrsapp.core.records.recording import Recording, noted
 
 _USUAL_BPM = (40, 350)  # a recording that is never within these is remarked on
 _POSSIBLE_BPM = (25, 350)  # and one that is never within these is asked about, where there can be an answer
+# A filter is set to half the sampling rate or less, so at its setting most hearts seem slower.
+_CONFIRMING_BPM = (50, 200)
 _SPEEDS = (1, 2, 4, 8, 1 / 4, 1 / 16, 1 / 64)  # times the stated sampling rate
 _POSSIBLE_MV = (0.02, 50)  # from the lowest point of a beat to its highest
 
@@ -35,6 +37,22 @@ def with_rate_checked(recording: Recording, may_ask: bool) -> Recording:
     return noted(recording, f"{finding} throughout. If that is not so, the sampling rate is wrong.")
 
 
+def with_rate_confirmed(recording: Recording) -> Recording:
+    """The recording, if its heartbeats bear out a sampling rate that is only a guess."""
+    rates = [_beats_a_minute(each, recording.fs) for each in windows(recording) if each.is_plain]
+    doubt = f"names {recording.fs:g} Hz without calling it the sampling rate"
+    if not (rates and _CONFIRMING_BPM[0] <= np.median(rates) <= _CONFIRMING_BPM[1]):
+        raise MissingOptionError(f"{recording.path.name} {doubt}. State the sampling rate.", "fs")
+    finding = f"It was taken as that, since the heart then beats about {np.median(rates):.0f} times a minute."
+    return noted(recording, f"The file {doubt}. {finding}")
+
+
+def _beats_a_minute(window: Window, fs: float) -> float:
+    """By the median over time and not over intervals, since a stretched complex may show several peaks."""
+    intervals = np.sort(np.diff(window.peaks()))
+    return float(60 * fs / intervals[np.searchsorted(np.cumsum(intervals), intervals.sum() / 2)])
+
+
 def unusual_rate(recording: Recording) -> float | None:
     """The beats a minute, if they are plain to see and are too slow or too fast in every window.
 
@@ -46,10 +64,7 @@ def unusual_rate(recording: Recording) -> float | None:
         for window in windows(replace(recording, fs=recording.fs * speed)):
             count += 1
             if window.is_plain:
-                # The median by time and not by count, since a stretched complex may show several peaks.
-                intervals = np.sort(np.diff(window.peaks()))
-                usual = intervals[np.searchsorted(np.cumsum(intervals), intervals.sum() / 2)]
-                rates.append(60 * recording.fs / usual)
+                rates.append(_beats_a_minute(window, recording.fs))
                 if _USUAL_BPM[0] <= rates[-1] <= _USUAL_BPM[1]:
                     return None
         if 2 * len(rates) > count:

@@ -14,7 +14,7 @@ from qrsapp.core.records.contents import Contents
 from qrsapp.core.records.folders import in_any_case
 from qrsapp.core.records.formats.annotation_files import annotate, read_marks
 from qrsapp.core.records.labelling import labelled
-from qrsapp.core.records.plausibility import unusual_rate, with_rate_checked
+from qrsapp.core.records.plausibility import unusual_rate, with_rate_checked, with_rate_confirmed
 from qrsapp.core.records.recording import ReadOptions, Recording, in_memory
 from qrsapp.core.records.refusals import reading, starts_with
 from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
@@ -34,9 +34,11 @@ def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED, to_analys
     if is_text and options.fs and options.fs != recording.fs and unusual_rate(recording):
         # The file's own rate comes first, unless the heartbeats speak against it.
         recording = assemble(path, _at_rate(contents, options.fs), contents.lead or options.lead)
-    recording = with_rate_checked(
-        in_memory(recording) if to_analyse else recording, may_ask=is_text and options.fs is None
-    )
+    recording = in_memory(recording) if to_analyse else recording
+    if contents.fs_is_guess:
+        recording = with_rate_confirmed(recording)
+    else:
+        recording = with_rate_checked(recording, may_ask=is_text and options.fs is None)
     annotator = (options.annotator or "").strip().lstrip(".")
     return recording if annotator.casefold() == "none" else annotate(recording, annotator, contents.marks)
 
@@ -50,12 +52,15 @@ def earlier_readings(
     keeps the stored rate, and its rows stay evenly spaced if they were stored so.
     """
     path = _main_file(path)
-    contents = _contents(path, replace(options, annotator="none", fs=options.fs or fs))
+    stated = replace(options, annotator="none", fs=options.fs or fs, lead=options.lead or leads[0])
+    contents = _contents(path, stated)
     if path.suffix.casefold() in TEXT_SUFFIXES:
         contents, rows = _at_rate(contents, fs), contents.channels[0].length
         if rows + sum(round(lasting * fs) for _, lasting in contents.gaps) != length:
-            # With one sample more, a row of counts was read as the first.
-            contents = replace(contents, gaps=((0, 1 / fs),) * (length == rows + 1))
+            # A footer may have been read as missing samples, and a row of counts as the first sample.
+            after = min(max(length - rows, 0), contents.footer_rows)
+            gaps = ((0.0, 1 / fs),) * (length == rows + after + 1) + ((rows / fs, after / fs),) * bool(after)
+            contents = replace(contents, gaps=gaps)
     return reassembled(path, contents, leads, calibrated)
 
 

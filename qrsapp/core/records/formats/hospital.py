@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ecgdatakit import FileParser
@@ -41,6 +42,17 @@ def holds_ecg(path: Path) -> bool:
         return (FileParser.detect_format(path) or {}).get("parser") in _PARSERS
 
 
+def _exact_rates(stated: dict[str, Any]) -> dict[int, float]:
+    """The rates that a file states, by the whole numbers to which ecgdatakit rounds them."""
+    rates = [group["sampling_frequency"] for group in stated.get("multiplex_groups", ())]  # DICOM
+    if interval := stated.get("rhythm_sample_interval_us"):  # SCP-ECG
+        rates.append(1e6 / interval)
+    if exact := stated.get("rhythm_time", {}).get("sampling_rate_exact"):  # HL7 aECG
+        rates.append(exact)
+    # An interval of 2.778 ms is 360 Hz.
+    return {round(fs): fs if abs(fs - round(fs)) > 1e-4 * fs else round(fs) for fs in reversed(rates)}
+
+
 def open_hospital(path: Path, options: ReadOptions) -> Contents:
     """Read the rhythm strips. Median beats, measurements and the device's interpretation are not kept."""
     with reading(path, "is damaged, or holds no ECG"):
@@ -64,9 +76,15 @@ def open_hospital(path: Path, options: ReadOptions) -> Contents:
     }
     start = record.recording.date
     failed = record.raw_metadata.get("checksum_valid") is False
+    rates = _exact_rates(record.raw_metadata)
     return Contents(
         [
-            Channel(each.label, each.sampling_rate, longest[each.sampling_rate], millivolts_per(each.units))
+            Channel(
+                each.label,
+                rates.get(each.sampling_rate, each.sampling_rate),
+                longest[each.sampling_rate],
+                millivolts_per(each.units),
+            )
             for each in leads
         ],
         source,

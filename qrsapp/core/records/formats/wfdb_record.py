@@ -1,6 +1,7 @@
 """WFDB records, in every layout that the wfdb library reads."""
 
 import atexit
+import re
 import shutil
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
@@ -26,6 +27,7 @@ from qrsapp.core.records.refusals import check_channels, check_gaps, cut_short, 
 _ABSENT = "~"  # in place of a segment's or a signal file's name
 _NULL_FORMAT = "0"  # of a signal that has no samples
 _MOST_FRAMES = 1 << 36
+_ZERO_LENGTH = re.compile(r"\A((?:\s*#.*\n)*\s*[^\s/#]+(?:[ \t]+\S+){2}[ \t]+)0+(?!\S)")
 _MOST_HEADER_BYTES = 20_000_000
 _MOST_SKEW = 1_000_000  # frames; wfdb reads that many more for every window
 _MOST_SAMPLES_PER_FRAME = 100_000
@@ -112,7 +114,8 @@ def _contents(path: Path, readable: Path) -> Contents:
 def _tidy_copy(path: Path) -> Path:
     """A header as wfdb needs it, in a temporary folder with links to its signal files.
 
-    wfdb refuses a byte order mark, and finds no file whose name is in another letter case.
+    wfdb refuses a byte order mark, and finds no file whose name is in another letter case. It takes a
+    length of 0 at its word, though that means "unknown", so the copy claims `_MOST_FRAMES`.
     """
     with reading(path):
         return Path(_tidy_folder(path, path.stat().st_mtime_ns).name, f"{path.stem}.hea")
@@ -129,7 +132,9 @@ def _tidy_folder(path: Path, changed: int) -> TemporaryDirectory[str]:
         if name.endswith(".hea"):
             _check_header_size(source)
             with read_text(source).open() as stream:
-                copy.write_text(stream.read(), "utf-8")
+                text = stream.read()
+            is_record = name == names[0]  # a layout segment's length really is 0
+            copy.write_text(_ZERO_LENGTH.sub(rf"\g<1>{_MOST_FRAMES}", text) if is_record else text, "utf-8")
             names += [member for member in _members(_header(copy)) if member not in names]
         elif source.exists():
             try:
@@ -198,7 +203,8 @@ def _count_frames(
     A record of segments ends where the first of its signal files falls short.
     """
     if isinstance(header, SingleSegmentHeader):
-        return header.n_frames or 0, {None: 0, **_frames_held(path, header)}
+        claimed = 0 if header.n_frames == _MOST_FRAMES else header.n_frames or 0
+        return claimed, {None: 0, **_frames_held(path, header)}
     absent = sum(segment.n_frames for segment in header.segments if segment.name == _ABSENT)
     total = sum(segment.n_frames for segment in header.segments)
     check_gaps(path, total - absent, absent)

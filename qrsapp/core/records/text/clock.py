@@ -65,7 +65,7 @@ def time_base(blocks: Blocks, signals: list[int], given: float | None) -> tuple[
         if known is None:
             raise
         timed, gaps = 0.0, None
-    for rate in stated or [given or 0]:
+    for rate in stated or ([given] if given else columns.possible_rates(sheet.preamble)):
         if timed and abs(rate / timed - 1) < _SAME_RATE:
             return float(rate), gaps
     claims = [*stated, *[timed] * bool(timed)]

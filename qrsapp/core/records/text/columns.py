@@ -28,12 +28,14 @@ _UNIT = re.compile(
     rf"[(\[].*[)\]]|{VOLTAGE}|v|raw|adu|[mμun]?s|m?sec\w*|min|samples?|hh:mm.*"
     r"|[mck]?[mg]|%|bpm|hz|mmhg|years?|-|no.?units?|n/a|a\.?u\.?|deg.*|m/.*"
 )
-_RATE = re.compile(  # known by its name, or else by its unit
-    r"(?:\bsampl\w*[ _-]?(?:rate|freq\w*)|\bs?rate(?=\W+(?:hz\b|[\d.,]+ ?k?hz))|\bfs\b|\babtast\w+)"
+_RATE = re.compile(  # known by its name
+    r"(?:\bsampl\w*[ _-]?(?:rate|freq\w*)|\b(?:s|mess|data)?rate(?=\W+(?:hz\b|[\d.,]+ ?k?h(?:ert)?z))"
+    r"|\bfs\b|\babtast\w+|[eé]chantillonnage|muestreo|campionamento|amostragem|дискретизации)"
     r"(?:[ _]*[(\[]?(?:in )?(k?)hz[)\]]?)?[\s\"':=,;|]*(\d+(?:[.,]\d+)*)\s*(khz)?"
 )
 _RATE_UNIT = re.compile(
-    r"()(?<![\d.-])(\d{3,}(?:[.,]\d+)*|\d+(?:[.,]\d+)?(?= ?khz))[\s,;]*(?:(khz)|hz|hertz|sps|samples/s)"
+    r"()(?<![\d.-])(\d{3,}(?:[.,]\d+)*|\d+(?:[.,]\d+)?(?= ?khz))[\s,;]*"
+    r"(?:(khz)|hz|hertz|гц|ヘルツ|sps|samples/s)"
 )
 _INTERVAL = re.compile(r"(?:interval\W+|(?=.*/ ?sample))(\d+(?:[.,]\d+)?) ?([mμu]?s)(?:ec)?\b")
 _START = re.compile(
@@ -41,6 +43,8 @@ _START = re.compile(
     r".*?(?<![\d:])(\d\d?):(\d\d?):(\d\d?)(?![\d:])[.\d]* ?([ap]m)?"
 )
 _MARK_FIELDS = {*"time seconds minutes hours sample type symbol sub chan num aux".split()}
+_SAMPLING = re.compile(r"^(?!.*filt).*(sampl(ing|e[ds]?[ _-]?(rate|freq|at|/s))|sps\b)")
+_USUAL_FILTERS_HZ = (100, 120, 150, 300, 350)
 _FILTER = re.compile(r"filt|notch|pas[sao]|band|cut|mains|\b[lh]pf?\b")
 
 
@@ -96,7 +100,19 @@ def stated_rates(preamble: Sequence[str]) -> list[float]:
     """The ECG's rates (Hz) in lines such as "Messrate,512 Hertz", "# fs = 250" or "4 msec/sample"."""
     lines = [line.casefold() for line in preamble]
     found = [match for line in lines for match in _RATE.finditer(line)]
-    found = found or [at for line in lines if not _FILTER.search(line) for at in _RATE_UNIT.finditer(line)]
+    found = found or [at for line in lines for at in _RATE_UNIT.finditer(line) if _SAMPLING.search(line)]
+    steps = [float(at[1].replace(",", ".")) * _SECONDS[at[2]] for at in map(_INTERVAL.match, lines) if at]
+    return _ecg_rates(found) or list(dict.fromkeys(round(1 / step, 6) for step in steps if step))
+
+
+def possible_rates(preamble: Sequence[str]) -> list[float]:
+    """The numbers in Hz under any name, but for those that by their name or value are a filter's."""
+    lines = [line.casefold() for line in preamble if not _FILTER.search(line.casefold())]
+    rates = _ecg_rates([at for line in lines for at in _RATE_UNIT.finditer(line)])
+    return [rate for rate in rates if rate not in _USUAL_FILTERS_HZ]
+
+
+def _ecg_rates(found: Sequence[re.Match[str]]) -> list[float]:
     rates = {}
     for match in found:
         kilo = 1000 if match[1] or match[3] else 1
@@ -105,8 +121,7 @@ def stated_rates(preamble: Sequence[str]) -> list[float]:
         rates[match] = min(readings, key=lambda rate: max(rate / 500, 500 / rate), default=0)
     ecg = [rate for match, rate in rates.items() if names_ecg(match.string[: match.end()])]
     rest = [rate for match, rate in rates.items() if not names_other_signal(match.string[: match.start()])]
-    steps = [float(at[1].replace(",", ".")) * _SECONDS[at[2]] for at in map(_INTERVAL.match, lines) if at]
-    return list(dict.fromkeys(filter(None, ecg or rest or [round(1 / step, 6) for step in steps if step])))
+    return list(dict.fromkeys(filter(None, ecg or rest)))
 
 
 def stated_start(preamble: Sequence[str]) -> float | None:

@@ -217,7 +217,8 @@ def looks_like_table(path: Path) -> bool:
 def holds_cases(sheet: Sheet) -> bool:
     """Judge by the preamble and the column names, and by whether each row follows smoothly from the last."""
     is_rdann = all(RDANN_LINE.match(" ".join(row)) and ":" in row[0] for row in sheet.head)
-    if is_rdann or columns.names_marks(sheet.names) or columns.stated_rates(sheet.preamble):
+    rates = columns.stated_rates(sheet.preamble) or columns.possible_rates(sheet.preamble)
+    if is_rdann or rates or columns.names_marks(sheet.names):
         return False
     if not sheet.layout.numeric:
         return True

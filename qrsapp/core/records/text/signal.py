@@ -22,6 +22,7 @@ from qrsapp.core.records.text.sheet import Sheet, read_sheet
 
 _KIND = "labels?|signal(?: ?type?)?|sensor|channel|modality|(?:data )?type"
 _CHANNEL = re.compile(r"(?i)\w\w?|(?:e[ck]g|ch(?:an|annel)?|[ck]anal|lead|col(?:umn)?)[ _]?\d{0,2}")
+_HIGH_RESOLUTION = re.compile(r"(?i)hr[ _-]e[ck]g.*|e[ck]g[ _-]hr")  # in volts, it is no heart rate
 RAW = "raw"  # the unit of a converter's counts
 
 
@@ -34,8 +35,17 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     sheet = read_sheet(path)
     if has_count := _starts_with_count(sheet):
         sheet = replace(sheet, layout=replace(sheet.layout, skip=sheet.layout.skip + 1), head=sheet.head[1:])
-    signals, blocks, clock = signal_columns(sheet, options), index_blocks(sheet), time_column(sheet)
-    fs, gaps = time_base(blocks, signals, options.fs)
+    signals, clock = signal_columns(sheet, options), time_column(sheet)
+    blocks, guesses = index_blocks(sheet, signals if clock is None else [clock, *signals]), []
+    try:
+        fs, gaps = time_base(blocks, signals, options.fs)
+    except MissingOptionError:
+        if (
+            columns.stated_rates(sheet.preamble)
+            or len(guesses := columns.possible_rates(sheet.preamble)) != 1
+        ):
+            raise
+        fs, gaps = time_base(blocks, signals, guesses[0])
     check_size(path, fs, blocks.length)
     names = dict(zip(signals, name_apart([_lead_name(sheet, n) for n in signals], "Channel"), strict=True))
     units = [_unit(sheet, n, options) for n in signals]
@@ -52,6 +62,7 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
     renamed = {sheet.names[n].casefold(): name for n, name in names.items()}
     notes = [f"Columns of numbers that were not read as ECG: {unread}."] * bool(unread)
     notes += ["The first row of numbers was taken for a count, and not a sample."] * has_count
+    notes += [f"Last rows that hold no whole sample were left out: {blocks.footer}."] * bool(blocks.footer)
     if gaps is None and clock is not None:
         notes.append("The time column was not used: the rows are read as evenly spaced.")
     return Contents(
@@ -60,6 +71,8 @@ def open_text(path: Path, options: ReadOptions) -> Contents:
         all_ecg=True,
         lead=renamed.get((options.lead or "").casefold()),
         has_offset=RAW in units,
+        fs_is_guess=bool(guesses),
+        footer_rows=blocks.footer,
         gaps=tuple((row / fs, step - 1 / fs) for row, step in (gaps or {}).items()),
         start_s=start % DAY_S if start >= 60 else columns.stated_start(sheet.preamble),  # not 0:00.004
         first_sample=first if first > 1 else 0,
@@ -90,9 +103,11 @@ def signal_columns(sheet: Sheet, options: ReadOptions) -> list[int]:
         return leads
     kind = columns.stated_setting(sheet.preamble, _KIND)
     kinds = [sheet.layout.header[column] or kind for column in rest]
-    if kinds and all(map(naming.surely_other_signal, kinds)) and not options.lead:
+    is_other = bool(kinds) and all(map(naming.surely_other_signal, kinds))
+    if (is_other or naming.titled_as_other_signal(sheet.preamble, names)) and not options.lead:
         raise InputError(f"{sheet.path.name} says that it holds another kind of signal, not an ECG.")
-    rest = [column for column in rest if not names_other_signal(names[column])]
+    resolved = [n for n in rest if _HIGH_RESOLUTION.fullmatch(stated[n][0]) and stated[n][1]]
+    rest = resolved or [column for column in rest if not names_other_signal(names[column])]
     if len(rest) == 1 or (rest and all(millivolts_per(stated[column][1]) for column in rest)):
         return rest
     if options.lead:
