@@ -26,6 +26,11 @@ def freeze() -> Path:
     places = "--distpath", folder.parent, "--workpath", ROOT / "build" / sys.platform
     command = sys.executable, "-m", "PyInstaller", "--noconfirm", *places, HERE / "qrsapp.spec"
     subprocess.run(command, check=True, cwd=HERE)
+    if sys.platform == "linux":
+        # Only these have many symbols, and stripping breaks some libraries that wheels have patched.
+        large = "libpython*", "python*/lib-dynload/*.so", "llvmlite/binding/*.so"
+        files = [file for pattern in large for file in (folder / "_qrsapp").glob(pattern)]
+        subprocess.run(["strip", "--strip-unneeded", *files], check=True)
     subprocess.run([folder / "qrsapp", "demo", "--no-window"], check=True)
     return folder
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 HERE = Path(CONF["specpath"])
 sys.path.insert(0, str(HERE))
@@ -21,7 +21,8 @@ UNUSED_MODULES = [
     *"tkinter readline curses lib2to3 pydoc_data pyqtgraph.opengl pyqtgraph.examples".split(),
 ]
 UNUSED_FILES = re.compile(
-    r"/translations/|opengl32sw|^(ucrtbase|api-ms-win-.*)\.dll"  # Windows 10 has its own C runtime
+    r"^(ucrtbase|api-ms-win-.*)\.dll|^libmvec\."  # parts of the system's own C runtime
+    r"|/translations/|opengl32sw|^qtawesome/fonts/(?!materialdesignicons6)"
     r"|^sklearn/datasets/(data|descr|images)/|/tests/|\.(pyi|pyx|pxd|pxi|tp|lib|h|c|cpp|build)$"
     r"|\.dist-info/(?!METADATA|entry_points)"
 )
@@ -45,7 +46,6 @@ found = Analysis(
     datas=[
         *((str(file), "qrsapp/resources") for file in (ROOT / "resources").glob("[!_]*")),
         (str(ROOT / "docs"), "qrsapp/docs"),
-        *collect_data_files("qtawesome", includes=["fonts/materialdesignicons6-*"]),
         *(entry for name in libraries.required() for entry in copy_metadata(name)),
     ],
     excludes=[*UNUSED_MODULES, *libraries.foreign_modules()],
