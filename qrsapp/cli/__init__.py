@@ -11,8 +11,10 @@ from qrsapp.core.errors import InputError
 
 def main() -> NoReturn:
     """Run the command that the program's arguments name, and exit."""
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # Windows would write redirected output in a code page, which lacks most letters.
+            stream.reconfigure(encoding="utf-8" if sys.platform == "win32" else None, errors="replace")
     sys.exit(run(sys.argv[1:]))
 
 

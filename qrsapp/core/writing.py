@@ -13,6 +13,7 @@ from secrets import token_hex
 
 from qrsapp.core.errors import InputError, MissingOptionError
 
+_LONGEST_NAME = 255
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.IGNORECASE)  # on Windows
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')  # a colon would write to a hidden stream
 
@@ -28,6 +29,7 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
         if place.exists() and not overwrite:
             raise MissingOptionError(f"{taken}, or ask to overwrite it.", "overwrite")
 
+    _check_name(target.name)
     try:
         check(target)
         remove_orphans(target.parent)
@@ -51,6 +53,14 @@ def written_whole(target: Path, overwrite: bool = False) -> Iterator[Path]:
         raise InputError(
             f"{target.name} could not be written: {error.strerror or 'the disk is full, or has failed'}."
         ) from error
+
+
+def _check_name(name: str) -> None:
+    """Refuse a name for which Windows would give no clear cause, or write to something that is no file."""
+    if len(name) > _LONGEST_NAME:
+        raise InputError(f"The file’s name is too long: the limit is {_LONGEST_NAME} characters.")
+    if os.name == "nt" and (_DEVICE.fullmatch(name) or _NOT_ON_WINDOWS.search(name)):
+        raise InputError(f"Windows does not allow a file to be named “{name}”. Choose another name.")
 
 
 def _check_not_held(place: Path) -> None:
