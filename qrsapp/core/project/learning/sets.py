@@ -22,11 +22,16 @@ BARRED_RHYTHMS = ("VF", "noise", "lost")  # by default: what is marked as a beat
 _NONE = np.empty(0, np.int64)
 
 
-def in_rhythms(state: State, rows: Ints, rhythms: Sequence[str]) -> Mask:
+def in_rhythms(state: State, rows: Ints, rhythms: Sequence[str], progress: Progress = SILENT) -> Mask:
     """Which of some cases lie in any of these rhythms."""
     positions = {name: at for at, name in enumerate(BEAT_RHYTHMS) if name}
     codes = [choose("rhythm", name, positions) for name in rhythms]
-    return np.isin(state.beat_rhythms[rows], codes) if codes else np.zeros(len(rows), bool)
+    if not codes:
+        return np.zeros(len(rows), bool)
+    for record in state.records if state.can.read_rhythm else ():
+        progress.check()  # each is kept once it is worked out, and thousands take seconds
+        _ = state.rhythm(record.name).beat_rhythms
+    return np.isin(state.beat_rhythms[rows], codes)
 
 
 def recruit_set(
@@ -52,7 +57,8 @@ def recruit_set(
     progress.report(0, f"Placing the {state.noun}")
     if np.isin(pinned, barred).any():
         raise InputError("A case cannot be both pinned and barred.")
-    left_out = np.isin(keys, barred) | (in_rhythms(state, pool, barred_rhythms) & ~np.isin(keys, pinned))
+    left_out = in_rhythms(state, pool, barred_rhythms, progress) & ~np.isin(keys, pinned)
+    left_out |= np.isin(keys, barred)
     if len(pool) and left_out.all():
         raise InputError("Every case is barred, so none can be recruited.")
     pool, keys = pool[~left_out], keys[~left_out]  # now, so that the coordinates need no copying

@@ -37,7 +37,7 @@ def conduct_study(
     needed = [key for space in spaces for key in space.keys if not cases.may_fill(key)]
     pools = [pool[cases.having(needed, pool)] for pool in pools]
     if not plan.is_experiment:
-        pools = [pool[~in_rhythms(state, pool, BARRED_RHYTHMS)] for pool in pools]
+        pools = [pool[~in_rhythms(state, pool, BARRED_RHYTHMS, progress)] for pool in pools]
     if not all(map(len, pools)) or not len(folds[0][Role.KNOWN]) + len(folds[0][Role.NEW]):
         raise InputError(f"A study needs labelled {state.noun}, both to learn from and to test on.")
     steps = plan.steps(min(map(len, pools)))

@@ -124,7 +124,8 @@ def _cross_validated(
     labelled = rows[cases.label[rows] >= 0]
     if METHODS[chosen.method].reads_labels or len(labelled) > 0.9 * len(rows):
         candidates = np.setdiff1d(labelled, state.rows_of(chosen.barred))
-        candidates = thin(candidates[~in_rhythms(state, candidates, chosen.barred_rhythms)], _CROSS_CASES)
+        barred = in_rhythms(state, candidates, chosen.barred_rhythms, progress)
+        candidates = thin(candidates[~barred], _CROSS_CASES)
         recipe = replace(recipe, method=chosen.method, count=len(model.keys), method_seed=chosen.seed)
     accepted = (state.labels.own_origin[candidates] == Origin.ACCEPTED).any()
     test = thin(rows[state.scorable[rows] if accepted else state.labels.truth[rows] >= 0], _CROSS_CASES)
