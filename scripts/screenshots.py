@@ -47,6 +47,7 @@ driver.act(Act.PAGE_EDITOR)
 driver.wait()
 shoot("space-editor")
 
+driver.wait(lambda: workspace.show_record(workspace.state.position("sim11")))
 driver.act(Act.PAGE_GALLERY)
 driver.wait(view.open(Act.PAGE_GALLERY).mode.buttons["families"].click)
 shoot("gallery")

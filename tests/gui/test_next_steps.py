@@ -13,6 +13,8 @@ from qrsapp import Project
 from qrsapp.core.project.queries.standing import main_findings
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.reports import write_record_report
+from qrsapp.gui.review.setup import usual_budget
+from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
 
 @pytest.fixture
@@ -54,6 +56,29 @@ def test_accepted_answers_lead_on_to_a_learning_set(cohort):
     cohort.press("R", "N")
     cohort.click(desk.outcome.accept)
     assert (desk.outcome.recruit.isVisible(), desk.outcome.report.isVisible()) == (True, False)
+
+
+def test_the_log_names_a_paced_answer(cohort):
+    desk = cohort.page(Act.PAGE_REVIEW)
+    cohort.press("R")
+    while desk.moment.question.episode:
+        cohort.press("K")
+    cohort.press("P")
+    assert cohort.workspace.state.undo_text.startswith("Answer paced for")
+
+
+def test_a_day_is_offered_more_answers_than_half_an_hour():
+    half_hour, day = (SimpleNamespace(has_signal=True, seconds=each) for each in (1800, 86_400))
+    assert [usual_budget(each) for each in ([half_hour], [half_hour] * 6, [day])] == [20, 48, 55]
+
+
+def test_the_wizards_preview_counts_the_beats_without_a_class(cohort):
+    cohort.press("Ctrl+R")
+    wizard = cohort.dialog(RecruitmentWizard)
+    while wizard.currentPage() is not wizard.preview:
+        cohort.click(wizard.button(wizard.WizardButton.NextButton))
+    *_, classless, total = wizard.preview.proposal.counts
+    assert classless == ["No class", *total[1:]]
 
 
 def test_finishing_a_record_takes_a_confirmation(cohort):

@@ -15,6 +15,7 @@ from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.theme import Colours
 
 _SYMBOLS = "o", "t", "s", "d", "t1", "star"
+_TICK_GAP = 0.1  # of the axis; labels that are nearer would touch
 _METHOD_COLOURS = 7, 4, 3, 2, 0, 1
 
 
@@ -90,7 +91,11 @@ class CurvePlot(Plot):
             marks = {"symbol": _SYMBOLS[number], "symbolSize": 8, "symbolBrush": colour, "symbolPen": None}
             self.plot(x, curve.mean, name=name, pen=self.line(colour), antialias=True, **marks)
         sizes = sorted({int(size) for curve in curves.values() for size in curve.sizes})
-        self.getAxis("bottom").setTicks([[(np.log10(size), f"{size:,}") for size in sizes]])
+        ticks: list[tuple[float, str]] = []
+        for size in reversed(sizes):
+            if not ticks or ticks[-1][0] - np.log10(size) > _TICK_GAP * np.log10(sizes[-1] / sizes[0]):
+                ticks.append((np.log10(size), f"{size:,}"))
+        self.getAxis("bottom").setTicks([ticks])
         self.enableAutoRange()
 
 

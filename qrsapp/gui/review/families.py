@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from qrsapp.core.arrays import Column, Ints
 from qrsapp.core.project.contents.labels import Labels
@@ -24,7 +24,11 @@ def paint_family(
     drawing.chip(painter, box.topLeft() + QPointF(13, 13), names[top], colour, origin, colours)
     heading, foot = box.adjusted(0, 4, -6, 22 - box.height()), box.adjusted(4, box.height() - 17, -4, -1)
     drawing.text(painter, heading, f"{len(members):,}", colours.text, RIGHT, 12)
-    make_up = "  ".join(f"{names[code]} {counts[code]:,}" for code in np.argsort(-counts) if counts[code])
+    parts = [f"{names[code]} {counts[code]:,}" for code in np.argsort(-counts) if counts[code]]
+    make_up, metrics = "  ".join(parts), QFontMetrics(theme.font(10))
+    while len(parts) > 1 and metrics.horizontalAdvance(make_up) > foot.width():  # no count is cut short
+        parts.pop()
+        make_up = "  ".join([*parts, "…"])
     drawing.text(painter, foot, make_up, colours.muted, size=10)
     some = waves[members[:: max(len(members) // _DRAWN, 1)]]
     pens = [pen(theme.faded(colour, 0.2))] * len(some) + [pen(colour, 1.6)]

@@ -101,7 +101,7 @@ class Outcome(QWidget):
     def show_audit(self, audit: StoredAudit, waiting: int) -> None:
         """The figures of a finished audit."""
         self._head(f"{audit.name} finished", finished=True)
-        self.text.setText(audit.summary())
+        self.text.setText(audit.summary().replace(" %", "\N{NO-BREAK SPACE}%"))
         self.advice.setText("“To halve” is the further answers that would halve F1’s interval.")
         head, *rows = audit.rows()
         halve = (audit.answers_to_halve[name] for name, *_ in rows)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QPushButton, QTabBar, QWidget
 
 from qrsapp.core.project.queries.standing import Standing, standings
-from qrsapp.core.project.review.suggestions import unfinished
+from qrsapp.core.project.review.suggestions import unannotated, unfinished
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.widgets import RIGHT, Switch, label, row, tip, tool
@@ -119,8 +119,10 @@ class PageBar(QWidget):
         other: Step | None = None
         if any(unfinished(state, workspace.project.reviewer)):
             other = Act.REVIEW, "Resume the questions"
-        elif waiting > 1 or (waiting and learning):
-            other = Act.PAGE_REVIEW, "Label the cohort…" if state.can.show_signal else "Label the cases…"
+        elif state.can.show_signal and (waiting > 1 or (waiting and learning)):
+            other = Act.PAGE_REVIEW, "Label the cohort…"
+        elif waiting and not state.can.show_signal and unannotated(state):
+            other = Act.PAGE_REVIEW, "Label the cases…"
         if learning:
             return (Act.RECRUIT, "Recruit…"), other
         if found[workspace.position] is Standing.WAITING:

@@ -212,6 +212,8 @@ class RecruitmentWizard(QWizard):
                 [name, *(f"{n:,}" for n in each)]
                 for name, each in zip(state.cases.classes, counts, strict=True)
             ]
+            classless = [len(group) - int(state.cases.class_counts(group).sum()) for group in groups]
+            rows += [["No class", *(f"{n:,}" for n in classless)]] * any(classless)
             return _Proposal(
                 chosen,
                 split,

@@ -131,7 +131,7 @@ def _left_out(state: State, model: Model) -> list[str]:
     if count := int(unused.sum()):
         held = np.count_nonzero(state.roles(state.splits[model.split])[unused] > Role.POOL)
         causes = {"held out for testing": held, "outside its set or given later": count - held}
-        why = ", ".join(f"{number:,} {cause}" for cause, number in causes.items() if number)
+        why = ", ".join(f"{n:,} {cause}" if n < count else cause for cause, n in causes.items() if n)
         found.append(f"It has not learned {_counted(count, 'labels')} that reviewers gave: {why}.")
     return found
 
