@@ -151,3 +151,24 @@ def test_calling_a_shape_normal_spares_its_supraventricular_beats(project):
     project.relabel(np.arange(span.stop), "N", by_shape=True)
     np.testing.assert_array_equal(project.state.labels.of_class("S")[span], early)
     assert project.state.labels.of_class("N")[span][~early].all()
+
+
+def test_a_blind_reviewer_sees_each_of_their_edits_and_no_other(project):
+    first, second = normal_rows(project, 2)
+    last = project.state.count - 1
+
+    def seen():
+        own = project.state.labels_seen(blind="First").own
+        return {row: own[row] for row in np.flatnonzero(own != "")}
+
+    assert seen() == {}
+    for project.reviewer, row, label in (
+        ("First", first, "V"),
+        ("Second", second, "S"),
+        ("First", last, "V"),
+    ):
+        project.relabel([row], label)
+        assert second not in seen()
+    assert seen() == {first: "V", last: "V"}
+    project.undo()
+    assert seen() == {first: "V"}

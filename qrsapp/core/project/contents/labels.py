@@ -31,6 +31,8 @@ class Labels:
     suggested: Texts  # by a review or a model, or else the first guess
     confidence: Floats  # the suggestion's chance of being right; NaN where that is not known
     digests: dict[int, str] = field(default_factory=dict)  # those worked out so far, by record position
+    # The last that `seen_by` gave each reviewer, of these labels or of earlier ones of the same cases.
+    last_seen: dict[str, "Labels"] = field(default_factory=dict)
 
     @classmethod
     def join(cls, measured: Measured, layers: Layers, scheme: Scheme | None) -> "Labels":
@@ -58,7 +60,7 @@ class Labels:
                 suggested[rows], confidence[rows] = layer.symbol[at >= 0], layer.confidence[at >= 0]
             digests.pop(position, None)
         scheme = scheme or Scheme.of_names(name for name in np.union1d(own, suggested).tolist() if name)
-        return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests)
+        return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests, self.last_seen)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -146,8 +148,12 @@ class Labels:
             record: tuple(x for x in each if x.author not in others and x.origin != Origin.FILE)
             for record, each in self.layers.items()
         }
-        hidden = [record for record, each in layers.items() if len(each) < len(self.layers[record])]
-        return self.updated(layers, hidden, self.scheme) if hidden else self
+        if all(len(each) == len(self.layers[record]) for record, each in layers.items()):
+            return self
+        last = self.last_seen.get(reviewer, self)
+        changed = [at for at in {*layers, *last.layers} if layers.get(at) != last.layers.get(at)]
+        seen = self.last_seen[reviewer] = replace(last.updated(layers, changed, self.scheme), last_seen={})
+        return seen
 
     def without_suggestions(self) -> "Labels":
         """The labels with no suggestion on show, accepted or not."""
