@@ -14,13 +14,14 @@ def test_mitdb_to_an_exported_learning_set_by_mouse_alone(newcomer, data, tmp_pa
     user.will_pick(data / "mitdb")
     user.click(user.window.centralWidget().tiles[Act.OPEN_FOLDER])
     assert "109,494 beats" in user.bench.records.summary.text()
-    user.click(user.bench.recruit)
+    assert user.dismiss().startswith("Imported 48")
+    user.click(user.bench.bar.next_step)
     wizard = user.dialog(RecruitmentWizard)
     for button in (NEXT,) * 5 + (FINISH,):
         user.click(wizard.button(button))
     results = user.bench.open(Act.PAGE_RESULTS)
     assert float(results.comparison.cell(0, 1).text().split()[0]) > 96.8
-    user.click(user.bench.tabs, user.bench.tabs.tabRect(3).center())
+    user.click(user.bench.bar.tabs, user.bench.bar.tabs.tabRect(2).center())
     user.will_pick(tmp_path / "set")
     user.will_answer("Export…")
     user.click(user.bench.open(Act.PAGE_SETS).export)
