@@ -1,8 +1,11 @@
 """The one progress-and-cancel object that long functions take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from threading import Event
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class CancelledError(Exception):
@@ -22,6 +25,12 @@ class Progress:
         """Raise `CancelledError` if the user has cancelled. Long work gets here at least every 0.1 s."""
         if self.cancel.is_set():
             raise CancelledError
+
+    def checked(self, items: Iterable[T]) -> Iterator[T]:
+        """The items, with a `check` before each."""
+        for item in items:
+            self.check()
+            yield item
 
     def report(self, fraction: float, text: str = "") -> None:
         """Check for cancel, then report the fraction done. An empty text keeps the last one."""

@@ -92,7 +92,7 @@ def read_annotations(recording: Recording, file: Path) -> Recording:
     return found
 
 
-def find_recordings(path: Path) -> list[Path]:
+def find_recordings(path: Path, progress: Progress = SILENT) -> list[Path]:
     """The recordings in a folder and below it, sorted; or the one that a file belongs to.
 
     Tables of cases count only in a folder without recordings: beside recordings they describe the patients.
@@ -103,6 +103,7 @@ def find_recordings(path: Path) -> list[Path]:
             return [_main_file(path)]
     files, closed, seen = [], list[OSError](), {path.resolve()}
     for folder, folders, names in os.walk(path.absolute(), onerror=closed.append, followlinks=True):
+        progress.check()
         places = {
             Path(folder, name).resolve(): name for name in folders if not name.startswith((".", "__MACOSX"))
         }
@@ -113,9 +114,9 @@ def find_recordings(path: Path) -> list[Path]:
     if headers := [file for file in files if file.suffix.casefold() == ".hea"]:
         from qrsapp.core.records.formats.wfdb_record import member_files
 
-        members = {member for header in headers for member in member_files(header)}
+        members = {member for header in progress.checked(headers) for member in member_files(header)}
         files = [file for file in files if file not in members]
-    kinds = {file: _kind(file) for file in files}
+    kinds = {file: _kind(file) for file in progress.checked(files)}
     wanted = "signal" if "signal" in kinds.values() else "table"
     return [file for file, kind in kinds.items() if kind in (wanted, "faulty")] + [
         Path(error.filename) for error in closed

@@ -139,6 +139,8 @@ class Window(Host):
         self.setWindowTitle(f"{self.workspace.project.path.stem} – qrsapp")
         self.project_view = ProjectView(self.workspace, self.acts)
         self.setCentralWidget(self.project_view)
+        self.project_view.hide()  # its first layout takes as long as building it, so input has a turn between
+        QTimer.singleShot(1, self, lambda: self.project_view and self.project_view.show())
 
 
 def _load_libraries(progress: Progress) -> None:

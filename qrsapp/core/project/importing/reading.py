@@ -80,7 +80,7 @@ class Importer:
         progress.report(0, "Looking for recordings")
         for path in paths:
             try:
-                if not (inside := find_recordings(path.absolute())):
+                if not (inside := find_recordings(path.absolute(), progress)):
                     raise InputError(f"No recording was found in {path.name}.")
                 found += inside
             except InputError as error:

@@ -28,9 +28,8 @@ def in_rhythms(state: State, rows: Ints, rhythms: Sequence[str], progress: Progr
     codes = [choose("rhythm", name, positions) for name in rhythms]
     if not codes:
         return np.zeros(len(rows), bool)
-    for record in state.records if state.can.read_rhythm else ():
-        progress.check()  # each is kept once it is worked out, and thousands take seconds
-        _ = state.rhythm(record.name).beat_rhythms
+    for record in progress.checked(state.records if state.can.read_rhythm else ()):
+        _ = state.rhythm(record.name).beat_rhythms  # it is kept, and thousands take seconds
     return np.isin(state.beat_rhythms[rows], codes)
 
 

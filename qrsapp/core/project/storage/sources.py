@@ -109,7 +109,7 @@ def reopen(record: Record, folder: Path, progress: Progress) -> Recording:
 
 def locate(records: Sequence[Record], place: Path, folder: Path, progress: Progress) -> Iterator[Record]:
     """Those of the records whose recordings are found under `place`, each with its new source."""
-    paths = find_recordings(place)
+    paths = find_recordings(place, progress)
     wanted = {record.source.checksum: record for record in records if record.has_signal}
     shapes = {(record.fs, record.length) for record in wanted.values()}
     choices = {record.options for record in wanted.values()}
