@@ -143,6 +143,7 @@ def test_a_changed_gain_in_a_header_is_noticed(project, lab):
         project.recording("sim01")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows lets only administrators and developers make links")
 def test_linked_folders_are_searched_once_and_a_closed_one_is_reported(empty, lab, tmp_path, monkeypatch):
     top = tmp_path / "top"
     (top / "closed").mkdir(parents=True)

@@ -1,6 +1,7 @@
 """WFDB records, in every layout that the wfdb library reads."""
 
 import atexit
+import os
 import re
 import shutil
 from bisect import bisect_left
@@ -136,11 +137,10 @@ def _tidy_folder(path: Path, changed: int) -> TemporaryDirectory[str]:
             is_record = name == names[0]  # a layout segment's length really is 0
             copy.write_text(_ZERO_LENGTH.sub(rf"\g<1>{_MOST_FRAMES}", text) if is_record else text, "utf-8")
             names += [member for member in _members(_header(copy)) if member not in names]
+        elif source.exists() and os.name == "nt":  # Windows lets few users make links
+            shutil.copyfile(source, copy)
         elif source.exists():
-            try:
-                copy.symlink_to(source)
-            except OSError:  # Windows lets few users make links
-                shutil.copyfile(source, copy)
+            copy.symlink_to(source)
     return folder
 
 
