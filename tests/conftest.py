@@ -9,6 +9,9 @@ from hypothesis import settings
 from qrsapp import Project
 
 os.environ |= {"QT_QPA_PLATFORM": "offscreen", "PYSIDE6_OPTION_LAZY": "0"}  # before pytest-qt imports Qt
+if os.name == "nt":  # Qt's offscreen platform finds no fonts there. Wine's own folder of them is empty.
+    folders = Path(os.environ["WINDIR"], "Fonts"), Path("Z:/usr/share/fonts/truetype/dejavu")
+    os.environ.setdefault("QT_QPA_FONTDIR", str(next(each for each in folders if any(each.glob("*.ttf")))))
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
