@@ -97,6 +97,10 @@ class Window(Host):
         self._close_project()
         self.jobs.drain()
 
+    def _reveal_project(self) -> None:
+        if self.project_view:
+            self.project_view.show()
+
     def _warm_up(self) -> None:
         QLineEdit(clearButtonEnabled=True)  # the first takes 30 ms to load its icon
         self.jobs.view(self, _load_libraries, bool)
@@ -140,7 +144,7 @@ class Window(Host):
         self.project_view = ProjectView(self.workspace, self.acts)
         self.setCentralWidget(self.project_view)
         self.project_view.hide()  # its first layout takes as long as building it, so input has a turn between
-        QTimer.singleShot(1, self, lambda: self.project_view and self.project_view.show())
+        QTimer.singleShot(1, self, self._reveal_project)
 
 
 def _load_libraries(progress: Progress) -> None:
