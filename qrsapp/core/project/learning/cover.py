@@ -30,7 +30,7 @@ def measure_cover(state: State, chosen: LearningSet, progress: Progress = SILENT
     from qrsapp.core.recruit.reach import measure_reach
 
     pool = chosen.fitted.placeable(state.cases, state.rows(state.splits[chosen.split], Role.POOL))
-    own = np.flatnonzero(np.isin(state.measured.key[pool], chosen.keys))
+    own = np.flatnonzero(np.isin(pool, state.rows_of(chosen.keys)))
     if not len(own):
         return {}
     X = chosen.fitted.coordinates(state.cases, pool, progress.part(0, 0.3))

@@ -50,17 +50,17 @@ def recruit_set(
     """An unnamed set from the split's pool. `pinned` and `barred` are keys. Pins override rhythms."""
     reads_labels = choose("method", method, METHODS).reads_labels
     pool = fitted.placeable(state.cases, state.rows(split, Role.POOL))
-    keys = state.keys(pool)
-    if not np.isin(pinned, keys).all():
+    first = state.rows_of(pinned)
+    if len(first) < len(pinned) or not np.isin(first, pool).all():
         raise InputError("A test case, or one that could not be measured, cannot be put in a learning set.")
     progress.report(0, f"Placing the {state.noun}")
     if np.isin(pinned, barred).any():
         raise InputError("A case cannot be both pinned and barred.")
-    left_out = in_rhythms(state, pool, barred_rhythms, progress) & ~np.isin(keys, pinned)
-    left_out |= np.isin(keys, barred)
+    left_out = in_rhythms(state, pool, barred_rhythms, progress) & ~np.isin(pool, first)
+    left_out |= np.isin(pool, state.rows_of(barred))
     if len(pool) and left_out.all():
         raise InputError("Every case is barred, so none can be recruited.")
-    pool, keys = pool[~left_out], keys[~left_out]  # now, so that the coordinates need no copying
+    pool = pool[~left_out]  # now, so that the coordinates need no copying
     X = fitted.coordinates(state.cases, pool, progress.part(0, 0.15))
     progress.report(0.15, "Recruiting")
     chosen = run_recruitment(
@@ -70,7 +70,7 @@ def recruit_set(
         labels=state.cases.label[pool] if reads_labels else None,
         distance=distance,
         seed=seed,
-        pinned=np.searchsorted(pool, state.rows_of(pinned)),
+        pinned=np.searchsorted(pool, first),
         general=fitted.space.general,
         estimator=estimator,
         progress=progress.part(0.15, 1),
@@ -78,7 +78,7 @@ def recruit_set(
     settings = (method, seed, count, distance, chosen.note, split.name, state.basis(split, reads_labels))
     made_for = "" if estimator is None else kind_name(estimator)
     return LearningSet(
-        "", *settings, fitted, keys[chosen.rows], pinned, barred, tuple(barred_rhythms), made_for
+        "", *settings, fitted, state.keys(pool[chosen.rows]), pinned, barred, tuple(barred_rhythms), made_for
     )
 
 

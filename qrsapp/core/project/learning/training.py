@@ -123,7 +123,7 @@ def _cross_validated(
     candidates, recipe = state.rows_of(model.keys), Recipe(chosen.fitted, kind, model.seed)
     labelled = rows[cases.label[rows] >= 0]
     if METHODS[chosen.method].reads_labels or len(labelled) > 0.9 * len(rows):
-        candidates = np.setdiff1d(labelled, state.rows_of(chosen.barred))
+        candidates = labelled[~np.isin(labelled, state.rows_of(chosen.barred))]
         barred = in_rhythms(state, candidates, chosen.barred_rhythms, progress)
         candidates = thin(candidates[~barred], _CROSS_CASES)
         recipe = replace(recipe, method=chosen.method, count=len(model.keys), method_seed=chosen.seed)
