@@ -18,6 +18,7 @@ TARGET = Path(__file__).parents[1] / "tests" / "data" / f"format-{FORMAT_VERSION
 
 
 def fill(project: Project, paths: list[Path]) -> None:
+    project.reviewer = "A reviewer"
     project.import_paths(paths)
     review = project.review(paths[0].stem)
     review.answer(review.ask() or 0, "V")

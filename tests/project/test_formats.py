@@ -15,6 +15,7 @@ import pytest
 from qrsapp import InputError, Project
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.simulation.cohort import write_cohort
+from qrsapp.core.learn.splits import RESULT_GROUPS
 from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project.queries import summary
 
@@ -48,8 +49,10 @@ def test_a_project_opens_whole(tmp_path, sample):
         assert len(state.studies["Study"].runs) >= 2
         assert len(project.log()) == 4
         for model in state.models.values():
-            predicted = project.predict(model.name).classes[state.rows_of(model.evaluation.test_keys)]
-            np.testing.assert_array_equal(predicted, np.array(model.classes)[model.evaluation.predicted])
+            tested = model.evaluation
+            own = tested.test_roles != RESULT_GROUPS["cross"]  # those calls are the folds' models'
+            predicted = project.predict(model.name).classes[state.rows_of(tested.test_keys[own])]
+            np.testing.assert_array_equal(predicted, np.array(model.classes)[tested.predicted[own]])
         assert len(project.revise_set("boundary", more=5).keys) == 25
         assert state.labels.own[3] == "|"
         project.redo()
