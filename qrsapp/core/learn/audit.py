@@ -27,6 +27,10 @@ _BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 0.8, 1.5, 4  # of the two priors, which 
 _PRIOR_ERRORS = 1.5  # how many observed errors the predicted kinds of error are worth
 _PREDICTED_FROM = 20_000  # cases of a stratum are enough to predict its errors
 _DRAWS = 4_000
+_TAIL = 0.025  # of the draws, left out at each end of an interval
+# Se, +P and the count each rest on one kind of error. A sample often misses a cluster of that kind, so only
+# wider intervals than the model's own hold the truth as often as they claim.
+_TAIL_OF_ONE_KIND = 0.005
 _GROWTHS = (1, 1.5, 2.5, 4, 6, 10, 16, 32)  # of the sample, tried in search of half the width
 
 
@@ -104,7 +108,8 @@ def design_audit(
 def estimate(design: Design, answers: Ints) -> list[ClassEstimate]:
     """Each class's figures. `answers` has a class for each case of the sample, or -1."""
     confusions = _confusions(design, _tally(design, answers))
-    figures = [_intervals(each) for each in _figures(confusions)]
+    tails = (_TAIL_OF_ONE_KIND, _TAIL_OF_ONE_KIND, _TAIL, _TAIL_OF_ONE_KIND)
+    figures = [_intervals(each, tail) for each, tail in zip(_figures(confusions), tails, strict=True)]
     suggested = confusions[0].sum(axis=0).round().astype(int).tolist()
     return [ClassEstimate(*each) for each in zip(*figures, suggested, strict=True)]
 
@@ -235,12 +240,12 @@ def _figures(confusions: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         return 100 * right / true, 100 * right / called, 200 * right / (true + called), true
 
 
-def _intervals(draws: Floats) -> list[Interval]:
+def _intervals(draws: Floats, tail: float = _TAIL) -> list[Interval]:
     """By column. A figure exists if it does in most draws."""
     known = (column[~np.isnan(column)] for column in draws.T)
     return [
         Interval(
-            *np.quantile(each, [0.025, 0.5, 0.975]).tolist() if 2 * len(each) > len(draws) else [np.nan] * 3
+            *np.quantile(each, [tail, 0.5, 1 - tail]).tolist() if 2 * len(each) > len(draws) else [np.nan] * 3
         )
         for each in known
     ]
