@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from PySide6.QtWidgets import QMenu, QTableWidget
 
 from qrsapp import Project
-from qrsapp.core.project.queries.standing import main_findings
+from qrsapp.core.project.queries.standing import Standing, main_findings
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.reports import write_record_report
 from qrsapp.gui.review.setup import usual_budget
@@ -120,3 +120,9 @@ def test_one_confirmed_run_does_not_make_the_others_look_reviewed():
     none = SimpleNamespace(beats=0)
     summary = SimpleNamespace(kinds={"VT": runs}, classes={"V": none, "S": none}, analysable_percent=100)
     assert main_findings(SimpleNamespace(summary=summary)) == ["VT ×1 +4?"]
+
+
+def test_a_record_with_an_unreviewed_finding_is_not_shown_as_finished():
+    assert Standing.FINISHED.given(["VF?", "V 3"]) is Standing.BEATS_FINISHED
+    assert Standing.FINISHED.given(["VF", "V 3"]) is Standing.FINISHED
+    assert Standing.WAITING.given(["VF?"]) is Standing.WAITING

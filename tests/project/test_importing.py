@@ -89,7 +89,7 @@ def test_a_dask_cluster_gives_the_same_results(empty, project, lab):
         remote = empty.study(plan)
         assert cluster.scheduler.n_tasks >= 16
     np.testing.assert_equal(empty.state.measured.arrays, project.state.measured.arrays)
-    assert remote.pack() == project.study(plan).pack()
+    np.testing.assert_equal(remote.pack(), project.study(plan).pack())
 
 
 def test_mitdb_whole(empty, data):

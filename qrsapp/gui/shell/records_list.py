@@ -72,7 +72,7 @@ class RecordsList(Panel):
             f"{words.counted(state.count, state.noun)} · {words.counted(len(state.patients[0]), 'patients')}"
         ]
         if self._shows_findings and (done := self.standings.count(Standing.FINISHED)):
-            lines_below.append(f"{done:,} of {words.counted(len(state.records), 'records')} reviewed")
+            lines_below.append(f"Beats reviewed in {done:,} of {len(state.records):,}")
         elif flawed := state.count - np.count_nonzero(state.cases.measurable):
             lines_below.append(f"{flawed:,} not measurable")
         self.summary.setText("\n".join(lines_below))
@@ -108,10 +108,15 @@ class RecordsList(Panel):
 
     def _paint(self, painter: QPainter, box: QRectF, number: int) -> None:
         position, colours = int(self._positions[number]), theme.colours()
-        record, standing = self._state.records[position], self.standings[position]
+        record = self._state.records[position]
+        standing = self.standings[position].given(self.findings.get(record.name, ()))
         top, taken = QRectF(box.left() + 5, box.top() + 3, box.width() - 10, 17), 0
         if self.workspace.sight.review:
-            tones = {Standing.FINISHED: colours.good, Standing.STARTED: colours.accent}
+            tones = {
+                Standing.FINISHED: colours.good,
+                Standing.BEATS_FINISHED: colours.warning,
+                Standing.STARTED: colours.accent,
+            }
             text = "✓ " * (standing is Standing.FINISHED) + standing.value
             drawing.text(painter, top, text, tones.get(standing, colours.muted), RIGHT, 10)
             taken = painter.fontMetrics().horizontalAdvance(text) + 6

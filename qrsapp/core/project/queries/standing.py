@@ -1,5 +1,6 @@
 """How far the review of each record has come, and what it has found."""
 
+from collections.abc import Iterable
 from enum import Enum
 
 import numpy as np
@@ -19,8 +20,14 @@ class Standing(Enum):
     EMPTY = "No beats"
     WAITING = "To review"
     STARTED = "In review"
+    BEATS_FINISHED = "Beats reviewed"
     FINISHED = "Reviewed"
     FROM_FILE = "Annotated"
+
+    def given(self, findings: Iterable[str]) -> "Standing":
+        """A record is not finished while one of its `main_findings` is unreviewed."""
+        doubtful = self is Standing.FINISHED and any("?" in each for each in findings)
+        return Standing.BEATS_FINISHED if doubtful else self
 
 
 def standings(labels: Labels) -> list[Standing]:
