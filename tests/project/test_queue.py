@@ -277,3 +277,23 @@ def test_a_record_without_beats_asks_nothing(project):
     with pytest.raises(InputError, match="nothing to audit"):
         queue.audit(10)
     assert project.queue("ann").ask()[0] != name
+
+
+def test_going_back_to_a_beat_that_is_then_deleted_moves_on(project):
+    queue = project.queue("ann")
+    queue.answer(*(first := queue.ask()), "N")
+    assert queue.back() and queue.ask() == first
+    project.delete_beats([project.state.row(*first)])
+    assert queue.ask() not in (None, first)
+
+
+def test_a_beat_added_while_a_question_is_sought_does_not_upset_it(project, monkeypatch):
+    queue, name = project.queue("ann"), project.state.records[0].name
+    follow, between = queue.suggester.follow, int(project.state.samples[10:12].mean())
+
+    def follow_then_edit(state):
+        follow(state)
+        project.add_beat(name, between)
+
+    monkeypatch.setattr(queue.suggester, "follow", follow_then_edit)
+    assert queue.question().number == 1

@@ -45,7 +45,7 @@ class EpisodeQuestions:
     `symbols` gives the likeliest symbols of the beats of the record at a position.
     """
 
-    def __init__(self, reviewer: str, positions: Ints, symbols: Callable[[int], Texts]) -> None:
+    def __init__(self, reviewer: str, positions: Ints, symbols: Callable[[State, int], Texts]) -> None:
         self._reviewer, self._symbols = reviewer, symbols
         self._stale = set(positions.tolist())
         self._open: dict[
@@ -91,7 +91,7 @@ class EpisodeQuestions:
         )
         origins = np.full(len(samples), Origin.SUGGESTED, np.uint8)
         episodes = Rhythm(
-            Beats(samples, self._symbols(position), origins, record.fs, record.length), statements
+            Beats(samples, self._symbols(state, position), origins, record.fs, record.length), statements
         ).episodes
         questions = []
         for kind in _MOST.keys() & {each.kind for each in episodes}:

@@ -144,13 +144,12 @@ class Queue:
 
     def expected_errors(self) -> dict[str, float]:
         """How many suggestions for measurable cases are expected to be wrong, by record."""
-        state = self._follow()
-        errors = self.suggester.expected_errors().tolist()
-        return {state.records[at].name: errors[at] for at in self.suggester.positions.tolist()}
+        return self._errors_by_record(self._follow())
 
     def standing(self) -> Standing:
         """How far the queue has come, with the curve of expected errors."""
-        errors, state, sitting = self.expected_errors(), self._journal.state, self._sitting
+        state, sitting = self._follow(), self._sitting
+        errors = self._errors_by_record(state)
         answered = self._answered(state, list(sitting.steps))
         curve = np.append(sitting.first_errors, np.array([*sitting.steps.values()])[answered])
         curve[-1] = sum(errors.values())
@@ -205,15 +204,17 @@ class Queue:
         self._episodes = EpisodeQuestions(self.reviewer, positions[: 0 if walks else None], self._likeliest)
 
     def _follow(self, progress: Progress = SILENT) -> State:
+        """Catch up with the project. Another thread may edit it meanwhile, so use only the state returned."""
         state = self._journal.state
         if not self.suggester.suits(state):
             self._start(state, progress)
+            if self._revisited and not _exist(state, [self._revisited])[0]:
+                self._revisited = None
         self.suggester.follow(state)
         return state
 
-    def _likeliest(self, position: int) -> Texts:
+    def _likeliest(self, state: State, position: int) -> Texts:
         """A record's symbols. Until it has an answer the first guess is near enough, and far quicker."""
-        state = self._journal.state
         rows = state.rows_in(position)
         if self.plan.model or (self.suggester.answers[rows] >= 0).any():
             return self.suggester.symbols(rows)
@@ -234,6 +235,10 @@ class Queue:
 
     def _errors(self) -> float:
         return round(float(self.suggester.expected_errors().sum()), 1)
+
+    def _errors_by_record(self, state: State) -> dict[str, float]:
+        errors = self.suggester.expected_errors().tolist()
+        return {state.records[at].name: errors[at] for at in self.suggester.positions.tolist()}
 
     # Choosing the question
 
@@ -293,13 +298,8 @@ class Queue:
         """The questions before the present one that can be gone back to."""
         steps, skipped = list(self._sitting.steps), set(self._sitting.skipped)
         steps = steps[: steps.index(self._revisited)] if self._revisited in steps else steps
-        ids, answered = set(state.measured.record_ids.tolist()), self._answered(state, steps).tolist()
-        there = (state.measured.find(np.array([each.key for each in steps], np.int64)) >= 0).tolist()
-        return [
-            step
-            for step, done, found in zip(steps, answered, there, strict=True)
-            if done or (step in skipped and (record_id(step) in ids if step.kind else found))
-        ]
+        facts = zip(steps, self._answered(state, steps).tolist(), _exist(state, steps), strict=True)
+        return [step for step, done, exists in facts if exists and (done or step in skipped)]
 
     def _question(self, state: State, subject: Subject) -> Question:
         steps = list(self._sitting.steps)
@@ -355,3 +355,12 @@ class Queue:
             self._revisited = next(
                 (each for each in steps[steps.index(revisited) + 1 :] if each in open_to), None
             )
+
+
+def _exist(state: State, subjects: list[Subject]) -> list[bool]:
+    """Whether each subject's case, or its episode's record, is still in the project."""
+    ids = set(state.measured.record_ids.tolist())
+    rows = state.measured.find(np.array([each.key for each in subjects], np.int64)).tolist()
+    return [
+        record_id(each) in ids if each.kind else row >= 0 for each, row in zip(subjects, rows, strict=True)
+    ]
