@@ -1,11 +1,20 @@
 import gc
+import os
 import threading
 
 import pytest
 from PySide6.QtCore import QEventLoop, QSettings, QStandardPaths, Qt, QTimer
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from qrsapp.gui.shell.window import Window
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ordinary_font(qapp):
+    """Offscreen, Windows takes the first font that it finds. One with no bold face is printed twice."""
+    if os.name == "nt":
+        qapp.setFont(QFont(["Segoe UI", "DejaVu Sans"], 9))
 
 
 class User:

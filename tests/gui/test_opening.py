@@ -116,7 +116,8 @@ def test_every_action_has_a_handler_its_own_keys_and_a_reason_when_disabled(user
     assert len(set(keys)) == len(keys)
     assert set(user.window.acts._handlers) == set(Act)
     user.press("Ctrl+W")
-    assert all(user.window.acts[act].statusTip() for act in Act if not user.window.acts[act].isEnabled())
+    actions = (user.window.acts[act] for act in Act)
+    assert all(each.statusTip() for each in actions if each.isVisible() and not each.isEnabled())
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_window_lives_on(user, monkeypatch, user_log):

@@ -208,5 +208,6 @@ def test_actions_at_random_and_without_waiting_raise_nothing(user, monkeypatch, 
     user.wait()
     timer.stop()
     cancel_dialogs()
-    assert not faults
+    if faults:
+        raise faults[0]
     assert user.workspace.project.log()

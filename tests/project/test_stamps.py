@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import wfdb
+from threadpoolctl import threadpool_limits
 
 from qrsapp import InputError, Project, ReadOptions
 from qrsapp.core.annotations.episodes import Episode
@@ -89,7 +90,8 @@ def test_a_damaged_measurement_is_made_again(lab, at_hand):
 
 def test_an_edit_measures_only_its_stretch_and_gives_what_a_whole_measurement_would(lab, monkeypatch):
     monkeypatch.setattr(measurement, "_STRETCH_S", 60)
-    with Project.create(lab / "short.qrsproj") as project:
+    # The number of threads changes the last bit of a matrix product.
+    with threadpool_limits(1), Project.create(lab / "short.qrsproj") as project:
         project.import_paths([lab / "records" / "sim01.hea"])
         before, sample = project._store.shelf("measurement"), int(project.state.samples[20])
         project.move_beat("sim01", sample, sample + 12)
