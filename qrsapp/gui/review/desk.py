@@ -317,15 +317,15 @@ class ReviewDesk(Panel):
 
     def _go_to_question(self) -> None:
         workspace, question = self.workspace, self._question
-        if question is None:
+        if question is None or all(each.name != question.record for each in workspace.state.records):
             return
+        if workspace.position != (position := workspace.state.position(question.record)):
+            workspace.show_record(position)
         if question.episode:
-            if workspace.position != (position := workspace.state.position(question.record)):
-                workspace.show_record(position)
             workspace.go_to_time(question.sample, question.episode)
         else:
             workspace.choose_episode(None)
-            workspace.go_to(workspace.state.row(question.record, question.sample))
+            workspace.go_near(question.sample)  # the beat itself may just have been moved or deleted
         self._asked = workspace.position, workspace.current
         self.invalidate()
 
