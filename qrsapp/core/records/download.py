@@ -1,12 +1,13 @@
 """Fetching a PhysioNet database. Nothing else in the product uses the network.
 
 wfdb's own download functions need a further package, and can neither report progress nor be cancelled. So
-this reads through the HTTP client beneath them, from the server that `wfdb.set_db_index_url` names.
+this asks for the files in pieces, from the server that `wfdb.set_db_index_url` names.
 """
 
 import hashlib
 import re
 from concurrent.futures import Future, wait
+from http import HTTPStatus
 from pathlib import Path
 from threading import Thread
 
@@ -80,18 +81,24 @@ def _save(url: str, file: Path, digest: str | None, progress: Progress) -> None:
 
 def _fetch(url: str, start: int, progress: Progress) -> bytes:
     """The piece of a file from `start` on. A thread asks, so that a silent server delays no cancel."""
-    from wfdb.io._url import NetFileError, openurl
+    from urllib.error import HTTPError
+    from urllib.request import Request, urlopen
 
     answer: Future[bytes] = Future()
 
     def ask() -> None:
+        request = Request(url, headers={"Range": f"bytes={start}-{start + _PIECE_BYTES - 1}"})
         try:
-            with openurl(url, "rb", buffering=0) as remote:
-                remote.seek(start)
-                answer.set_result(remote.read(_PIECE_BYTES))
-        except NetFileError as error:
-            name = url.rpartition("/")[2]
-            answer.set_exception(_ServerError(f"the server refused {name} (status {error.status_code})"))
+            with urlopen(request, timeout=60) as remote:
+                skipped = 0 if remote.status == HTTPStatus.PARTIAL_CONTENT else start
+                answer.set_result(remote.read()[skipped : skipped + _PIECE_BYTES])
+        except HTTPError as error:
+            error.close()
+            if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # the file ends at `start`
+                answer.set_result(b"")
+            else:
+                name = url.rpartition("/")[2]
+                answer.set_exception(_ServerError(f"the server refused {name} (status {error.code})"))
         except Exception:
             answer.set_exception(
                 _ServerError("the server cannot be reached, so this computer may be offline")
