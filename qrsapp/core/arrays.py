@@ -21,6 +21,10 @@ class Column(Protocol):
     def shape(self) -> tuple[int, ...]:
         """As an array's."""
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """As an array's."""
+
     def __len__(self) -> int: ...
 
     def __getitem__(self, rows: Any, /) -> NDArray[Any]: ...

@@ -42,7 +42,7 @@ def most_alike(waves: Column, wave: Ints, count: int) -> Ints:
     return closest[np.lexsort((closest, distance[closest]))]
 
 
-def shape_families(waves: Ints, progress: Progress = SILENT) -> Ints:
+def shape_families(waves: Column, progress: Progress = SILENT) -> Ints:
     """Each beat's family, 0 the largest.
 
     Beats go to the nearest of some templates that cover rare shapes too. Templates are then merged by
@@ -67,7 +67,7 @@ def shape_families(waves: Ints, progress: Progress = SILENT) -> Ints:
     return rank
 
 
-def two_shapes(waves: Ints, progress: Progress = SILENT) -> Mask:
+def two_shapes(waves: Column, progress: Progress = SILENT) -> Mask:
     """Which of two groups each beat's shape falls in, by k-means."""
     from sklearn.cluster import KMeans
 

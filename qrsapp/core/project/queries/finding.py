@@ -4,6 +4,7 @@ import numpy as np
 
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Column, Ints
+from qrsapp.core.columns import Chosen
 from qrsapp.core.ecg.review import likeness
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import SILENT, Progress
@@ -16,13 +17,13 @@ def families(state: State, rows: Ints, progress: Progress = SILENT) -> list[Ints
     rows = rows[state.cases.measurable[rows]]
     if not len(rows):
         return []
-    family = likeness.shape_families(_waves(state)[rows], progress)
+    family = likeness.shape_families(Chosen(_waves(state), rows), progress)
     return [rows[family == number] for number in np.unique(family)]
 
 
 def split_family(state: State, rows: Ints, progress: Progress = SILENT) -> list[Ints]:
     """A family as two by shape, the larger first; or whole, if all its beats are the same."""
-    side = likeness.two_shapes(_waves(state)[rows], progress)
+    side = likeness.two_shapes(Chosen(_waves(state), rows), progress)
     return sorted((part for part in (rows[side], rows[~side]) if len(part)), key=len, reverse=True)
 
 

@@ -1,19 +1,21 @@
 """Joining the stored pieces of a project's cases into columns, copying as little as possible.
 
-A million beats take half a gigabyte. So when a few pieces change, the rest stay in their block,
-which earlier states share, and the new ones go in a small second block.
+A million beats take half a gigabyte. Half of that is waveforms, which are seldom all read, and so go to a
+temporary file. When a few pieces change, the rest stay in their block, which earlier states share, and the
+new ones go in a small second block.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Column, Floats, Ints
+from qrsapp.core.columns import OnDisk, Patched
 from qrsapp.core.memory import large_empty
 
 _MOST_PATCHED = 0.25  # of the first block's size: past this much change, all is joined anew
+_MOST_WAVES_HELD = 250_000  # in memory: 64 MB
 
 
 class Piece(NamedTuple):
@@ -28,17 +30,25 @@ class _Block:
     """Pieces end to end, each written straight into place so that nothing is held twice."""
 
     def __init__(self, pieces: Sequence[Piece], parameters: int, known: Sequence["_Block"] = ()) -> None:
-        self.size, self.places, start = sum(piece.size for piece in pieces), dict[Hashable, slice](), 0
+        self.size, self.places = sum(piece.size for piece in pieces), dict[Hashable, slice]()
         self.values: Floats = large_empty((parameters, self.size), np.float32)
-        self.arrays: Arrays = {}
+        try:
+            self._fill(pieces, known, on_disk=self.size > _MOST_WAVES_HELD)
+        except OSError:  # there is no room for a temporary file
+            self._fill(pieces, known, on_disk=False)
+
+    def _fill(self, pieces: Sequence[Piece], known: Sequence["_Block"], on_disk: bool) -> None:
+        self.arrays: dict[str, Any] = {}
+        start = 0
         for piece in pieces:
             holder = next((block for block in known if piece.identity in block.places), None)
             rows = self.places[piece.identity] = slice(start, start + piece.size)
             self.values[:, rows], arrays = holder.part(piece) if holder else piece.read()
             for name, part in arrays.items():
                 if name not in self.arrays:
-                    self.arrays[name] = np.zeros((self.size, *part.shape[1:]), part.dtype)
-                elif part.itemsize > self.arrays[name].itemsize:  # longer texts
+                    make = OnDisk if on_disk and name == "waves" else np.zeros
+                    self.arrays[name] = make((self.size, *part.shape[1:]), part.dtype)
+                elif part.itemsize > self.arrays[name].dtype.itemsize:  # longer texts
                     self.arrays[name] = self.arrays[name].astype(part.dtype)
                 self.arrays[name][rows] = part
             start += piece.size
@@ -46,30 +56,6 @@ class _Block:
     def part(self, piece: Piece) -> tuple[Floats, Arrays]:
         rows = self.places[piece.identity]
         return self.values[:, rows], {name: array[rows] for name, array in self.arrays.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class _Patched:
-    """A `Column` whose row is `base[slot]` or, for a negative slot, `patch[~slot]`."""
-
-    base: np.ndarray
-    patch: np.ndarray
-    slots: Ints
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return len(self.slots), *self.base.shape[1:]
-
-    def __len__(self) -> int:
-        return len(self.slots)
-
-    def __getitem__(self, rows: Any) -> Any:
-        slots = self.slots[rows]
-        if np.ndim(slots) == 0:
-            return self.base[slots] if slots >= 0 else self.patch[~slots]
-        found, patched = self.base.take(slots, axis=0, mode="clip"), slots < 0
-        found[patched] = self.patch[~slots[patched]]
-        return found
 
 
 class Joined:
@@ -105,5 +91,5 @@ class Joined:
         base, patch = self._blocks[0].arrays, self._blocks[-1].arrays
         return {name: self._column(array, patch.get(name, array[:0])) for name, array in base.items()}
 
-    def _column(self, base: np.ndarray, patch: np.ndarray) -> Column:
-        return base if self._slots is None else _Patched(base, patch, self._slots)
+    def _column(self, base: Column, patch: Column) -> Column:
+        return base if self._slots is None else Patched(base, patch, self._slots)
