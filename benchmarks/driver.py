@@ -22,8 +22,11 @@ class Driver:
         self.window.jobs.failed.connect(lambda error: print("failed:", repr(error)))
         self.wait()
 
-    def wait(self, action=None):
-        """Do something and wait for all the work it starts. Gives the seconds taken and the longest stall."""
+    def wait(self, action=None, quiet=0.4):
+        """Do something and wait for all the work it starts. Gives the seconds taken and the longest stall.
+
+        The work has ended when none has run for `quiet` seconds.
+        """
         loop, timer = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         began = last = busy = time.perf_counter()
         stall = 0.0
@@ -34,7 +37,7 @@ class Driver:
             stall = max(stall, now - last)
             busy = now if self.window.jobs.running or now - last > 0.01 else busy
             last = now
-            if now - busy > 0.4:
+            if now - busy > quiet:
                 loop.quit()
 
         timer.timeout.connect(tick)
@@ -44,6 +47,12 @@ class Driver:
         loop.exec()
         timer.stop()
         return busy - began, stall
+
+    def idle(self, seconds):
+        """Let the window run for a time, whatever it is doing."""
+        loop = QEventLoop()
+        QTimer.singleShot(round(1000 * seconds), loop.quit)
+        loop.exec()
 
     def act(self, act):
         return self.wait(self.window.acts[act].trigger)

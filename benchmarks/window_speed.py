@@ -11,9 +11,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from driver import Driver
 from large import SIZES, WORK, fresh_project, project_path, records
+from PySide6.QtCore import QEventLoop
 
 from qrsapp import Plan, Project
 from qrsapp.gui.common.actions import Act
@@ -26,6 +28,8 @@ StartPage.paintEvent = lambda *_: os._exit(0)
 from qrsapp.cli import main
 main()
 """
+PAUSES_S = (0.5, 0.5, 0.8, 1.0, 1.2, 1.6, 2.0, 2.5, 3.0)
+QUIET_S = 2.0  # longer than the pause after which a long record's suggestions are saved
 LARGEST = ("5000 strips", "week", "million")
 REVIEW = (
     Act.PAGE_ECG,
@@ -62,8 +66,8 @@ class Run:
         self.size, self.driver = size, Driver()
         self.window = self.driver.window
 
-    def show(self, title, action):
-        seconds, stall = self.driver.wait(action)
+    def show(self, title, action, quiet=0.4):
+        seconds, stall = self.driver.wait(action, quiet)
         figures = f"{seconds:6.2f} s, longest stall {1000 * stall:4.0f} ms, peak {peak_mb():,} MB"
         print(f"{self.size:<12} {title:<44} {figures}", flush=True)
 
@@ -110,9 +114,40 @@ class Run:
             self.show(f"Gallery: {mode}", view.open(Act.PAGE_GALLERY).mode.buttons[mode].click)
         self.show("Relabel a beat", view.classes.labels["V"].trigger)
         self.acts(Act.ALIKE, Act.CONTRADICTED, Act.PAGE_REVIEWERS, Act.REVIEW)
-        for _ in range(2):
-            self.show("Answer", view.classes.labels["N"].trigger)
+        self.answers(view.desk())
         self.show("Stop the questions", view.desk().stop)
+
+    def answer(self, desk):
+        """Press N. Gives the seconds until the answer is saved and the next question is painted."""
+        start, before = time.perf_counter(), desk.moment
+        self.window.project_view.classes.labels["N"].trigger()
+        while desk.moment is before:
+            self.driver.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        for _ in range(2):  # the views refresh, and then they paint
+            self.driver.application.processEvents()
+        return time.perf_counter() - start
+
+    def answers(self, desk):
+        """Answers after pauses of many lengths, so that some meet the work that the one before has left."""
+        for subject in ("an episode", "a beat"):
+            times = []
+            for pause in PAUSES_S:
+                if not desk.active or (subject == "an episode" and not desk.moment.question.episode):
+                    break
+                if subject == "a beat" and desk.moment.question.episode:
+                    self.window.acts[Act.NEXT_BEAT].trigger()
+                self.driver.idle(pause)
+                times.append(1000 * self.answer(desk))
+            if times:
+                figures = f"{median(times):6.0f} ms, at worst {max(times):.0f} ms of {len(times)}"
+                print(f"{self.size:<12} {f'Answer for {subject}, to the next question':<44} {figures}")
+        self.driver.wait(quiet=QUIET_S)
+        if desk.active:
+            if desk.moment.question.episode:
+                self.driver.act(Act.NEXT_BEAT)
+            self.show(
+                "Answer for a beat, until idle", self.window.project_view.classes.labels["N"].trigger, QUIET_S
+            )
 
     def learn(self):
         project = self.window.workspace.project

@@ -51,7 +51,8 @@ class Moves:
         moved, before, after = key_numbers(mine.keys), mine.before, mine.after
         places = np.full(max(number.max(initial=0), moved.max(initial=0)) + 1, GONE)
         places[number] = sample
-        possible = (places[moved] == before) & ~np.isin(after, sample)
+        taken = np.searchsorted(sample, after, "right") > np.searchsorted(sample, after)
+        possible = (places[moved] == before) & ~taken
         places[moved[possible]] = after[possible]
         there = np.flatnonzero(places != GONE)
         order = there[np.argsort(places[there], kind="stable")]

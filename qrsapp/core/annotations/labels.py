@@ -130,13 +130,21 @@ def labels_in_force(layers: Sequence[Layer], numbers: Ints) -> InForce:
         if layer.origin == Origin.SUGGESTED:
             continue
         at = layer.positions(numbers)
-        wins = at >= 0
+        wins = np.flatnonzero(at >= 0)
         rival = found.origin[at[wins]] == layer.origin
-        wins[wins] = ~rival | ((layer.origin != Origin.FILE) & (layer.time[wins] >= found.time[at[wins]]))
+        wins = wins[~rival | ((layer.origin != Origin.FILE) & (layer.time[wins] >= found.time[at[wins]]))]
         at = at[wins]
         found.symbol[at], found.origin[at], found.layer[at] = layer.symbol[wins], layer.origin, position
         found.time[at], found.deciding[at] = layer.time[wins], layer.deciding[wins]
     return found
+
+
+def labelled_in(layers: Iterable[Layer], numbers: Ints) -> Mask:
+    """Which of a record's cases have a label in any of some layers."""
+    labelled = np.zeros(len(numbers) + 1, bool)  # the last stands for deleted cases
+    for layer in layers:
+        labelled[layer.positions(numbers)] = True
+    return labelled[:-1]
 
 
 def history(layers: Iterable[Layer], number: int) -> list[Label]:

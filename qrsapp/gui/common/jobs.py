@@ -27,6 +27,8 @@ class Job:
     done: Callable[[Any], object] | None
     failed: Callable[[Exception], object] | None
     key: object = None
+    yields: bool = False  # a later edit cancels it
+    successor: Callable[[], object] | None = None  # starts the request that has replaced it
     fraction: float = 0.0
     progress: Progress = field(init=False)
 
@@ -74,7 +76,13 @@ class Jobs(QObject):
         failed: Callable[[Exception], object] | None = None,
     ) -> Job:
         """A change to the project. Edits run in the order given, and all finish before it closes."""
+        self._cancel_chores()
         return self._start(Job("edit", "Saving", owner, done, failed), work)
+
+    def chore(self, owner: QObject, text: str, work: Work[object]) -> Job:
+        """An edit that can be left undone: any later one cancels it, and so does closing the project."""
+        self._cancel_chores()
+        return self._start(Job("edit", text, owner, None, None, yields=True), work)
 
     def view(
         self,
@@ -83,27 +91,36 @@ class Jobs(QObject):
         done: Callable[[T], object],
         failed: Callable[[Exception], object] | None = None,
     ) -> Job:
-        """Work for a view. A newer request for the same `done` cancels the older."""
-        key = done.func if isinstance(done, partial) else done
-        for job in self.running:
-            if job.key == key:
-                job.cancel()
-        return self._start(Job("view", "", owner, done, failed, key), work)
+        """Work for a view. A newer request for the same `done` cancels the older, and waits for its end."""
+        job = Job("view", "", owner, done, failed, done.func if isinstance(done, partial) else done)
+        older = next((each for each in self.running if each.key == job.key), None)
+        if older is None:
+            return self._start(job, work)
+        older.cancel()
+        older.successor = partial(self._start, job, work)
+        return job
 
     def cancel(self, *lanes: str, owner: QObject | None = None) -> None:
         """Cancel the jobs of some lanes: all of them, or one owner's."""
         for job in self.running:
             if job.lane in lanes and (owner is None or job.owner is owner):
                 job.cancel()
+                job.successor = None
 
     def drain(self) -> None:
         """Cancel tasks and views, finish the edits, and wait. No callback of theirs is made."""
         self.cancel("task", "view")
+        self._cancel_chores()
         for lane, threads in _THREADS.items():
             self._lanes[lane].shutdown()
             self._lanes[lane] = ThreadPoolExecutor(threads, lane)
         self.running.clear()
         self.changed.emit()
+
+    def _cancel_chores(self) -> None:
+        for job in self.running:
+            if job.yields:
+                job.cancel()
 
     def _start(self, job: Job, work: Work[Any]) -> Job:
         self.running.append(job)
@@ -126,6 +143,8 @@ class Jobs(QObject):
         if job not in self.running:
             return
         self.running.remove(job)
+        if job.successor:
+            job.successor()
         self.ended.emit()
         self.changed.emit()
         if not isValid(job.owner) or (job.lane == "view" and job.progress.cancel.is_set()):

@@ -10,14 +10,14 @@ from qrsapp.core.progress import CancelledError, Progress
 from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.audit import Audit
 from qrsapp.core.project.review.questions import Question
-from qrsapp.core.project.review.queue import Queue
+from qrsapp.core.project.review.queue import SHORT_RECORD, Queue
 from qrsapp.core.project.review.suggestions import unfinished
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import column
-from qrsapp.gui.common.workspace import Workspace
+from qrsapp.gui.common.workspace import Workspace, prepared
 from qrsapp.gui.review.asking import Asking
 from qrsapp.gui.review.outcome import Outcome
 from qrsapp.gui.review.session import Moment, moment_of
@@ -287,6 +287,7 @@ class ReviewDesk(Panel):
             self._busy = False
 
         self._busy = True
+        self._pause.stop()
         self.workspace.jobs.edit(self, work, done, self._failed)
 
     def _arrived(self, session: Session, moment: Moment, go: bool = True) -> None:
@@ -330,12 +331,16 @@ class ReviewDesk(Panel):
         self.invalidate()
 
     def _save_shown(self) -> None:
-        session, record, moment = self._session, self.workspace.record, self.moment
-        if (
-            isinstance(session, Queue)
-            and moment
-            and moment.standing
-            and record
-            and record.name in moment.standing.errors
-        ):
-            self.workspace.edit(lambda progress: session.save_suggestions([record.name], progress))
+        session, workspace, record = self._session, self.workspace, self.workspace.record
+        standing = self.moment and self.moment.standing
+        if not (isinstance(session, Queue) and standing and record and record.name in standing.errors):
+            return
+        sight = workspace.sight
+
+        def work(progress: Progress) -> None:
+            session.save_suggestions([record.name], progress)
+            progress.check()
+            prepared(workspace.project, None, sight)
+
+        if workspace.span.stop - workspace.span.start > SHORT_RECORD or not self._on_question:
+            workspace.jobs.chore(self, "Updating the suggestions", work)

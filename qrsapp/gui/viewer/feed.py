@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.project.queries.seen import findings_seen
+from qrsapp.core.project.queries.seen import rhythm_seen
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.viewer.bands import Bands
 
@@ -42,8 +42,8 @@ class RhythmFeed(QObject):
             return
 
         def work(_: object) -> tuple[Bands, tuple[Floats, Floats]]:
-            findings = findings_seen(state, record.name, labels, sight.blind, sight.suggestions)
-            return Bands(findings, record.fs), state.rhythm(record.name).rate.line()
+            findings, rate = rhythm_seen(state, record.name, labels, sight.blind, sight.suggestions)
+            return Bands(findings, record.fs), rate.line()
 
         workspace.jobs.view(self, work, partial(self._keep, self._wanted(), state))
 

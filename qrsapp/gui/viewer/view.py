@@ -209,7 +209,9 @@ class PaperView(QWidget):
             return
         x, half = paper.x(time), 5 if paper.speed >= LETTERS_FROM else 1
         painter.fillRect(QRectF(x - half, grid.top() - 3, 2 * half, 3), QColor(colours.accent))
-        ends = (workspace.state.cases.column(key)[row] for key in ("qrs_onset_ms", "qrs_end_ms"))
+        ends = (
+            workspace.state.cases.column(key, np.array([row]))[0] for key in ("qrs_onset_ms", "qrs_end_ms")
+        )
         left, right = (x + float(np.nan_to_num(ms)) / 1000 * paper.per_second for ms in ends)
         painter.fillRect(
             QRectF(left, grid.top(), right - left, grid.height()), theme.faded(colours.accent, 0.1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -132,10 +133,10 @@ def _pauses(beats: Beats, silent: Ints) -> list[Episode]:
     """The long stretches without a beat, outside the `silent` spans in which none is expected."""
     edges = np.concatenate([[0], beats.sample, [beats.length]])
     origins = np.concatenate([[Origin.NONE], beats.origin, [Origin.NONE]])
-    pauses = []
+    pauses, (silence_starts, silence_stops) = [], np.ascontiguousarray(silent.T)
     for row in np.flatnonzero(np.diff(edges) > PAUSE_S * beats.fs).tolist():
         start, stop = edges[row : row + 2].tolist()
-        cuts = silent[silent[:, 1].searchsorted(start, "right") : silent[:, 0].searchsorted(stop)]
+        cuts = silent[silence_stops.searchsorted(start, "right") : silence_starts.searchsorted(stop)]
         if len(cuts) or row in (0, len(beats)):
             parts = np.concatenate([[start], cuts.ravel(), [stop]]).reshape(-1, 2).tolist()
             pauses += [Episode(a, b, "pause") for a, b in parts if b - a > _OPEN_PAUSE_S * beats.fs]
@@ -234,9 +235,9 @@ def _merged(beats: Beats, found: Sequence[Episode], stated: Sequence[Episode]) -
     for track in dict.fromkeys(KINDS[kind].track for kind in _FROM_LABELS):
         derived = [each for each in found if KINDS[each.kind].track == track]
         said = [each for each in stated if KINDS[each.kind].track == track]
-        if not said and len({each.kind for each in derived}) < 2:
-            merged += derived
-            continue
+        alone = _alone(bounds([*derived, *said]))[: len(derived)].tolist()
+        merged += compress(derived, alone)
+        derived = [each for each, left in zip(derived, alone, strict=True) if not left]
         # While they are merged, derived episodes have the lowest origin, and their number as their time.
         pieces = in_force(
             [*(Episode(e.start, e.stop, e.kind, Origin.NONE, time=n) for n, e in enumerate(derived)), *said]
@@ -256,6 +257,13 @@ def _merged(beats: Beats, found: Sequence[Episode], stated: Sequence[Episode]) -
                 groups.append([piece])
         merged += [_joined(group) for group in groups if any(piece.enough for piece in group)]
     return merged
+
+
+def _alone(spans: Ints) -> Mask:
+    """Which of some spans neither overlap nor touch another."""
+    starts, stops = np.sort(spans, axis=0).T
+    alone: Mask = starts.searchsorted(spans[:, 1], "right") - stops.searchsorted(spans[:, 0]) == 1
+    return alone
 
 
 class _Piece(NamedTuple):

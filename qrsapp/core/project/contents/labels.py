@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from qrsapp.core.annotations.labels import Label, Layer, history, labels_in_force
+from qrsapp.core.annotations.labels import Label, Layer, history, labelled_in, labels_in_force
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
@@ -40,10 +40,15 @@ class Labels:
         none = np.zeros(len(measured), np.uint8)
         texts = np.zeros(len(measured), "U1")
         blank = cls(measured, {}, CLINICAL, texts, none, texts, none.astype(np.float16))
-        return blank.updated(layers, measured.record_ids.tolist(), scheme)
+        return blank.updated(layers, measured.record_ids.tolist(), scheme, anew=True)
 
-    def updated(self, layers: Layers, changed: Iterable[int], scheme: Scheme | None) -> "Labels":
-        """The view of other layers, which differ from these only in the records with the ids `changed`."""
+    def updated(
+        self, layers: Layers, changed: Iterable[int], scheme: Scheme | None, anew: bool = False
+    ) -> "Labels":
+        """The view of other layers, which differ from these only in the records with the ids `changed`.
+
+        Unless it is made `anew`, only the cases in the layers that differ are looked at.
+        """
         measured, digests = self.measured, dict(self.digests)
         positions = np.flatnonzero(np.isin(measured.record_ids, list(changed))).tolist()
         theirs = [layers.get(record, ()) for record in measured.record_ids[positions].tolist()]
@@ -52,12 +57,15 @@ class Labels:
         origin, confidence = self.own_origin.copy(), self.confidence.copy()
         for position, each in zip(positions, theirs, strict=True):
             span = measured.span(position)
-            own[span], origin[span], *_ = labels_in_force(each, measured.number[span])
-            suggested[span], confidence[span] = _first_guess(measured, span)
-            for layer in (layer for layer in each if layer.origin == Origin.SUGGESTED):
-                at = layer.positions(measured.number[span])
-                rows = span.start + at[at >= 0]
-                suggested[rows], confidence[rows] = layer.symbol[at >= 0], layer.confidence[at >= 0]
+            numbers = measured.number[span]
+            differing = set(each).symmetric_difference(
+                self.layers.get(int(measured.record_ids[position]), ())
+            )
+            given = [layer for layer in differing if layer.origin != Origin.SUGGESTED]
+            cases = slice(None) if anew else np.flatnonzero(labelled_in(given, numbers))
+            own[span][cases], origin[span][cases], *_ = labels_in_force(each, numbers[cases])
+            if anew or len(given) < len(differing):
+                suggested[span], confidence[span] = _suggestions(measured, span, each)
             digests.pop(position, None)
         scheme = scheme or Scheme.of_names(name for name in np.union1d(own, suggested).tolist() if name)
         return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests, self.last_seen)
@@ -177,7 +185,19 @@ class Labels:
         return np.array(counts, np.int64).reshape(-1, width)
 
 
-def _first_guess(measured: Measured, span: slice) -> tuple[Texts | str, Floats | float]:
-    if "guess" not in measured.arrays:
-        return "", np.nan
-    return first_guess(measured.arrays["guess"][span], measured.flaw[span])
+def _suggestions(measured: Measured, span: slice, layers: Iterable[Layer]) -> tuple[Texts, Floats]:
+    """A record's stored suggestions, over its first guess."""
+    numbers = measured.number[span]
+    symbols: Texts = np.zeros(len(numbers), "U1")
+    confidence: Floats = np.full(len(numbers), np.nan, np.float32)
+    guessed = np.ones(len(numbers), bool)
+    for layer in (layer for layer in layers if layer.origin == Origin.SUGGESTED):
+        at = layer.positions(numbers)
+        symbols, there = symbols.astype(np.result_type(symbols, layer.symbol)), at >= 0
+        at = at[there]
+        symbols[at], confidence[at], guessed[at] = layer.symbol[there], layer.confidence[there], False
+    if "guess" in measured.arrays and guessed.any():
+        rows = slice(None) if guessed.all() else guessed
+        found = first_guess(measured.arrays["guess"][span][rows], measured.flaw[span][rows])
+        symbols[rows], confidence[rows] = found
+    return symbols, confidence

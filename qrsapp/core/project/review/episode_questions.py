@@ -17,6 +17,8 @@ DANGEROUS = ("VF", "pause", "VT")
 # The most questions about one kind in one record. The first that is confirmed ends them, but for VF.
 _MOST = {"VF": 10, "pause": 3, "VT": 3, "AF": 2, "flutter": 2, "SVT": 1}
 _URGENCY = {kind: rank for rank, kind in enumerate(KINDS)}
+_HIDING = ("VF", "AF", "flutter")  # rejecting one of these can bring other episodes to light
+_Ranked = tuple[tuple[int, int, float], Subject]
 
 
 def record_id(subject: Subject) -> int:
@@ -48,15 +50,27 @@ class EpisodeQuestions:
     def __init__(self, reviewer: str, positions: Ints, symbols: Callable[[State, int], Texts]) -> None:
         self._reviewer, self._symbols = reviewer, symbols
         self._stale = set(positions.tolist())
-        self._open: dict[
-            int, list[tuple[tuple[int, int, float], Subject]]
-        ] = {}  # by position, with their ranks
+        self._open: dict[int, list[_Ranked]] = {}  # by position
+        self._read: dict[int, Texts] = {}  # the symbols that the open questions follow from
         self._stated: dict[str, tuple[Episode, ...]] = {}
         self._covered = frozenset(self._stale)
 
     def reconsider(self, position: int) -> None:
         """Note that a record's suggestions have changed."""
         self._stale |= {position} & self._covered
+        self._read.pop(position, None)
+
+    def settle(self, state: State, position: int) -> None:
+        """Note that a record's latest statement is an answer. Most leave its other questions as they are."""
+        record = state.records[position].id
+        key, found = str(record), self._open.get(position, [])
+        *earlier, said = stated = state.stated[key]
+        subject, kind = subject_of(record, said), said.kind
+        expected = tuple(earlier) == self._stated.get(key, ()) and any(each == subject for _, each in found)
+        if expected and (said.present or kind not in _HIDING):
+            ends = said.present and kind != "VF"
+            self._open[position] = [x for x in found if x[1] != subject and not (ends and x[1].kind == kind)]
+            self._stated = self._stated | {key: stated}
 
     def waiting(self, state: State, skipped: Collection[Subject]) -> list[Subject]:
         """The dangerous episodes, then the rest.
@@ -82,7 +96,7 @@ class EpisodeQuestions:
         subjects = (subject for _, subject in ranked if subject not in skipped)
         return sorted(subjects, key=lambda subject: subject.kind not in DANGEROUS)
 
-    def _questions(self, state: State, position: int) -> list[tuple[tuple[int, int, float], Subject]]:
+    def _questions(self, state: State, position: int) -> list[_Ranked]:
         record, samples = state.records[position], state.samples[state.span_at(position)]
         own = tuple(each for each in state.stated.get(str(record.id), ()) if each.author == self._reviewer)
         statements = (
@@ -90,9 +104,10 @@ class EpisodeQuestions:
             *own,
         )
         origins = np.full(len(samples), Origin.SUGGESTED, np.uint8)
-        episodes = Rhythm(
-            Beats(samples, self._symbols(state, position), origins, record.fs, record.length), statements
-        ).episodes
+        if position not in self._read:
+            self._read[position] = self._symbols(state, position)
+        beats = Beats(samples, self._read[position], origins, record.fs, record.length)
+        episodes = Rhythm(beats, statements).episodes
         questions = []
         for kind in _MOST.keys() & {each.kind for each in episodes}:
             said = [each.present for each in own if each.kind == kind]

@@ -25,14 +25,12 @@ from qrsapp.core.project.review.episode_questions import (
     verdict,
 )
 from qrsapp.core.project.review.questions import Question, Standing
-from qrsapp.core.project.review.suggester import Suggester
+from qrsapp.core.project.review.suggester import Likeliest, Suggester
 from qrsapp.core.project.storage.journal import Journal
 
 _IDLE_S = 60  # a question left open for longer counts as this long
 _EPISODE_TURN = 4  # every fourth question is about an episode that is not dangerous, while there are any
-SHORT_RECORD = (
-    6_000  # cases: the suggestions of a record of up to this many are stored with each answer in it
-)
+SHORT_RECORD = 6_000  # cases: up to this many, a record's suggestions are stored with each answer in it
 
 
 class Queue:
@@ -102,6 +100,7 @@ class Queue:
             text = f"{verb} {title[0].lower()}{title[1:]} in {entry.place(said.start)}"
             self._journal.edit(Change(episodes=((entry.id, said),)), text, author=self.reviewer)
             sitting = self._step(state, subject_of(entry.id, episode), skipped=False)
+        self._episodes.settle(self._journal.state, state.position(record))
         self._moved_on(sitting)
 
     def skip(self, record: str, sample: int, episode: Episode | None = None) -> None:
@@ -134,13 +133,11 @@ class Queue:
 
         "/" is paced, "|" an artefact; an unmeasurable beat is Q until answered.
         """
-        rows = self._record_rows(record)
-        return self.suggester.symbols(rows)
+        return self._of_record(record).symbols.copy()
 
     def doubt(self, record: str) -> Floats:
         """The chance that each of a record's `classes` is wrong."""
-        rows = self._record_rows(record)
-        return self.suggester.suggest(rows).doubt
+        return 1 - self._of_record(record).confidence
 
     def expected_errors(self) -> dict[str, float]:
         """How many suggestions for measurable cases are expected to be wrong, by record."""
@@ -175,11 +172,14 @@ class Queue:
         state, positions = self._follow(progress), self.suggester.positions
         if records is not None:
             positions = np.unique(np.array([self._position(state, record) for record in records], int))
+        self.suggester.likeliest(positions, progress)  # the slow part, for which the file need not be locked
         with self._journal.action() as state:
             self.suggester.catch_up(state)
-            for position in suggestions.store(self._journal, self.suggester, positions, progress):
+            for position in suggestions.store(self._journal, self.suggester, positions, progress.quiet()):
                 if len(state.rows_in(position)) > SHORT_RECORD:  # a short one was, with each answer in it
                     self._episodes.reconsider(position)
+        if len(positions) == 1:  # now, while its suggestions are at hand
+            self._waiting_episodes(state)
 
     def accept(self, progress: Progress = SILENT) -> int:
         """Accept the suggestions for every case that no person has labelled, as one edit.
@@ -215,10 +215,10 @@ class Queue:
 
     def _likeliest(self, state: State, position: int) -> Texts:
         """A record's symbols. Until it has an answer the first guess is near enough, and far quicker."""
-        rows = state.rows_in(position)
-        if self.plan.model or (self.suggester.answers[rows] >= 0).any():
-            return self.suggester.symbols(rows)
-        return CLINICAL.symbols_of(state.measured.arrays["guess"][rows].astype(np.float32).argmax(axis=1))
+        span = state.span_at(position)
+        if self.plan.model or (self.suggester.answers[span] >= 0).any():
+            return self.suggester.likeliest(np.array([position])).symbols
+        return CLINICAL.symbols_of(state.measured.arrays["guess"][span].astype(np.float32).argmax(axis=1))
 
     def _position(self, state: State, record: str) -> int:
         if (position := state.position(record)) not in self.suggester.positions:
@@ -229,9 +229,9 @@ class Queue:
         self._position(state, record)
         return state.row(record, sample)
 
-    def _record_rows(self, record: str) -> Ints:
-        state = self._follow()
-        return state.rows_in(self._position(state, record))
+    def _of_record(self, record: str) -> Likeliest:
+        position = self._position(self._follow(), record)
+        return self.suggester.likeliest(np.array([position]))
 
     def _errors(self) -> float:
         return round(float(self.suggester.expected_errors().sum()), 1)

@@ -21,6 +21,7 @@ from qrsapp.core.space.cases import thin
 
 _UNMEASURABLE = "Q"  # the suggestion for a beat that could not be measured
 _UNMEASURABLE_DOUBT = 0.9
+_CHUNK = 65_536  # rows whose chances are held at once
 _OTHER_SHARE = 0.02  # of the first guess, mixed into a model's probabilities for the classes that it lacks
 
 
@@ -30,6 +31,14 @@ class Suggested(NamedTuple):
     codes: Ints  # in the suggester's `classes`
     doubt: Floats  # the chance that the class is wrong
     chances: Floats  # (row, class)
+
+
+class Likeliest(NamedTuple):
+    """For the rows of some records."""
+
+    rows: Ints
+    symbols: Texts
+    confidence: Floats
 
 
 def answer_classes(scheme: Scheme, has_signal: bool) -> Scheme:
@@ -77,6 +86,7 @@ class Suggester:
         self._rows = np.flatnonzero(self.covers & (measured.flaw == 0))  # the learner's cases
         self._flawed = np.flatnonzero(self.covers & (measured.flaw != 0))
         self._skipped = np.empty(0, int)
+        self._last: tuple[Ints, Likeliest] | None = None  # for some positions, since the latest answer
         self._guided = predictor is not None or self.has_signal
         self._learner: ActiveLearner | None = None
         if len(self._rows):
@@ -152,9 +162,18 @@ class Suggester:
             codes[:] = count - 1  # with no answer and no model, all of a table's classes are alike
         return Suggested(codes.clip(max=count - 1), doubt, chances)
 
-    def symbols(self, rows: Ints, progress: Progress = SILENT) -> Texts:
-        """The symbol of each row's likeliest class."""
-        return self.classes.symbols_of(self.suggest(rows, progress).codes)
+    def likeliest(self, positions: Ints, progress: Progress = SILENT) -> Likeliest:
+        """The suggestions for the records at some rising positions. Asking again at once costs nothing."""
+        if self._last is None or not np.array_equal(self._last[0], positions):
+            starts = self._measured.starts
+            rows = np.concatenate([np.empty(0, int), *(np.arange(*starts[at : at + 2]) for at in positions)])
+            codes, doubt = np.empty(len(rows), np.int16), np.empty(len(rows), np.float32)
+            for start in range(0, len(rows), _CHUNK):
+                part = slice(start, min(start + _CHUNK, len(rows)))
+                own = progress.part(start / len(rows), part.stop / len(rows))
+                codes[part], doubt[part], _ = self.suggest(rows[part], own)
+            self._last = positions, Likeliest(rows, self.classes.symbols_of(codes), 1 - doubt)
+        return self._last[1]
 
     def expected_errors(self) -> Floats:
         """By record position: how many suggestions for measurable cases are expected to be wrong."""
@@ -175,6 +194,7 @@ class Suggester:
             own, cases = self._cases(rows)
             self._learner.answer(cases, codes[own], progress)
         self.answers[rows] = codes
+        self._last = None if len(rows) else self._last
 
     def _task(self, state: State, predictor: Predictor | None, progress: Progress) -> Task:
         rows, measured = self._rows, self._measured

@@ -11,7 +11,7 @@ from qrsapp.core.project.contents import edits
 from qrsapp.core.project.contents.audits import StoredAudit
 from qrsapp.core.project.contents.sittings import Sitting
 from qrsapp.core.project.contents.state import State
-from qrsapp.core.project.review.suggester import Suggested, Suggester
+from qrsapp.core.project.review.suggester import Suggester
 from qrsapp.core.project.storage.journal import Journal
 
 _CONFIDENCE_STEP = 0.02  # a smaller change in every confidence is not worth a write
@@ -22,22 +22,27 @@ def store(journal: Journal, suggester: Suggester, positions: Ints, progress: Pro
 
     Returns those that changed.
     """
-    state = journal.state
-    rows = np.concatenate([np.empty(0, int), *map(state.rows_in, positions.tolist())])
-    return _put_all(journal, suggester, rows, suggester.suggest(rows, progress))
+    state, (rows, symbols, confidence) = journal.state, suggester.likeliest(positions, progress)
+    near = np.abs(confidence - state.labels.confidence[rows]) < _CONFIDENCE_STEP
+    same = (symbols == state.labels.suggested[rows]) & (near | (symbols == ""))
+    changed: list[int] = np.unique(state.record_positions[rows[~same]]).tolist()
+    for position in progress.checked(changed):
+        span = state.span_at(position)
+        own = slice(*np.searchsorted(rows, [span.start, span.stop]))
+        journal.suggest(position, suggester.reviewer, symbols[own], confidence[own])
+    return changed
 
 
 def accept(journal: Journal, suggester: Suggester, progress: Progress) -> int:
     """Accept the suggestions for the cases that have no label, or an outdated accepted one, as one edit."""
     with journal.action() as state:
         suggester.catch_up(state)
-        rows = np.flatnonzero(suggester.covers)
-        found = suggester.suggest(rows, progress)
-        symbols, own = suggester.classes.symbols_of(found.codes), state.labels.own[rows]
+        rows, symbols, _ = suggester.likeliest(suggester.positions, progress)
+        own = state.labels.own[rows]
         new = np.isin(state.labels.own_origin[rows], (Origin.NONE, Origin.ACCEPTED)) & (symbols != own)
         change = edits.labelling(state, rows[new], symbols[new], Origin.ACCEPTED)
         journal.edit(change, f"Accept {new.sum():,} suggestions", author=suggester.reviewer)
-        _put_all(journal, suggester, rows, found)
+        store(journal, suggester, suggester.positions)
     return int(new.sum())
 
 
@@ -64,16 +69,3 @@ def unfinished(state: State, reviewer: str) -> tuple[StoredAudit | None, Sitting
         lost = (plan.set and plan.set not in state.sets) or (plan.model and plan.model not in state.models)
         sitting = None if lost or sitting.ended else sitting
     return next(audits, None), sitting
-
-
-def _put_all(journal: Journal, suggester: Suggester, rows: Ints, found: Suggested) -> list[int]:
-    state, symbols, confidence = journal.state, suggester.classes.symbols_of(found.codes), 1 - found.doubt
-    same = (symbols == state.labels.suggested[rows]) & (
-        np.abs(confidence - state.labels.confidence[rows]) < _CONFIDENCE_STEP
-    )
-    changed: list[int] = np.unique(state.record_positions[rows[~same]]).tolist()
-    for position in changed:
-        span = state.span_at(position)
-        own = slice(*np.searchsorted(rows, [span.start, span.stop]))
-        journal.suggest(position, suggester.reviewer, symbols[own], confidence[own])
-    return changed
