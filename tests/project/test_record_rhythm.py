@@ -60,3 +60,47 @@ def test_a_table_has_no_rhythm(cancer, tmp_path):
         assert set(project.state.beat_rhythm_names()) == {""}
         with pytest.raises(InputError, match="has no rhythm"):
             project.state.rhythm(name)
+
+
+@pytest.mark.parametrize("label", ["N", "artefact"])
+def test_a_confirmed_run_yields_to_later_labels_but_not_to_earlier_ones(project, name, label):
+    def runs():
+        rhythm = project.state.rhythm(name)
+        found = [each for each in rhythm.of_kind("VT") if each.start < samples[-1] and each.stop > samples[0]]
+        assert len(found) == sum(
+            samples[0] < each.stop <= samples[-1] + 9 for each in rhythm.vouched_for if each.kind == "VT"
+        )
+        return [(each.beats, each.reviewed) for each in found]
+
+    rows = np.arange(20, 28)
+    samples = project.state.samples[rows]
+    project.relabel(rows, "N")
+    project.mark_episode(name, samples[0] - 9, samples[-1] + 9, "VT")
+    assert runs() == [(8, True)]
+    project.relabel(rows[2:3], label)
+    assert runs() == [(5, True)]
+    project.relabel(rows, label)
+    assert runs() == []
+    project.undo()
+    project.undo()
+    assert runs() == [(8, True)]
+
+
+def test_confirmed_bigeminy_goes_with_its_ventricular_beats(project, name):
+    rows = np.arange(20, 31)
+    project.relabel(rows, "N")
+    project.relabel(rows[3:8:2], "V")
+    sample = project.state.samples[25]
+
+    def found():
+        return [
+            e
+            for e in project.state.rhythm(name).episodes
+            if e.kind == "bigeminy" and e.start < sample < e.stop
+        ]
+
+    project.confirm_episode(name, *found())
+    project.relabel(rows[3:4], "V")
+    assert len(found()) == 1
+    project.relabel(rows, "N")
+    assert not found()

@@ -24,6 +24,7 @@ class Beats:
     origin: Ints  # values of `Origin`
     fs: float  # Hz
     length: int  # of the recording, in samples
+    time: Ints | None = None  # when a reviewer gave each label, or 0; needed only beside their episodes
 
     def __len__(self) -> int:
         return len(self.sample)
@@ -42,7 +43,10 @@ class Beats:
         """Some of the beats."""
         if chosen.all():
             return self
-        return Beats(self.sample[chosen], self.symbol[chosen], self.origin[chosen], self.fs, self.length)
+        time = None if self.time is None else self.time[chosen]
+        return Beats(
+            self.sample[chosen], self.symbol[chosen], self.origin[chosen], self.fs, self.length, time
+        )
 
     def rows(self, spans: Ints) -> tuple[Ints, Ints]:
         """For each span of samples, its first beat and the one after its last."""

@@ -45,7 +45,7 @@ class Derived(NamedTuple):
     episodes: tuple[Episode, ...]  # in force, in time order
     beats: Beats  # without artefacts, and without those in VF or in time that cannot be analysed
     consecutive: Mask  # for each of their intervals: no beat can be hidden in it
-    standing: tuple[Episode, ...]  # the statements, but for a file's that the labels now contradict
+    standing: tuple[Episode, ...]  # the statements, but for what the labels have since contradicted
 
 
 def derive(marks: Beats, statements: Sequence[Episode]) -> Derived:
@@ -68,6 +68,7 @@ def derive(marks: Beats, statements: Sequence[Episode]) -> Derived:
     unbroken = consecutive & (beats.rr <= PAUSE_S)
     found = [*_patterns(beats, unbroken), *_runs(beats, consecutive, base), *_paced(beats, consecutive)]
     stated = _still_standing(beats, stated, found)
+    stated = [part for each in stated for part in _not_overruled(marks, each, found)]
     found = _unstated(beats, found, stated)
     silent = spans_of([*base, *in_force(stated)], *WITHOUT_BEATS, "VT")
     episodes = sorted([*base, *_merged(beats, found + _pauses(beats, silent), stated)], key=lambda e: e.start)
@@ -209,6 +210,28 @@ def _still_standing(beats: Beats, stated: Sequence[Episode], found: Sequence[Epi
                 continue
         standing.append(each)
     return standing
+
+
+def yields_to_labels(statement: Episode) -> bool:
+    """Whether it is a reviewer's run or pattern, which labels given after it can overrule."""
+    of_beats = statement.kind in _FROM_LABELS and statement.kind != "pause"
+    return of_beats and statement.present and statement.origin == Origin.CONFIRMED
+
+
+def _not_overruled(marks: Beats, said: Episode, found: Sequence[Episode]) -> list[Episode]:
+    """What later labels leave of a statement. A run is cut at each beat that was given another class."""
+    if marks.time is None or not yields_to_labels(said):
+        return [said]
+    rows = slice(*marks.sample.searchsorted([said.start, said.stop]))
+    later = marks.time[rows] > said.time
+    if said.kind not in RUNS:
+        return [said] if not later.any() or inside(found, marks.sample[rows], said.kind).any() else []
+    if not (cuts := later & (marks.code[rows] != RUNS[said.kind])).any():
+        return [said]
+    first, stop = runs_of(~cuts)
+    first, stop = (rows.start + each[stop - first >= RUN_BEATS] for each in (first, stop))
+    spans = beat_bounds(marks, first, stop).clip(said.start, said.stop).tolist()
+    return [replace(said, start=start, stop=end) for start, end in spans]
 
 
 def _unstated(beats: Beats, found: Sequence[Episode], stated: Sequence[Episode]) -> list[Episode]:

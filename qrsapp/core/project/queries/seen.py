@@ -2,11 +2,11 @@
 
 from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.annotations.origin import Origin
-from qrsapp.core.ecg.rhythm.beats import Beats
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.rate import Rate
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.project.contents.labels import Labels
+from qrsapp.core.project.contents.rhythm import record_beats
 from qrsapp.core.project.contents.state import State
 
 _NO_DIAGNOSIS = ("lost", "unannotated")  # these say nothing of any beat's class
@@ -24,8 +24,7 @@ def rhythm_seen(
         own = each.origin != Origin.FILE and each.author == blind
         return not blind or own or each.origin == Origin.SUGGESTED or each.kind in _NO_DIAGNOSIS
 
-    entry, span = state.record(record), state.span(record)
-    beats = Beats(state.samples[span], labels.symbol[span], labels.origin[span], entry.fs, entry.length)
-    rhythm = Rhythm(beats, filter(known, state.statements(record)), entry.start_s)
+    entry, statements = state.record(record), tuple(filter(known, state.statements(record)))
+    rhythm = Rhythm(record_beats(entry, labels, state.span(record), statements), statements, entry.start_s)
     shown = (each for each in rhythm.findings if suggestions or each.reviewed or each.kind in _NO_DIAGNOSIS)
     return tuple(shown), rhythm.rate
