@@ -229,3 +229,19 @@ def test_full_disclosure_turns_pages_follows_a_time_and_a_click_goes_there(user,
     workspace.edit_rows(np.array([3, 6]), lambda rows, _: workspace.project.relabel(rows, "V"))
     user.wait()
     assert orange() > before + 20
+
+
+def test_undo_says_when_another_reviewer_has_moved_the_beat_since(user):
+    project = user.workspace.project
+    me, sample = project.reviewer, int(project.state.samples[10])
+    project.relabel([3], "V")
+    project.move_beat("sim01", sample, sample + 5)
+    project.reviewer = "Second"
+    project.move_beat("sim01", sample + 5, sample + 9)
+    project.reviewer = me
+    user.workspace.sync()
+    user.wait()
+    user.press("Ctrl+Z")
+    assert "another reviewer has since moved" in user.dismiss()
+    assert project.state.samples[10] == sample + 9
+    assert project.undo() == "" and project.state.labels.own[3] != "V"

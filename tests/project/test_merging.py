@@ -117,7 +117,7 @@ def test_undo_puts_no_beat_beside_one_that_another_reviewer_has_added(project):
     samples[10] += 2
     project.add_beat("sim01", samples[10])
     project.reviewer = me
-    project.undo()
+    assert project.undo().startswith("1 of the beats")
     assert project.state.samples.tolist() == samples
 
 

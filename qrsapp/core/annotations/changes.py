@@ -42,6 +42,11 @@ class Moves:
         """The moves that take these back."""
         return Moves(self.keys, self.after, self.before)
 
+    def places(self, number: Ints, sample: Ints) -> Ints:
+        """Where each move's beat is among the beats of its record, or `GONE`."""
+        moved = key_numbers(self.keys)
+        return _by_number(number, sample, moved)[moved]
+
     def applied(self, record: int, number: Ints, sample: Ints) -> tuple[Ints, Ints]:
         """A record's beat numbers and samples after the moves, in time order.
 
@@ -49,14 +54,20 @@ class Moves:
         """
         mine = self.of_record(record)
         moved, before, after = key_numbers(mine.keys), mine.before, mine.after
-        places = np.full(max(number.max(initial=0), moved.max(initial=0)) + 1, GONE)
-        places[number] = sample
+        places = _by_number(number, sample, moved)
         taken = np.searchsorted(sample, after, "right") > np.searchsorted(sample, after)
         possible = (places[moved] == before) & ~taken
         places[moved[possible]] = after[possible]
         there = np.flatnonzero(places != GONE)
         order = there[np.argsort(places[there], kind="stable")]
         return order.astype(np.int32), places[order]
+
+
+def _by_number(number: Ints, sample: Ints, others: Ints) -> Ints:
+    """Beats' samples by their numbers, with room for some other numbers."""
+    places = np.full(max(number.max(initial=0), others.max(initial=0)) + 1, GONE)
+    places[number] = sample
+    return places
 
 
 @dataclass(frozen=True, eq=False)

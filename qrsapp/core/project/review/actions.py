@@ -121,13 +121,16 @@ class EditActions(ProjectBase):
         note = Episode(sample, sample + 1, "note", present=bool(text.strip()), text=text.strip())
         self._state_episodes(record, "Add" if note.present else "Remove", note)
 
-    def undo(self, progress: Progress = SILENT) -> None:
-        """Take back this reviewer's last edit. Other reviewers' edits stay."""
-        self._journal.step("undo", progress)
+    def undo(self, progress: Progress = SILENT) -> str:
+        """Take back this reviewer's last edit. Other reviewers' edits stay.
 
-    def redo(self, progress: Progress = SILENT) -> None:
-        """Make again the edit that this reviewer last took back."""
-        self._journal.step("redo", progress)
+        Returns "", or a sentence on the beats that could not be put back because of those.
+        """
+        return self._journal.step("undo", progress)
+
+    def redo(self, progress: Progress = SILENT) -> str:
+        """Make again the edit that this reviewer last took back. Returns as `undo` does."""
+        return self._journal.step("redo", progress)
 
     def log(self) -> list[tuple[str, str, str]]:
         """The time, user and description of every edit, oldest first."""

@@ -104,17 +104,21 @@ class Journal:
                 self.store.remove(item, with_children=False)
         self.log(text, author)
 
-    def step(self, stack: str, progress: Progress = SILENT, author: str = "") -> Change:
-        """Take back a reviewer's last edit, for the stack "undo", or make it again, for "redo"."""
+    def step(self, stack: str, progress: Progress = SILENT, author: str = "") -> str:
+        """Take back a reviewer's last edit, for the stack "undo", or make it again, for "redo".
+
+        Returns a sentence on the beats that it had to leave as they are, or "".
+        """
         with self.action():
             if (item := last_edit(self.store.shelf(stack), author or self.reviewer)) is None:
                 raise InputError(f"There is nothing to {stack}.")
             change, arrays = items.read_change(self.store, item), self.store.arrays(item)
             self._apply(self._without_clashes(item, change, stack == "redo"), stack == "redo", progress)
+            note = self._left_out(change.moves if stack == "redo" else change.moves.reversed())
             self.store.remove(item, with_children=False)
             self.store.add("redo" if stack == "undo" else "undo", item.name, item.settings, arrays)
-            self.log(f"{stack.capitalize()}: {item.settings['text']}", author)
-        return change
+            self.log(f"{stack.capitalize()}: {item.settings['text']}" + f". {note}" * bool(note), author)
+        return note
 
     def suggest(
         self, position: int, author: str, symbols: Texts, confidence: Floats | float = np.nan
@@ -184,6 +188,20 @@ class Journal:
             own = (key_records(moves.keys) == record.id) & (target != GONE)
             free[own] = edits.clear_of(state.samples[beats], target[own], edits.MIN_RR_MS * record.fs / 1000)
         return replace(change, moves=moves.only(free))
+
+    def _left_out(self, moves: Moves) -> str:
+        """Say how many of some moves, just applied, did not bring their beats where they were to go."""
+        count = 0
+        for record in np.unique(key_records(moves.keys)).tolist():
+            if item := self.store.find("cases", str(record)):
+                cases, own = self.store.arrays(item), moves.of_record(record)
+                count += int((own.places(cases["number"], cases["sample"]) != own.after).sum())
+        beats = (
+            "The beat stays as it is" if len(moves.keys) == 1 else f"{count:,} of the beats stay as they are"
+        )
+        return f"{beats}, because another reviewer has since moved, added or deleted a beat there." * bool(
+            count
+        )
 
     def _apply(self, change: Change, forward: bool, progress: Progress) -> None:
         store, state = self.store, self.state
