@@ -297,3 +297,25 @@ def test_a_beat_added_while_a_question_is_sought_does_not_upset_it(project, monk
 
     monkeypatch.setattr(queue.suggester, "follow", follow_then_edit)
     assert queue.question().number == 1
+
+
+def test_a_partly_labelled_table_is_asked_only_about_the_rest(cancer, tmp_path):
+    header, *lines = cancer.read_text().splitlines()
+    truth, bare = np.array([line.rpartition(",")[2] for line in lines]), np.arange(len(lines)) % 10 == 0
+    cut = (line.rpartition(",")[0] + "," if blank else line for line, blank in zip(lines, bare, strict=True))
+    cancer.write_text("\n".join([header, *cut]))
+    with Project.create(tmp_path / "table.qrsproj") as project:
+        (name,) = project.import_paths([cancer]).added
+        queue, asked = project.queue("ann"), []
+        assert queue.standing().left == bare.sum()
+        for _ in range(20):
+            asked.append(project.state.row(*(question := queue.ask())))
+            queue.answer(*question, truth[asked[-1]])
+        assert bare[asked].all() and set(queue.classes(name)[~bare]) == {""}
+        saved = project.state
+        queue.save_suggestions()
+        assert project.state is saved
+        assert queue.accept() == bare.sum() - 20
+        assert np.mean(project.state.labels.own[bare] == truth[bare]) > 0.85
+        rows = project.state.rows_of(project.recruit("few", 60, method="random").keys)
+        assert project.queue("bob", set="few").standing().left == bare[rows].sum() > 0

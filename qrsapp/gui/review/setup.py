@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
 
 from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.contents.sittings import QueuePlan
+from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.review.suggestions import unannotated
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog
@@ -28,6 +30,18 @@ def usual_budget(records: Iterable[Record]) -> int:
     """A few answers for each record. Beyond half an hour they grow with the square root of its length."""
     weight = sum(max(each.seconds / _HALF_HOUR_S, 1) ** 0.5 if each.has_signal else 1 for each in records)
     return min(max(int(_ANSWERS_A_RECORD * weight), _LEAST_ANSWERS), _MOST_ANSWERS)
+
+
+def _table_note(state: State) -> str:
+    """What becomes of the labels that a table came with."""
+    if state.can.show_signal or not (labelled := np.count_nonzero(state.labels_seen().in_file)):
+        return ""
+    if labelled == state.count:
+        return " Every case has a class already. Those stay hidden, so yours is a second opinion."
+    return (
+        f" Only the {state.count - labelled:,} without a class are asked about."
+        " To build on the others, start from a model trained on them."
+    )
 
 
 class RecordsDialog(Dialog):
@@ -126,6 +140,7 @@ class Setup(QWidget):
             f"qrsapp asks about the {noun[:-1]} whose answer is worth most, and suggests the others’ classes."
             + " What one record teaches carries to the rest." * several
             + " Dangerous episodes come first." * state.can.read_rhythm
+            + _table_note(state)
         )
         scopes = {_ALL: f"All {len(state.records):,} records" if several else state.records[0].name}
         self._bare = unannotated(state)

@@ -102,6 +102,17 @@ class Labels:
         return np.where(self.own_origin == Origin.ACCEPTED, np.int16(-1), self.learnable)
 
     @cached_property
+    def in_file(self) -> Mask:
+        """The cases that a file has labelled, whatever reviewers have said since."""
+        found = np.zeros(len(self.measured), bool)
+        for position, record in enumerate(self.measured.record_ids.tolist()):
+            span, layers = self.measured.span(position), self.layers.get(record, ())
+            found[span] = labelled_in(
+                (x for x in layers if x.origin == Origin.FILE), self.measured.number[span]
+            )
+        return found
+
+    @cached_property
     def class_counts(self) -> Ints:
         """(record, class) counts of the labels on show; the last column is the cases with no class."""
         return np.roll(self._counts(self.shown + 1, len(self.classes) + 1), -1, axis=1)

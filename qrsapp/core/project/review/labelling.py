@@ -72,7 +72,7 @@ class LabellingActions(EditActions):
     ) -> Audit:
         """Start or resume an audit of a model's predictions, or else of the reviewer's suggestions."""
         self._check_has_cases()
-        suggester = self._suggester(records, reviewer, progress.part(0, 0.4))
+        suggester = self._suggester(records, reviewer, progress.part(0, 0.4), whole=bool(model))
         name = self.state.model(model).name if model else ""
         return start_audit(self._journal, suggester, count, seed, name, progress.part(0.4, 1))
 
@@ -103,14 +103,14 @@ class LabellingActions(EditActions):
         super().accept(record)
 
     def _suggester(
-        self, records: Sequence[str] | None, reviewer: str | None, progress: Progress
+        self, records: Sequence[str] | None, reviewer: str | None, progress: Progress, whole: bool = False
     ) -> Suggester:
         """It starts from the same model as the reviewer's last queue did."""
         state, name = self.refresh(), self._name(reviewer)
         ids, sitting = state.measured.record_ids, state.sittings.get(name)
         model = sitting.plan.model if sitting and sitting.plan.model in state.models else ""
         positions = np.flatnonzero(np.isin(ids, self._record_ids(records) or ids))
-        return Suggester(state, name, positions, model, progress=progress)
+        return Suggester(state, name, positions, model, progress=progress, whole=whole)
 
     def _check_has_cases(self) -> None:
         if not self.refresh().count:

@@ -25,7 +25,7 @@ from qrsapp.core.project.review.episode_questions import (
     verdict,
 )
 from qrsapp.core.project.review.questions import Question, Standing
-from qrsapp.core.project.review.suggester import Likeliest, Suggester
+from qrsapp.core.project.review.suggester import Likeliest, Suggester, to_be_labelled
 from qrsapp.core.project.storage.journal import Journal
 
 _IDLE_S = 60  # a question left open for longer counts as this long
@@ -199,9 +199,10 @@ class Queue:
     def _start(self, state: State, progress: Progress) -> None:
         plan, ids = self.plan, state.measured.record_ids
         positions = np.flatnonzero(np.isin(ids, plan.records or ids))
-        self.suggester = Suggester(state, self.reviewer, positions, plan.model, plan.seed, progress)
-        walks = plan.set or plan.keys is not None or not state.can.read_rhythm
-        self._episodes = EpisodeQuestions(self.reviewer, positions[: 0 if walks else None], self._likeliest)
+        walks = bool(plan.set) or plan.keys is not None
+        self.suggester = Suggester(state, self.reviewer, positions, plan.model, plan.seed, progress, walks)
+        with_episodes = positions[: None if state.can.read_rhythm and not walks else 0]
+        self._episodes = EpisodeQuestions(self.reviewer, with_episodes, self._likeliest)
 
     def _follow(self, progress: Progress = SILENT) -> State:
         """Catch up with the project. Another thread may edit it meanwhile, so use only the state returned."""
@@ -265,6 +266,7 @@ class Queue:
             choose("learning set", plan.set, state.sets).keys if plan.set else np.array(plan.keys, np.int64)
         )
         rows = state.rows_of(keys)
+        rows = rows[to_be_labelled(state, rows)] if plan.set else rows
         done = (
             self.suggester.times[rows] >= self._sitting.began
             if plan.deciding

@@ -8,7 +8,7 @@ import numpy as np
 from qrsapp.core.annotations.labels import Layer, labels_in_force
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CaseClass, Scheme
-from qrsapp.core.arrays import Floats, Ints, Texts
+from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.ecg.review.answer_spaces import Beats
 from qrsapp.core.ecg.review.task import beat_task
 from qrsapp.core.ecg.review.tree import ClassTree, class_tree
@@ -28,7 +28,7 @@ _OTHER_SHARE = 0.02  # of the first guess, mixed into a model's probabilities fo
 class Suggested(NamedTuple):
     """For some rows. An answered case has its answer, and no doubt."""
 
-    codes: Ints  # in the suggester's `classes`
+    codes: Ints  # in the suggester's `classes`; -1 for a case that it does not cover
     doubt: Floats  # the chance that the class is wrong
     chances: Floats  # (row, class)
 
@@ -49,6 +49,16 @@ def answer_classes(scheme: Scheme, has_signal: bool) -> Scheme:
     return Scheme(scheme.name, (*scheme.classes, CaseClass(name, "Any other class", "", 0, ("",))))
 
 
+def to_be_labelled(state: State, rows: Ints) -> Mask:
+    """Which of some cases to ask about: those that their table gives no class.
+
+    Where it gives each one a class, and for beats, a second opinion on all is wanted.
+    """
+    if not state.can.show_signal and (bare := ~state.labels.in_file[rows]).any():
+        return bare
+    return np.ones(len(rows), bool)
+
+
 def serving_predictor(state: State, model: str) -> Predictor:
     """A model's predictor, which must suit the present measurements."""
     if not state.serves(predictor := state.model(model).predictor):
@@ -59,6 +69,7 @@ def serving_predictor(state: State, model: str) -> Predictor:
 class Suggester:
     """An active learner over the records at some positions. It reads no label but this reviewer's answers.
 
+    Where a table has labelled only some of its cases it covers the others, unless it is to cover the `whole`.
     It holds for one state's cases and classes: see `suits`.
     """
 
@@ -70,6 +81,7 @@ class Suggester:
         model: str = "",
         seed: int = 0,
         progress: Progress = SILENT,
+        whole: bool = False,
     ) -> None:
         measured = self._measured = state.measured
         predictor = serving_predictor(state, model) if model else None
@@ -80,6 +92,8 @@ class Suggester:
             zip(measured.record_ids[positions].tolist(), positions.tolist(), strict=True)
         )
         self.covers = np.isin(measured.record, positions)
+        if not whole:
+            self.covers[self.covers] = to_be_labelled(state, np.flatnonzero(self.covers))
         self.answers: Ints = np.full(len(measured), -1, np.int16)  # by row, in `classes`
         self.times: Ints = np.zeros(len(measured), np.int64)  # of the answers
         self._layers: dict[int, Layer | None] = {}  # as last read, by record id
@@ -160,6 +174,7 @@ class Suggester:
             chances[measurable, : found.chances.shape[1]] = found.chances[:, :count]
         if not self._guided and not (self.answers >= 0).any():
             codes[:] = count - 1  # with no answer and no model, all of a table's classes are alike
+        codes[~self.covers[rows] & (answers < 0)] = -1
         return Suggested(codes.clip(max=count - 1), doubt, chances)
 
     def likeliest(self, positions: Ints, progress: Progress = SILENT) -> Likeliest:

@@ -40,6 +40,7 @@ def accept(journal: Journal, suggester: Suggester, progress: Progress) -> int:
         rows, symbols, _ = suggester.likeliest(suggester.positions, progress)
         own = state.labels.own[rows]
         new = np.isin(state.labels.own_origin[rows], (Origin.NONE, Origin.ACCEPTED)) & (symbols != own)
+        new &= suggester.covers[rows]
         change = edits.labelling(state, rows[new], symbols[new], Origin.ACCEPTED)
         journal.edit(change, f"Accept {new.sum():,} suggestions", author=suggester.reviewer)
         store(journal, suggester, suggester.positions)
