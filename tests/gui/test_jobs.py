@@ -1,0 +1,62 @@
+import threading
+import time
+from functools import partial
+
+import pytest
+from PySide6.QtCore import QObject
+
+from qrsapp.core.parallel import in_parallel
+from qrsapp.core.progress import CancelledError
+
+
+@pytest.fixture
+def jobs(newcomer):
+    return newcomer.window.jobs
+
+
+def test_an_edit_cancels_a_chore(newcomer, jobs):
+    def endless(progress):
+        while True:
+            progress.check()
+            time.sleep(0.001)
+
+    done = []
+    jobs.chore(jobs, "Tidying", endless)
+    jobs.edit(jobs, lambda _: "saved", done.append)
+    newcomer.until(lambda: done == ["saved"])
+    assert not jobs.running
+
+
+def test_a_view_skips_the_requests_that_came_while_it_worked_but_the_last(newcomer, jobs):
+    def work(number, _):
+        worked.append(number)
+        started.set()
+        go.wait(10)
+        return number
+
+    worked, shown, started, go, owner = [], [], threading.Event(), threading.Event(), QObject()
+    for number in range(4):
+        jobs.view(owner, partial(work, number), shown.append)
+        started.wait(10)
+    go.set()
+    newcomer.wait()
+    assert (worked, shown) == ([0, 3], [3])
+
+
+def test_a_cancel_does_not_wait_for_a_light_task_that_never_checks(newcomer, jobs):
+    def stuck(_):
+        started.set()
+        go.wait(30)
+        ended.append("task")
+
+    def work(progress):
+        with in_parallel(stuck, [()], progress, light=True) as results:
+            return list(results)
+
+    started, go, ended = threading.Event(), threading.Event(), []
+    job = jobs.task(jobs, "Importing", work, failed=ended.append)
+    started.wait(10)
+    job.cancel()
+    newcomer.wait()
+    assert [type(each) for each in ended] == [CancelledError]
+    go.set()
