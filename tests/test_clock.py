@@ -1,6 +1,6 @@
 import pytest
 
-from qrsapp.core.clock import elapsed, parse_time, ticks, time_text
+from qrsapp.core.clock import duration, elapsed, parse_time, ticks, time_text
 from qrsapp.core.errors import InputError
 
 EVENING, DAY = 22 * 3600 + 30, 86_400
@@ -63,3 +63,13 @@ def test_every_time_that_is_shown_can_be_typed(start_s):
 def test_an_unclear_time_is_refused_with_its_cause(text, start_s, cause):
     with pytest.raises(InputError, match=cause):
         parse_time(text, start_s, DAY)
+
+
+def test_a_duration_has_the_units_of_elapsed_time():
+    assert [duration(each) for each in (2.44, 59.97, 93, 3_599.6, 86_290)] == [
+        "2.4 s",
+        "1m 00s",
+        elapsed(93),
+        "1h 00m",
+        "23h 58m",
+    ]

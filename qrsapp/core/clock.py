@@ -30,6 +30,15 @@ def elapsed(seconds: float, decimals: int = 0) -> str:
     return f"{hours}h {minutes:02}m {tail}" if hours else f"{minutes}m {tail}"
 
 
+def duration(seconds: float) -> str:
+    """How long something lasts, to the precision that its length calls for: "2.4 s", "4m 55s", "23h 58m"."""
+    if round(seconds, 1) < 60:
+        return f"{seconds:.1f} s"
+    return (
+        elapsed(seconds) if round(seconds) < 3_600 else elapsed(60 * round(seconds / 60)).removesuffix(" 00s")
+    )
+
+
 def time_of_day(seconds: float, with_day: bool = True, decimals: int = 0) -> str:
     """Seconds from the first day's midnight, as "14:05:09" or "02:10:00 day 2"."""
     whole, fraction = divmod(math.floor(seconds * 10**decimals + 1e-6), 10**decimals)

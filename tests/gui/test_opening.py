@@ -3,7 +3,7 @@ import sys
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QAbstractItemView, QTextBrowser
+from PySide6.QtWidgets import QAbstractItemView, QMessageBox, QTextBrowser
 
 from qrsapp import Project
 from qrsapp.gui.common.actions import Act
@@ -161,3 +161,10 @@ def test_dark_colours_keep_the_current_beat(user):
 def test_the_manual_opens_from_the_help_menu(newcomer):
     newcomer.press("F1")
     assert "Glossary" in newcomer.dialog().findChild(QTextBrowser).toPlainText()
+
+
+def test_the_usual_marks_of_mitdb_are_left_out_without_a_message(newcomer, data):
+    newcomer.will_pick(data / "mitdb" / "101.hea")
+    newcomer.press("Ctrl+N")
+    assert "“|” (4)" in newcomer.workspace.record.notes[0]
+    assert not newcomer.window.findChildren(QMessageBox)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QDialog
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.project.queries.standing import Standing
+from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.shell.pages import Workplace
 
@@ -27,8 +28,24 @@ def test_each_workplace_has_its_pages_and_its_next_step(user):
     assert (tabs(user)[0], bar.next_step.text()) == ("ECG", "Report…")
     assert user.bench.viewer.height() > 0.8 * user.window.height()
     assert "P" in user.workspace.labels.classes
-    user.press("Ctrl+4")
+    user.press("Ctrl+Tab")
     assert user.bench.workplace is Workplace.LEARN
+
+
+def test_number_keys_follow_the_tabs_of_each_workplace(user):
+    for workplace in Workplace:
+        user.click(user.bench.bar.workplaces.buttons[workplace.name])
+        for number, title in enumerate(tabs(user), 1):
+            user.press(f"Ctrl+{number}")
+            assert (user.bench.workplace, user.bench.shown.title) == (workplace, title)
+
+
+def test_learn_names_a_paced_beat_though_its_class_is_the_papers_q(user):
+    user.press("P")
+    inspector = user.bench.inspector
+    assert user.bench.workplace is Workplace.LEARN and inspector.title.text() == "Paced"
+    assert "Counted as Q" in inspector.origin.text()
+    assert words.class_title(user.workspace.state.scheme, "Q") == "Fusion, paced or undetermined"
 
 
 def test_a_review_goes_from_waiting_to_finished(newcomer, unlabelled):

@@ -115,7 +115,7 @@ def test_ishne_signal_and_beats(tmp_path, samples):
 
 def test_ishne_that_claims_too_much(tmp_path):
     short = open_recording(write_ishne(tmp_path, 3000))
-    assert short.length == 1000 and "holds 5s of the 15s" in short.notes[0]
+    assert short.length == 1000 and "holds 5.0 s of the 15.0 s" in short.notes[0]
     with pytest.raises(InputError, match="limit"):
         open_recording(write_ishne(tmp_path, 2**31 - 1))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints
-from qrsapp.core.clock import elapsed
+from qrsapp.core.clock import duration
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records import leads as naming
 from qrsapp.core.records.complexes import windows
@@ -39,11 +39,11 @@ def assemble(path: Path, contents: Contents, wanted: str | None) -> Recording:
         )
     if contents.claimed_s > held_s + 0.5 / recording.fs:
         notes.append(
-            f"The file is cut short: it holds {elapsed(held_s)} of the {elapsed(contents.claimed_s)} "
+            f"The file is cut short: it holds {duration(held_s)} of the {duration(contents.claimed_s)} "
             "that its header states, and the rest is missing."
         )
     if contents.gaps:
-        lost = elapsed(sum(length for _, length in contents.gaps))
+        lost = duration(sum(length for _, length in contents.gaps))
         notes.append(
             f"Samples are missing by the file's times (gaps: {len(contents.gaps):,}; in all {lost})."
         )

@@ -13,13 +13,13 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.annotations.symbols import ACCEPTED_NOTE, BEAT_SYMBOLS
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
-from qrsapp.core.clock import elapsed
+from qrsapp.core.clock import duration
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.records.complexes import WINDOW_S, Window, window_at, windows
 from qrsapp.core.records.episode_marks import EPISODE_SYMBOLS, episodes_of
 from qrsapp.core.records.leads import listed
 from qrsapp.core.records.marks import EVENTS, TEXT, UNLABELLED_NOTE, Marks
-from qrsapp.core.records.recording import Annotations, Recording, noted
+from qrsapp.core.records.recording import OTHER_MARKS, Annotations, Recording, noted
 
 _NOT_BEATS = [*"|x!\"()ptu`'^sT*D=@"]  # WFDB's other marks: artefacts, comments, waves and their bounds
 _HEARTBEAT_S = (0.15, 3.0)
@@ -75,7 +75,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         notes.append(f"Beats with an unknown label were kept without a class: {_counted(symbol[unknown])}.")
     if (rest := within & ~kept & ~_among(symbol, EPISODE_SYMBOLS)).any():
         names = np.where(_among(symbol[rest], _NOT_BEATS), symbol[rest], "other")  # words may be private
-        notes.append(f"Marks that are neither beats nor episodes were left out: {_counted(names)}.")
+        notes.append(f"{OTHER_MARKS}: {_counted(names)}.")
     if not kept.any():
         return noted(recording, *notes)
     beats, repeats = _beats(recording, replace(marks, symbol=np.where(unknown, "", symbol)), kept)
@@ -85,7 +85,7 @@ def labelled(recording: Recording, marks: Marks, trusted: bool = False) -> Recor
         notes.append(f"The file labels only some beats ({len(beats.sample):,}), so the others are detected.")
         return noted(replace(recording, events=beats), *notes)
     if gaps := list(_unannotated(recording, beats)):
-        lasting = elapsed(sum(gap.stop - gap.start for gap in gaps) / recording.fs)
+        lasting = duration(sum(gap.stop - gap.start for gap in gaps) / recording.fs)
         notes.append(f"The labels leave {lasting} of the recording not annotated.")
     episodes = tuple(sorted([*recording.episodes, *gaps], key=lambda each: each.start))
     return noted(replace(recording, annotations=beats, events=None, episodes=episodes), *notes)

@@ -1,6 +1,6 @@
 """What every reader gives: a recording whose signal is read by window."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from qrsapp.core.annotations.episodes import Episode
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
 _MOST_KEPT = 4_000_000  # samples, over all leads
+OTHER_MARKS = "Marks that are neither beats nor episodes were left out"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,11 @@ def in_memory(recording: Recording) -> Recording:
         return recording
     signal = recording.read(0, recording.length)
     return replace(recording, source=lambda start, stop, leads: signal[list(leads), start:stop])
+
+
+def worth_telling(notes: Iterable[str]) -> list[str]:
+    """The notes to show unasked. That WFDB's own comments and artefact marks are left out is usual."""
+    return [each for each in notes if not each.startswith(OTHER_MARKS) or "“other”" in each]
 
 
 def noted(recording: Recording, *notes: str) -> Recording:

@@ -12,6 +12,7 @@ from qrsapp.core.learn.splits import Role
 from qrsapp.core.project.contents.labels import Labels
 from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import theme
+from qrsapp.gui.common.words import class_title
 from qrsapp.gui.viewer.bands import colour_of
 
 COLOURINGS = {"class": "By class", "rhythm": "By rhythm", "record": "By record", "set": "By learning set"}
@@ -40,7 +41,11 @@ Grouping = tuple[Ints, list[Group]]
 def by_class(labels: Labels) -> Grouping:
     """The scheme's classes, then the cases in none, then artefacts."""
     colours, count = theme.colours(), len(labels.classes)
-    groups = [Group(each.title, colours.numbered(each.colour), each.name) for each in labels.scheme.classes]
+    scheme = labels.scheme
+    groups = [
+        Group(class_title(scheme, each.name), colours.numbered(each.colour), each.name)
+        for each in scheme.classes
+    ]
     codes = np.where(labels.shown >= 0, labels.shown, count + (labels.symbol == ARTEFACT))
     return codes, [
         *groups,

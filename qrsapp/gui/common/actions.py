@@ -106,16 +106,16 @@ class Act(Enum):
     LOG = Entry("&Edit", "Edit lo&g…", "", _PROJECT)
 
     SWITCH_WORKPLACE = Entry("&View", "Switch between Review and Learn", "Ctrl+Tab", _CASES)
-    PAGE_ECG = Entry("-&View", "&ECG", "Ctrl+8", _ECG)
-    PAGE_DISCLOSURE = Entry("&View", "F&ull disclosure", "Ctrl+9", _ECG)
-    PAGE_REVIEW = Entry("&View", "&Questions", "Ctrl+2", _CASES)
-    PAGE_GALLERY = Entry("&View", "&Gallery", "Ctrl+3", _CASES)
-    PAGE_REVIEWERS = Entry("&View", "&Reviewers", "Ctrl+0", _CASES)
-    PAGE_SPACE = Entry("-&View", "&Case space", "Ctrl+1", _CASES)
-    PAGE_SETS = Entry("&View", "&Learning sets", "Ctrl+4", _CASES)
-    PAGE_RESULTS = Entry("&View", "&Training", "Ctrl+5", _CASES)
-    PAGE_STUDIES = Entry("&View", "&Studies", "Ctrl+6", _CASES)
-    PAGE_EDITOR = Entry("&View", "Sp&ace editor", "Ctrl+7", _CASES)
+    PAGE_ECG = Entry("-&View", "&ECG", "", _ECG)
+    PAGE_DISCLOSURE = Entry("&View", "F&ull disclosure", "", _ECG)
+    PAGE_REVIEW = Entry("&View", "&Questions", "", _CASES)
+    PAGE_GALLERY = Entry("&View", "&Gallery", "", _CASES)
+    PAGE_REVIEWERS = Entry("&View", "&Reviewers", "", _CASES)
+    PAGE_SPACE = Entry("-&View", "&Case space", "", _CASES)
+    PAGE_SETS = Entry("&View", "&Learning sets", "", _CASES)
+    PAGE_RESULTS = Entry("&View", "&Training", "", _CASES)
+    PAGE_STUDIES = Entry("&View", "&Studies", "", _CASES)
+    PAGE_EDITOR = Entry("&View", "Sp&ace editor", "", _CASES)
     ZOOM_IN = Entry("-&View", "Faster paper", "+; =", _STRIP)
     ZOOM_OUT = Entry("&View", "Slower paper", "-", _STRIP)
     CALIPERS = Entry("&View", "Cali&pers", "C", _STRIP, "ruler", checkable=True)
@@ -207,6 +207,7 @@ class Actions(QObject):
         self._actions: dict[Act, QAction] = {}
         self._handlers: dict[Act, Callable[[], object]] = {}
         self._lasting: set[Act] = set()
+        self._numbered: list[Act] = []
         self.needs_met: Callable[[], set[Need]] = set
         self.class_menus: dict[ClassMenu, QMenu] = {}
         menus: dict[str, QMenu] = {}
@@ -255,7 +256,16 @@ class Actions(QObject):
         for menu in self.class_menus.values():
             menu.clear()
         for act, action in self._actions.items():
-            action.setShortcuts([each for each in act.shortcuts if each.toString() not in keys])
+            if act.shortcuts:
+                action.setShortcuts([each for each in act.shortcuts if each.toString() not in keys])
+
+    def number(self, pages: list[Act]) -> None:
+        """Give Ctrl+1, Ctrl+2 and so on to the tabs on show, in their order."""
+        for act in self._numbered:
+            self._actions[act].setShortcuts([])
+        for number, act in enumerate(pages, 1):
+            self._actions[act].setShortcut(f"Ctrl+{number}")
+        self._numbered = pages
 
     def paint_icons(self) -> None:
         """Give the actions their icons, in the present colours."""

@@ -50,14 +50,20 @@ def counted(count: int, plural: str) -> str:
 
 
 def class_title(scheme: Scheme, name: str) -> str:
-    """What a class is called in full. `name` may also be the artefact mark, another symbol or nothing."""
+    """What a class is called in full. `name` may also be the artefact mark, another symbol or nothing.
+
+    A class that holds several of those in which people label is called by them all.
+    """
     if name in scheme.names:
-        return scheme.classes[scheme.names.index(name)].title
+        own, finer = scheme.classes[scheme.names.index(name)], scheme.for_review.classes
+        *others, last = (each.title for each in finer if each.symbols[0] in own.symbols)
+        return f"{', '.join(others)} or {last}".capitalize() if others else own.title
     return "Artefact" if name == ARTEFACT else SYMBOL_NAMES.get(name, name or "Not labelled")
 
 
 def symbol_title(scheme: Scheme, symbol: str) -> str:
-    """The title of a symbol's class or, if it is in none, of the symbol."""
+    """The title of a symbol's class, of those in which people label, or else of the symbol."""
+    scheme = scheme.for_review
     return class_title(scheme, str(scheme.names_of(scheme.codes(np.array([symbol])))[0]) or symbol)
 
 

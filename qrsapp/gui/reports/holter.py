@@ -8,18 +8,19 @@ from pathlib import Path
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from qrsapp.core.clock import time_of_day
+from qrsapp.core.clock import duration, time_of_day
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.storage.sources import protect_sources
+from qrsapp.core.records.recording import worth_telling
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.reports import tables
 from qrsapp.gui.reports.page import SHEET, Pages, rule, wrapped, write
 from qrsapp.gui.reports.strips import WHOLE_RECORD_S, add_strips
 from qrsapp.gui.reports.subject import Subject
 from qrsapp.gui.reports.trends import add_trends
-from qrsapp.gui.reports.wording import NONE, duration, percent, whole
+from qrsapp.gui.reports.wording import NONE, percent, whole
 
 _SHORTEST_FOR_TRENDS_S, _SHORTEST_FOR_PERIODS_S = 120, 600
 _BEATS_AND_CONCLUSION = 340  # the height that they take together
@@ -106,8 +107,8 @@ def _add_title(pages: Pages, subject: Subject) -> None:
     ]
     facts += ["times are elapsed time"] * (record.start_s is None)
     pages.paragraph(" · ".join(facts), LIGHT.muted)
-    if record.notes:
-        pages.note(" ".join(record.notes))
+    if notes := worth_telling(record.notes):
+        pages.note(" ".join(notes))
     waiting = summary.unreviewed_beats - summary.accepted_beats
     parts = [_part(waiting, summary.beats, "beat label")] * bool(waiting)
     if summary.unreviewed_episodes:

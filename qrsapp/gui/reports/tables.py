@@ -3,12 +3,12 @@
 from qrsapp.core.annotations.episodes import UNANALYSABLE
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.scheme import CLINICAL
-from qrsapp.core.clock import elapsed, time_of_day
+from qrsapp.core.clock import duration, elapsed, time_of_day
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.ecg.rhythm.summary import UNLABELLED
 from qrsapp.gui.common.theme import LIGHT
 from qrsapp.gui.reports.page import Cell, Pages
-from qrsapp.gui.reports.wording import NONE, duration, percent, size, whole
+from qrsapp.gui.reports.wording import NONE, percent, size, whole
 
 _GRAVE = ("VF", "pause", "VT", "AF", "flutter")
 _SOUGHT = {

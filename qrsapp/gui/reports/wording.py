@@ -1,22 +1,12 @@
 """How a record's report words its figures."""
 
+from qrsapp.core.clock import duration
 from qrsapp.core.ecg.rhythm.derived import RUNS
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 
 NONE = "–"
 _BY_BEATS = (*RUNS, "bigeminy", "trigeminy")
-
-
-def duration(seconds: float) -> str:
-    """As "2.4 s", "4 min 55 s" or "23 h 58 min"."""
-    if round(seconds, 1) < 60:
-        return f"{seconds:.1f} s"
-    if round(seconds) < 3600:
-        larger, smaller = divmod(round(seconds), 60)
-        return f"{larger} min {smaller:02} s"
-    larger, smaller = divmod(round(seconds / 60), 60)
-    return f"{larger} h {smaller:02} min"
 
 
 def percent(value: float | None) -> str:

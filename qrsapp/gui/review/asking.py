@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QProgressBar, QPushButton, QScrollArea, QWidget
 
 from qrsapp.core.annotations.episodes import KINDS
-from qrsapp.core.clock import elapsed, time_text
+from qrsapp.core.clock import duration, time_text
 from qrsapp.core.ecg.review.tree import left_out
 from qrsapp.core.project.queries.waveforms import usual_wave
 from qrsapp.core.project.review.questions import Question
@@ -116,24 +116,19 @@ class Asking(QWidget):
         self._show_progress(moment)
 
     def _detail(self, question: Question) -> str:
-        state, scheme = self._workspace.state, self._workspace.state.scheme.for_review
+        state = self._workspace.state
         record = state.record(question.record)
-
-        def title(symbol: str) -> str:
-            return words.class_title(
-                scheme, str(scheme.names_of(scheme.codes(np.array([symbol])))[0]) or symbol
-            )
 
         if episode := question.episode:
             seconds = (episode.stop - episode.start) / record.fs
             start = time_text(episode.start / record.fs, record.start_s)
-            parts = [record.title, start, f"lasts {elapsed(seconds, int(seconds < 60))}"]
+            parts = [record.title, start, f"lasts {duration(seconds)}"]
             return " · ".join(parts + [f"you said {question.earlier}"] * bool(question.earlier))
         place = words.case_place(state, self._workspace.current)
         if question.earlier:
-            return f"{place} · you answered {title(question.earlier)}"
+            return f"{place} · you answered {words.symbol_title(state.scheme, question.earlier)}"
         return (
-            f"{place} · suggested: {title(question.suggestion)}"
+            f"{place} · suggested: {words.symbol_title(state.scheme, question.suggestion)}"
             if question.suggestion and self._workspace.sight.suggestions
             else place
         )

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
+from qrsapp.core.clock import duration
 from qrsapp.core.ecg.rhythm.findings import TITLES, Finding
 from qrsapp.core.ecg.rhythm.record import Rhythm
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.queries.standing import GRAVE
+from qrsapp.core.records.recording import worth_telling
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.lists import Figures, PaintedList
@@ -50,8 +52,8 @@ class FindingsList(Panel):
             if record.name != self._record:
                 self._record, self._rhythm, self._place, self.shown = record.name, None, -1, ()
                 self.list.set_rows(0)
-                self._notes.setText(" ".join(record.notes))
-                self._notes.setVisible(bool(record.notes))
+                self._notes.setText(" ".join(worth_telling(record.notes)))
+                self._notes.setVisible(bool(self._notes.text()))
 
             def work(progress: Progress) -> Rhythm:
                 rhythm = state.rhythm(record.name)
@@ -126,7 +128,7 @@ def _figures(rhythm: Rhythm) -> dict[str, str]:
     spread = f" ({wording.whole(summary.slowest_bpm)}–{wording.whole(summary.fastest_bpm)})"
     share = wording.percent(summary.analysable_percent)
     figures = {
-        "Analysable": f"{wording.duration(summary.analysable_s)} ({share})",
+        "Analysable": f"{duration(summary.analysable_s)} ({share})",
         "Heart rate": wording.whole(summary.mean_bpm, "bpm") + spread * (summary.slowest_bpm is not None),
     }
     for name, title in (("V", "Ventricular"), ("S", "Supraventricular"), ("P", "Paced")):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from qrsapp.core.clock import elapsed
+from qrsapp.core.clock import duration
 from qrsapp.core.project.contents.audits import StoredAudit
 from qrsapp.core.project.contents.sittings import QueuePlan
 from qrsapp.core.project.review.questions import Standing
@@ -70,7 +70,7 @@ class Outcome(QWidget):
             heading = f"{standing.left + standing.skipped:,} {noun} still have no answer"
         self._head(heading, finished=not (walked and (standing.left or standing.skipped)))
         self.text.setText(
-            f"{words.counted(standing.answered, 'answers')} in {elapsed(standing.seconds)}. "
+            f"{words.counted(standing.answered, 'answers')} in {duration(standing.seconds)}. "
             f"About {about(errors)} of the {standing.cases:,} {noun} are expected to be wrong "
             f"({100 * errors / max(standing.cases, 1):.1f} %)."
         )

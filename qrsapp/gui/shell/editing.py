@@ -13,7 +13,7 @@ from qrsapp.core.project.contents.edits import told_by_timing
 from qrsapp.core.project.learning.training import Prediction, predict
 from qrsapp.gui.common import housekeeping, words
 from qrsapp.gui.common.actions import Act, Actions
-from qrsapp.gui.common.messages import ask
+from qrsapp.gui.common.messages import ask, tell
 from qrsapp.gui.common.workspace import NO_ROWS, Workspace
 from qrsapp.gui.shell.dialogs.record_settings import MEDICATION, PatientDialog, show_log
 
@@ -60,7 +60,7 @@ class Editor:
         workspace, rows = self._workspace, self._workspace.targets
         by_shape = workspace.selected_by_shape and len(rows) > 1
         spared = int(told_by_timing(workspace.labels, rows, symbol).sum()) if by_shape else 0
-        title = words.symbol_title(workspace.state.scheme.for_review, symbol)
+        title = words.symbol_title(workspace.state.scheme, symbol)
         heading = f"Label {words.counted(len(rows) - spared, workspace.state.noun)} as {title}?"
         text = "They will count as confirmed by you."
         if spared:
@@ -97,13 +97,21 @@ class Editor:
     def _step_history(self, undo: bool) -> None:
         workspace, project = self._workspace, self._workspace.project
 
-        def step(progress: Progress) -> str:
+        def step(progress: Progress) -> tuple[str, str]:
             text = project.state.undo_text if undo else project.state.redo_text
-            if text:
-                (project.undo if undo else project.redo)(progress)
-            return f"{'Undone' if undo else 'Redone'}: {text}" if text else ""
+            return text, text and (project.undo if undo else project.redo)(progress)
 
-        workspace.edit(step, workspace.said.emit)
+        def stepped(outcome: tuple[str, str]) -> None:
+            text, left_out = outcome
+            if left_out:
+                tell(
+                    self._parent,
+                    f"This could not be wholly {'undone' if undo else 'redone'}: {text}.",
+                    left_out,
+                )
+            workspace.said.emit(f"{'Undone' if undo else 'Redone'}: {text}" if text and not left_out else "")
+
+        workspace.edit(step, stepped)
 
     def _delete_artefacts(self) -> None:
         workspace, rows = self._workspace, self._workspace.record_rows

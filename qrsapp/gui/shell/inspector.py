@@ -98,7 +98,7 @@ class Inspector(Panel):
         name, origin = words.case_class(workspace.labels, at), workspace.labels.origin[at]
         colour = theme.colours().of(workspace.labels.scheme, workspace.labels.shown[at])
         self._chip.setPixmap(drawing.chip_icon(name, colour, origin).pixmap(QSize(24, 24)))
-        self.title.setText(words.class_title(workspace.labels.scheme, name))
+        self.title.setText(words.symbol_title(workspace.labels.scheme, str(workspace.labels.symbol[at])))
         self.place.setText(words.case_place(state, at))
         self.origin.setText(_provenance(workspace))
         self.origin.setVisible(self.origin.text() != self.title.text())
@@ -196,7 +196,8 @@ def _provenance(workspace: Workspace) -> str:
         latest = {each.author: words.symbol_title(labels.scheme, each.symbol) for each in history}
         parts.append("; ".join(f"{author}: {title}" for author, title in latest.items()))
     if labels.shown[at] >= 0 and symbol != (of := labels.scheme.classes[labels.shown[at]]).symbols[0]:
-        parts.append(f"{SYMBOL_NAMES[symbol]}, counted as {of.name}")
+        titled = symbol in (each.symbols[0] for each in labels.scheme.for_review.classes)
+        parts.append(f"Counted as {of.name}" if titled else f"{SYMBOL_NAMES[symbol]}, counted as {of.name}")
     if flaw := state.flaw(at):
         parts.append(f"Not measurable: {flaw}")
     if chosen and len(places := np.flatnonzero(chosen.keys == key)):

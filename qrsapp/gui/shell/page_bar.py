@@ -1,10 +1,11 @@
 """The bar above an open project: the workplaces, their tabs, who is reviewing, and the next step."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QPushButton, QTabBar, QWidget
 
 from qrsapp.core.project.queries.standing import Standing, standings
-from qrsapp.core.project.review.suggestions import unannotated, unfinished
+from qrsapp.core.project.review.suggestions import unfinished
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.widgets import RIGHT, Switch, label, row, tip, tool
@@ -88,8 +89,11 @@ class PageBar(QWidget):
                 self._listed = listed
                 while self.tabs.count():
                     self.tabs.removeTab(0)
-                for act in listed:
+                self._acts.number(listed)
+                for number, act in enumerate(listed):
                     self.tabs.addTab(act.title)
+                    keys = self._acts[act].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                    self.tabs.setTabToolTip(number, keys)
             self.tabs.setCurrentIndex(listed.index(shown))
         self._simulated.setVisible(state.simulated)
         title = f" ({workspace.selection_title})" if workspace.selection_title else ""
@@ -121,7 +125,7 @@ class PageBar(QWidget):
             other = Act.REVIEW, "Resume the questions"
         elif state.can.show_signal and (waiting > 1 or (waiting and learning)):
             other = Act.PAGE_REVIEW, "Label the cohort…"
-        elif waiting and not state.can.show_signal and unannotated(state):
+        elif waiting and not state.can.show_signal:
             other = Act.PAGE_REVIEW, "Label the cases…"
         if learning:
             return (Act.RECRUIT, "Recruit…"), other

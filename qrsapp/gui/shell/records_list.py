@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qrsapp.core.arrays import Ints
-from qrsapp.core.clock import elapsed
+from qrsapp.core.clock import duration
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.queries.standing import GRAVE, Standing, main_findings, standings
@@ -140,7 +140,7 @@ class RecordsList(Panel):
             return " ".join([record.title, *record.notes])
         beats = "detected by qrsapp" if record.detected else "from the file"
         leads = ", ".join(record.leads)
-        facts = f"{record.title}: {elapsed(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}."
+        facts = f"{record.title}: {duration(record.seconds)}, {record.fs:g} Hz, {leads}; beats {beats}."
         return " ".join(
             [facts, ", ".join(self.findings.get(record.name, ())) * self._shows_findings, *record.notes]
         )

@@ -9,7 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter
 from qrsapp.core.annotations.episodes import KINDS, WITHOUT_BEATS, Episode
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints
-from qrsapp.core.clock import elapsed
+from qrsapp.core.clock import duration
 from qrsapp.core.ecg.rhythm.beats import runs_of, spans_of
 from qrsapp.core.ecg.rhythm.findings import Finding
 from qrsapp.gui.common import drawing, theme
@@ -52,7 +52,7 @@ def describe(finding: Finding) -> str:
     """An episode in a line: what it is, how long and how fast, and who says so."""
     if finding.kind == "note" and finding.episode:
         return f"Note: {finding.episode.text}"
-    length = elapsed(finding.seconds, int(finding.seconds < 60))
+    length = duration(finding.seconds)
     if finding.kind == "unannotated":
         return f"Not annotated · {length} · the file marks no beats here"
     title = finding.title + "?" * (not finding.reviewed)

@@ -18,6 +18,7 @@ from qrsapp.core.project.storage import sources
 from qrsapp.core.project.storage.journal import Journal
 from qrsapp.core.records import ReadOptions, find_recordings
 from qrsapp.core.records.readers import TEXT_SUFFIXES
+from qrsapp.core.records.recording import worth_telling
 
 if TYPE_CHECKING:
     from qrsapp.core.records.text.table import CaseTable, TableOptions
@@ -151,6 +152,6 @@ class Importer:
                     report.failed[path] = error
                     continue
                 (report.added if name else report.already).append(name or path.name)
-                if name and found.record.notes:
-                    report.notes.append(" ".join([f"{name}:", *found.record.notes]))
+                if name and (notes := worth_telling(found.record.notes)):
+                    report.notes.append(" ".join([f"{name}:", *notes]))
         self._since = time.monotonic()
