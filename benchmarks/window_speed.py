@@ -11,8 +11,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 from driver import Driver
 from large import SIZES, WORK, fresh_project, project_path, records
 from PySide6.QtCore import QEventLoop
@@ -67,8 +67,11 @@ class Run:
         self.window = self.driver.window
 
     def show(self, title, action, quiet=0.4):
+        began = time.process_time()
         seconds, stall = self.driver.wait(action, quiet)
-        figures = f"{seconds:6.2f} s, longest stall {1000 * stall:4.0f} ms, peak {peak_mb():,} MB"
+        used = time.process_time() - began
+        figures = f"{seconds:6.2f} s, processor {used:5.2f} s, longest stall {1000 * stall:4.0f} ms"
+        figures += f", peak {peak_mb():,} MB"
         print(f"{self.size:<12} {title:<44} {figures}", flush=True)
 
     def acts(self, *acts):
@@ -118,14 +121,14 @@ class Run:
         self.show("Stop the questions", view.desk().stop)
 
     def answer(self, desk):
-        """Press N. Gives the seconds until the answer is saved and the next question is painted."""
-        start, before = time.perf_counter(), desk.moment
+        """Press N. Gives the elapsed and processor seconds until the next question is painted, all saved."""
+        start, before = (time.perf_counter(), time.process_time()), desk.moment
         self.window.project_view.classes.labels["N"].trigger()
         while desk.moment is before:
             self.driver.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         for _ in range(2):  # the views refresh, and then they paint
             self.driver.application.processEvents()
-        return time.perf_counter() - start
+        return time.perf_counter() - start[0], time.process_time() - start[1]
 
     def answers(self, desk):
         """Answers after pauses of many lengths, so that some meet the work that the one before has left."""
@@ -137,9 +140,10 @@ class Run:
                 if subject == "a beat" and desk.moment.question.episode:
                     self.window.acts[Act.NEXT_BEAT].trigger()
                 self.driver.idle(pause)
-                times.append(1000 * self.answer(desk))
+                times.append(self.answer(desk))
             if times:
-                figures = f"{median(times):6.0f} ms, at worst {max(times):.0f} ms of {len(times)}"
+                (usual, used), worst = 1000 * np.median(times, axis=0), 1000 * max(times)[0]
+                figures = f"{usual:5.0f} ms, processor {used:.0f} ms; at worst {worst:.0f} ms of {len(times)}"
                 print(f"{self.size:<12} {f'Answer for {subject}, to the next question':<44} {figures}")
         self.driver.wait(quiet=QUIET_S)
         if desk.active:

@@ -1,7 +1,5 @@
 """Large columns that are not one array in memory. They are indexed as arrays are, and give arrays."""
 
-import os
-import tempfile
 import weakref
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,9 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from qrsapp.core.arrays import Column, Ints
+from qrsapp.core.memory import temporary_file
 
 _READ_BYTES = 1 << 19  # the most that one read takes, where only some of its rows may be wanted
-_ON_DISK = "/var/tmp"  # many Linux systems keep /tmp in memory
 
 
 class _Gathered:
@@ -74,7 +72,7 @@ class Patched(_Gathered):
 
 
 class OnDisk(_Gathered):
-    """Rows in a temporary file that no other user can read, and that goes with the column or the process.
+    """Rows in a temporary file. Unlike a `mapped` array, it takes no memory even when all of it is read.
 
     Fill it by slices of rows. Any thread may then read it. Raises `OSError` if there is no room.
     """
@@ -82,8 +80,7 @@ class OnDisk(_Gathered):
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
         self._row_bytes, self._lock = prod(shape[1:]) * self.dtype.itemsize, Lock()
-        usual = os.name != "posix" or "TMPDIR" in os.environ or not os.access(_ON_DISK, os.W_OK)
-        self._file = tempfile.TemporaryFile(dir=None if usual else _ON_DISK)  # noqa: SIM115 - closed below
+        self._file = temporary_file()
         weakref.finalize(self, self._file.raw.close)
 
     def __setitem__(self, rows: slice, values: np.ndarray) -> None:

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 
 from qrsapp.core.annotations.origin import Origin
@@ -90,3 +93,16 @@ def test_a_table_is_labelled_by_number_keys(newcomer, cancer):
     while desk.active:
         user.press(str(truth[user.workspace.current] + 1))
     assert np.mean(user.workspace.state.scheme.codes(user.workspace.state.labels.suggested) == truth) > 0.9
+
+
+def test_a_stopped_queue_is_freed(user):
+    desk = user.page(Act.PAGE_REVIEW)
+    user.press("R", "N")
+    suggester = weakref.ref(user.workspace.project._queue.suggester)
+    gc.collect()
+    gc.freeze()  # as the application does, so that a cycle would never be collected
+    user.click(desk.asking.stop)
+    gc.collect()
+    freed = suggester() is None
+    gc.unfreeze()
+    assert freed

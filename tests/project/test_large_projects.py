@@ -5,6 +5,7 @@ import pytest
 
 from qrsapp import Project
 from qrsapp.core.columns import Chosen, OnDisk, Patched
+from qrsapp.core.memory import return_freed_memory
 from qrsapp.core.project.contents.labels import Labels
 from qrsapp.core.project.queries import finding
 from qrsapp.core.project.review import queue as queues
@@ -49,12 +50,12 @@ def test_a_column_is_indexed_as_an_array_is(make):
 
 
 @pytest.mark.parametrize("room", [True, False])
-def test_waveforms_on_disk_are_those_in_memory_and_outlive_edits_and_the_project(project, monkeypatch, room):
+def test_columns_on_disk_are_those_in_memory_and_outlive_edits_and_the_project(project, monkeypatch, room):
     def full(**_):
         raise OSError("No space left on device")
 
     held = project.state
-    monkeypatch.setattr(joining, "_MOST_WAVES_HELD", 100)
+    monkeypatch.setattr(joining, "_MOST_HELD", 100)
     if not room:
         monkeypatch.setattr(tempfile, "TemporaryFile", full)
     with Project.open(project.path) as large:
@@ -63,6 +64,8 @@ def test_waveforms_on_disk_are_those_in_memory_and_outlive_edits_and_the_project
     assert isinstance(first.cases.waves, OnDisk) == room
     np.testing.assert_array_equal(first.cases.waves, held.cases.waves)
     np.testing.assert_array_equal(large.state.cases.waves, project.refresh().cases.waves)
+    return_freed_memory()
+    np.testing.assert_equal(first.cases.columns, held.cases.columns)
     np.testing.assert_equal(*(finding.families(each, held.rows_in(1)) for each in (first, held)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.errors import InputError
-from qrsapp.core.memory import large_empty
+from qrsapp.core.memory import large_empty, release_mapped
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.space.cases import Cases, Parameter, thin
 from qrsapp.core.space.disease import UNKNOWN_MATCH, Template
@@ -129,6 +129,8 @@ class FittedSpace:
             for own, knots, column in zip(mapped, self.knots, values, strict=True):
                 own[:] = knots.apply(column)
             placed[start : start + _CHUNK] = (mapped.T - 0.5) * weights
+            if start:  # a long pass need not keep what it has read
+                release_mapped()
         return placed
 
     def apply(

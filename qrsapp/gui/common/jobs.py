@@ -1,5 +1,6 @@
 """Work on other threads, so that the window never waits."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from qrsapp.core.progress import CancelledError, Progress
 T = TypeVar("T")
 Work = Callable[[Progress], T]
 _THREADS = {"task": 2, "edit": 1, "view": 3}
+_LONG_S = 1.0  # after work as long as this, giving memory back is worth its time
 
 
 @dataclass(eq=False)
@@ -129,12 +131,13 @@ class Jobs(QObject):
         return job
 
     def _work(self, job: Job, work: Work[Any]) -> None:
+        began = time.monotonic()
         try:
             job.progress.check()
             self._finished.emit((job, work(job.progress), None))
         except Exception as error:
             self._finished.emit((job, None, error))
-        if job.lane == "task":
+        if job.lane == "task" or time.monotonic() - began > _LONG_S:
             return_freed_memory()
 
     @Slot(object)

@@ -122,8 +122,8 @@ class ReviewDesk(Panel):
 
     def stop(self) -> None:
         """Leave the queue or the audit. It can be resumed."""
-        if isinstance(session := self._session, Queue) and self.active:
-            self.workspace.edit(lambda progress: session.save_suggestions(None, progress))
+        if isinstance(session := self._session, Queue):
+            self.workspace.edit(partial(self.workspace.project.close_queue, session))
         self._show(None, None)
 
     # Answering

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -202,7 +203,8 @@ class Queue:
         walks = bool(plan.set) or plan.keys is not None
         self.suggester = Suggester(state, self.reviewer, positions, plan.model, plan.seed, progress, walks)
         with_episodes = positions[: None if state.can.read_rhythm and not walks else 0]
-        self._episodes = EpisodeQuestions(self.reviewer, with_episodes, self._likeliest)
+        symbols = partial(_likeliest, self.suggester, bool(plan.model))
+        self._episodes = EpisodeQuestions(self.reviewer, with_episodes, symbols)
 
     def _follow(self, progress: Progress = SILENT) -> State:
         """Catch up with the project. Another thread may edit it meanwhile, so use only the state returned."""
@@ -213,13 +215,6 @@ class Queue:
                 self._revisited = None
         self.suggester.follow(state)
         return state
-
-    def _likeliest(self, state: State, position: int) -> Texts:
-        """A record's symbols. Until it has an answer the first guess is near enough, and far quicker."""
-        span = state.span_at(position)
-        if self.plan.model or (self.suggester.answers[span] >= 0).any():
-            return self.suggester.likeliest(np.array([position])).symbols
-        return CLINICAL.symbols_of(state.measured.arrays["guess"][span].astype(np.float32).argmax(axis=1))
 
     def _position(self, state: State, record: str) -> int:
         if (position := state.position(record)) not in self.suggester.positions:
@@ -357,6 +352,14 @@ class Queue:
             self._revisited = next(
                 (each for each in steps[steps.index(revisited) + 1 :] if each in open_to), None
             )
+
+
+def _likeliest(suggester: Suggester, from_model: bool, state: State, position: int) -> Texts:
+    """A record's symbols. Until it has an answer the first guess is near enough, and far quicker."""
+    span = state.span_at(position)
+    if from_model or (suggester.answers[span] >= 0).any():
+        return suggester.likeliest(np.array([position])).symbols
+    return CLINICAL.symbols_of(state.measured.arrays["guess"][span].astype(np.float32).argmax(axis=1))
 
 
 def _exist(state: State, subjects: list[Subject]) -> list[bool]:

@@ -1,7 +1,7 @@
 """Joining the stored pieces of a project's cases into columns, copying as little as possible.
 
-A million beats take half a gigabyte. Half of that is waveforms, which are seldom all read, and so go to a
-temporary file. When a few pieces change, the rest stay in their block, which earlier states share, and the
+A million beats take half a gigabyte, of which any one task reads a part, so a large block is kept in
+temporary files. When a few pieces change, the rest stay in their block, which earlier states share, and the
 new ones go in a small second block.
 """
 
@@ -12,10 +12,10 @@ import numpy as np
 
 from qrsapp.core.arrays import Arrays, Column, Floats, Ints
 from qrsapp.core.columns import OnDisk, Patched
-from qrsapp.core.memory import large_empty
+from qrsapp.core.memory import large_empty, mapped
 
 _MOST_PATCHED = 0.25  # of the first block's size: past this much change, all is joined anew
-_MOST_WAVES_HELD = 250_000  # in memory: 64 MB
+_MOST_HELD = 250_000  # cases in memory: 128 MB of beats
 
 
 class Piece(NamedTuple):
@@ -33,7 +33,7 @@ class _Block:
         self.size, self.places = sum(piece.size for piece in pieces), dict[Hashable, slice]()
         self.values: Floats = large_empty((parameters, self.size), np.float32)
         try:
-            self._fill(pieces, known, on_disk=self.size > _MOST_WAVES_HELD)
+            self._fill(pieces, known, on_disk=self.size > _MOST_HELD)
         except OSError:  # there is no room for a temporary file
             self._fill(pieces, known, on_disk=False)
 
@@ -52,6 +52,8 @@ class _Block:
                     self.arrays[name] = self.arrays[name].astype(part.dtype)
                 self.arrays[name][rows] = part
             start += piece.size
+        if on_disk:
+            self.values = mapped(self.values)
 
     def part(self, piece: Piece) -> tuple[Floats, Arrays]:
         rows = self.places[piece.identity]
