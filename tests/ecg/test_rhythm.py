@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from qrsapp.core.annotations.episodes import KINDS, Episode
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.ecg.rhythm.beats import Beats
+from qrsapp.core.ecg.rhythm.derived import RUNS, may_hold_run_or_pause
 from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS, Rhythm
 
 FS = 1000
@@ -215,3 +216,15 @@ def test_any_record_gives_figures_that_add_up(beats, statements):
     for track in {kind.track for kind in KINDS.values()} - {"note"}:
         edges = [edge for e in record.episodes if KINDS[e.kind].track == track for edge in (e.start, e.stop)]
         assert edges == sorted(edges)
+
+
+def test_the_quick_test_misses_no_run_or_pause():
+    rng, spared = np.random.default_rng(0), 0
+    for _ in range(300):
+        sample = np.cumsum(rng.choice([400, 900, 2_100], 10, p=[0.6, 0.37, 0.03]))
+        symbol = rng.choice(list("NVS|"), 10, p=[0.55, 0.2, 0.2, 0.05])
+        beats = Beats(sample, symbol, np.ones(10, np.uint8), 1_000, int(sample[-1]) + 500)
+        if not may_hold_run_or_pause(beats):
+            spared += 1
+            assert not {each.kind for each in Rhythm(beats).episodes} & {*RUNS, "pause"}
+    assert spared > 50

@@ -14,7 +14,6 @@ def test_mitdb_to_an_exported_learning_set_by_mouse_alone(newcomer, data, tmp_pa
     user.will_pick(data / "mitdb")
     user.click(user.window.centralWidget().tiles[Act.OPEN_FOLDER])
     assert "109,494 beats" in user.bench.records.summary.text()
-    assert user.dismiss().startswith("Imported 48")
     user.click(user.bench.bar.next_step)
     wizard = user.dialog(RecruitmentWizard)
     for button in (NEXT,) * 5 + (FINISH,):

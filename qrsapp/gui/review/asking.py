@@ -41,7 +41,10 @@ class Asking(QWidget):
         super().__init__()
         self._workspace, self._answer = workspace, answer
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or the focus would fall on Back, for Space to press
-        self.overlay, self.values = Overlay("The beat over the usual beat"), Table(selectable=False)
+        self.overlay, self.values = (
+            Overlay("The beat over the usual beat", workspace.jobs),
+            Table(selectable=False),
+        )
         self.heading, self.detail = label(role="heading"), label(role="muted")
         self.answers = LabelButtons(classes, 3, text=True)
         self._classes = QScrollArea(widgetResizable=True)

@@ -51,7 +51,7 @@ class Gallery(Panel):
         self.split = button("Split", self._split, hint="Divide this family in two by shape")
         self.merge = button("Merge", self._merge, hint="Make one family of those selected")
         self.back = button("Back to the families", self._close_family)
-        self.grid, self.overlay = TileGrid(self._paint), Overlay("Superimposed beats")
+        self.grid, self.overlay = TileGrid(self._paint), Overlay("Superimposed beats", workspace.jobs)
         self._empty, self._count = label(role="muted", wrap=True), label(role="muted")
         self._empty.setAlignment(CENTRE)
         self._stack = QStackedWidget()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QLineF, QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -11,16 +11,21 @@ from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.parameters import WAVE_MS
 from qrsapp.gui.common import drawing, theme
 from qrsapp.gui.common.drawing import pen
+from qrsapp.gui.common.jobs import Jobs
 from qrsapp.gui.common.widgets import LEFT, RIGHT
+
+_QUICK = 10  # waveforms; more are drawn on a worker
 
 
 class Overlay(QWidget):
     """Draws its waveforms once, and again only when they or its size change."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, jobs: Jobs) -> None:
         super().__init__()
+        self._jobs = jobs
         self._content: tuple[Ints | Floats, Sequence[QPen], Sequence[str], str] | None = None
-        self._drawn: QImage | None = None
+        self._drawn = QImage()
+        self._drawn_for: QSize | None = None
         self.scale_text = ""
         self.setAccessibleName(name)
         self.setMinimumSize(180, 110)
@@ -30,36 +35,50 @@ class Overlay(QWidget):
     ) -> None:
         """`waves` is (beat, lead, time) in µV if `calibrated`; the last is drawn on top."""
         self.scale_text = "200 ms" + " × 0.5 mV" * calibrated
-        self._content, self._drawn = (waves, pens, leads, caption) if len(waves) else None, None
+        self._content, self._drawn_for = (waves, pens, leads, caption) if len(waves) else None, None
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._content is None:
+        if (content := self._content) is None:
             return
-        if self._drawn is None or self._drawn.size() != self.size() * self.devicePixelRatioF():
-            self._drawn = drawing.blank_image(self)
-            with QPainter(self._drawn) as painter:
-                self._paint(painter, *self._content)
+        if self._drawn_for != (size := self.size() * self.devicePixelRatioF()):
+            self._drawn_for, image, whole = size, drawing.blank_image(self), QRectF(self.rect())
+
+            def draw(_: object) -> QImage:
+                with QPainter(image) as painter:
+                    self._paint(painter, whole, *content)
+                return image
+
+            self._jobs.cancel("view", owner=self)
+            if len(content[0]) <= _QUICK:
+                self._drawn = draw(None)
+            else:
+                self._jobs.view(self, draw, self._show)
         with QPainter(self) as painter:
             painter.drawImage(0, 0, self._drawn)
+
+    def _show(self, image: QImage) -> None:
+        self._drawn = image
+        self.update()
 
     def _paint(
         self,
         painter: QPainter,
+        whole: QRectF,
         waves: Ints | Floats,
         pens: Sequence[QPen],
         leads: Sequence[str],
         caption: str,
     ) -> None:
         """The grid is ECG paper's: 200 ms by 0.5 mV."""
-        colours, beside = theme.colours(), self.width() > 1.5 * self.height()
+        colours, beside = theme.colours(), whole.width() > 1.5 * whole.height()
         low, high = drawing.wave_range(waves[:, : len(leads)])
         span = low - 0.1 * (high - low), high + 0.1 * (high - low)
-        foot = QRectF(0, self.height() - 16, self.width(), 16)
+        foot = QRectF(0, whole.height() - 16, whole.width(), 16)
         drawing.text(painter, foot, self.scale_text, colours.muted, RIGHT, 10)
         drawing.text(painter, foot.adjusted(0, 0, -95, 0), caption, colours.muted, LEFT, 10)
         for number, lead in enumerate(leads):
-            box = QRectF(0, 0, self.width() + 4, foot.top() + 2)
+            box = QRectF(0, 0, whole.width() + 4, foot.top() + 2)
             if beside:
                 box = QRectF(number * box.width() / len(leads), 0, box.width() / len(leads), box.height())
             else:

@@ -131,7 +131,7 @@ class StudiesPage(Panel):
         self._none.setVisible(study is None)
         if study is None:
             return
-        self._about.setText(words.study_text(state, study))
+        self.workspace.jobs.view(self, lambda _: words.study_text(state, study), self._about.setText)
         self._curves.setVisible(not study.plan.is_experiment)
         self._experiment.setVisible(study.plan.is_experiment)
         if study.plan.is_experiment:

@@ -63,6 +63,8 @@ class Beats:
 
     def weakest_origins(self, first: Ints, stop: Ints) -> list[Origin]:
         """For each range of beats, the origin that carries least weight. No label counts as a suggestion."""
+        if not len(first):
+            return []
         weakest = np.full(len(first), Origin.CONFIRMED.value)
         for origin in reversed(PRECEDENCE[:-1]):
             weakest[count_between(self.origin == origin.value, first, stop) > 0] = origin or Origin.SUGGESTED

@@ -79,6 +79,13 @@ def derive(marks: Beats, statements: Sequence[Episode]) -> Derived:
     return Derived(tuple(episodes), beats, counted, (*others, *stated))
 
 
+def may_hold_run_or_pause(marks: Beats) -> bool:
+    """A quick test. False only where `derive` would find neither."""
+    longest = np.diff(marks.sample[marks.symbol != ARTEFACT], prepend=0, append=marks.length).max()
+    ectopic = (np.count_nonzero(marks.code == code) for code in (SUPRAVENTRICULAR, VENTRICULAR))
+    return bool(longest > PAUSE_S * marks.fs or max(ectopic) >= RUN_BEATS)
+
+
 def ectopic_runs(beats: Beats, code: int, consecutive: Mask) -> tuple[Ints, Ints]:
     """The runs of one class, single beats too: the first beat of each, and the one after its last."""
     rows = np.flatnonzero(beats.code == code)
@@ -98,6 +105,8 @@ def beat_bounds(beats: Beats, first: Ints, stop: Ints) -> Ints:
 
 
 def _episodes(kind: str, beats: Beats, first: Ints, stop: Ints) -> Iterator[Episode]:
+    if not len(first):
+        return iter(())
     spans, origins = beat_bounds(beats, first, stop).tolist(), beats.weakest_origins(first, stop)
     return (Episode(start, end, kind, origin) for (start, end), origin in zip(spans, origins, strict=True))
 
@@ -258,6 +267,8 @@ def _merged(beats: Beats, found: Sequence[Episode], stated: Sequence[Episode]) -
     for track in dict.fromkeys(KINDS[kind].track for kind in _FROM_LABELS):
         derived = [each for each in found if KINDS[each.kind].track == track]
         said = [each for each in stated if KINDS[each.kind].track == track]
+        if not derived and not said:
+            continue
         alone = _alone(bounds([*derived, *said]))[: len(derived)].tolist()
         merged += compress(derived, alone)
         derived = [each for each, left in zip(derived, alone, strict=True) if not left]

@@ -17,6 +17,7 @@ from qrsapp.core.ecg.analysis import first_guess
 from qrsapp.core.project.contents.columns import Measured
 
 Layers = Mapping[int, tuple[Layer, ...]]  # by record id
+_FEW_CASES = 500  # a record: with fewer, counting all records at once is quicker than one by one
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,6 +192,11 @@ class Labels:
         return self.digests[position]
 
     def _counts(self, codes: Ints, width: int) -> Ints:
+        records = len(self.measured.record_ids)
+        if len(codes) < _FEW_CASES * records:
+            return np.bincount(self.measured.record * width + codes, minlength=records * width).reshape(
+                -1, width
+            )
         spans = pairwise(self.measured.starts.tolist())
         counts = [np.bincount(codes[start:stop], minlength=width) for start, stop in spans]
         return np.array(counts, np.int64).reshape(-1, width)

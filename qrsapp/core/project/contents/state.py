@@ -90,7 +90,7 @@ class State:
         """The classes that are learned, scored and exported."""
         return self.labels.scheme
 
-    @property
+    @cached_property
     def simulated(self) -> bool:
         """Whether any record is of a simulated patient."""
         return any(record.simulated for record in self.records)

@@ -9,7 +9,9 @@ from qrsapp.core.annotations.labels import case_keys, key_records
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.arrays import Ints, Texts
 from qrsapp.core.ecg.rhythm.beats import Beats
+from qrsapp.core.ecg.rhythm.derived import may_hold_run_or_pause
 from qrsapp.core.ecg.rhythm.record import Rhythm
+from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.contents.sittings import Subject
 from qrsapp.core.project.contents.state import State
 
@@ -72,7 +74,9 @@ class EpisodeQuestions:
             self._open[position] = [x for x in found if x[1] != subject and not (ends and x[1].kind == kind)]
             self._stated = self._stated | {key: stated}
 
-    def waiting(self, state: State, skipped: Collection[Subject]) -> list[Subject]:
+    def waiting(
+        self, state: State, skipped: Collection[Subject], progress: Progress = SILENT
+    ) -> list[Subject]:
         """The dangerous episodes, then the rest.
 
         Each record's longest of a kind comes before any second one.
@@ -87,7 +91,7 @@ class EpisodeQuestions:
                 *np.flatnonzero(np.isin(state.measured.record_ids, changed)).tolist()
             } & self._covered
             self._stated = state.stated
-        for position in sorted(self._stale):
+        for position in progress.checked(sorted(self._stale)):
             self._open.pop(position, None)
             if found := self._questions(state, position):
                 self._open[position] = found
@@ -107,6 +111,8 @@ class EpisodeQuestions:
         if position not in self._read:
             self._read[position] = self._symbols(state, position)
         beats = Beats(samples, self._read[position], origins, record.fs, record.length)
+        if not (any(each.kind in _MOST for each in statements) or may_hold_run_or_pause(beats)):
+            return []
         episodes = Rhythm(beats, statements).episodes
         questions = []
         for kind in _MOST.keys() & {each.kind for each in episodes}:

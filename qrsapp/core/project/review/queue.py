@@ -66,7 +66,7 @@ class Queue:
         """The next question, which may be about an episode. Dangerous episodes come before all else."""
         state = self._follow(progress)
         subject = self._revisited if self._revisited and (episodes or not self._revisited.kind) else None
-        subject = subject or self._next(state, episodes)
+        subject = subject or self._next(state, episodes, progress)
         self._shown = time.monotonic()
         return None if subject is None else self._question(state, subject)
 
@@ -238,10 +238,10 @@ class Queue:
 
     # Choosing the question
 
-    def _next(self, state: State, episodes: bool) -> Subject | None:
+    def _next(self, state: State, episodes: bool, progress: Progress) -> Subject | None:
         if self._spent(state):
             return None
-        waiting = self._waiting_episodes(state) if episodes else []
+        waiting = self._waiting_episodes(state, progress) if episodes else []
         turn = len(self._sitting.steps) % _EPISODE_TURN == _EPISODE_TURN - 1
         if waiting and (turn or waiting[0].kind in DANGEROUS):
             return waiting[0]
@@ -249,8 +249,8 @@ class Queue:
         row = self.suggester.ask(self._skipped_rows(state)) if left is None else next(iter(left), None)
         return next(iter(waiting), None) if row is None else Subject(int(state.measured.key[row]))
 
-    def _waiting_episodes(self, state: State) -> list[Subject]:
-        return self._episodes.waiting(state, set(self._sitting.skipped))
+    def _waiting_episodes(self, state: State, progress: Progress = SILENT) -> list[Subject]:
+        return self._episodes.waiting(state, set(self._sitting.skipped), progress)
 
     def _walk(self, state: State) -> Ints | None:
         """The rows still to come of a set or of given cases, in their order. None for any other queue."""

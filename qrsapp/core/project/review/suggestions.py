@@ -56,9 +56,8 @@ def waiting(state: State, record_ids: Sequence[int]) -> int:
 
 def unannotated(state: State) -> tuple[int, ...]:
     """The ids of the records that came without labels."""
-    layers = state.labels.layers
-    ids = state.measured.record_ids.tolist()
-    return tuple(each for each in ids if not any(x.origin == Origin.FILE for x in layers.get(each, ())))
+    annotated = {x.record for each in state.labels.layers.values() for x in each if x.origin == Origin.FILE}
+    return tuple(each for each in state.measured.record_ids.tolist() if each not in annotated)
 
 
 def unfinished(state: State, reviewer: str) -> tuple[StoredAudit | None, Sitting | None]:
