@@ -119,6 +119,7 @@ class Run:
         self.acts(Act.ALIKE, Act.CONTRADICTED, Act.PAGE_REVIEWERS, Act.REVIEW)
         self.answers(view.desk())
         self.show("Stop the questions", view.desk().stop)
+        self.task("Draw an audit", lambda progress: self.window.workspace.project.audit(progress=progress))
 
     def answer(self, desk):
         """Press N. Gives the elapsed and processor seconds until the next question is painted, all saved."""
@@ -161,6 +162,7 @@ class Run:
             self.task(f"Recruit 200, {method}", lambda p, m=method: project.recruit(m, method=m, progress=p))
         folds = None if self.size == "million" else False  # the default, where memory is tightest
         self.task("Train", lambda p: project.train("boundary", cross_validate=folds, progress=p))
+        self.task("Apply the model", lambda p: project.apply_model("boundary", None, p))
         self.acts(*LEARN, Act.PAGE_STUDIES)
         self.cancel("study", lambda progress: project.study(Plan(seeds=9), progress=progress))
         plan = Plan(("random", "coverage"), (200,), reference=False, folds=2)

@@ -111,7 +111,7 @@ class User:
     def dismiss(self):
         """The text of the message on show, which is then closed."""
         box = self.dialog(QMessageBox)
-        text = box.text()
+        text = f"{box.text()}\n\n{box.informativeText()}".strip()
         box.accept()
         return text
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QAbstractItemView, QMessageBox, QTextBrowser
+from PySide6.QtWidgets import QAbstractItemView, QMessageBox, QPushButton, QTextBrowser
 
 from qrsapp import Project
 from qrsapp.gui.common.actions import Act
@@ -168,3 +168,18 @@ def test_the_usual_marks_of_mitdb_are_left_out_without_a_message(newcomer, data)
     newcomer.press("Ctrl+N")
     assert "“|” (4)" in newcomer.workspace.record.notes[0]
     assert not newcomer.window.findChildren(QMessageBox)
+
+
+def test_the_preview_takes_a_file_of_labels_only_from_beside_the_signal(newcomer, tmp_path):
+    (tmp_path / "ecg.csv").write_text(
+        "ecg\n" + "\n".join(f"{(n % 250 == 0) + n % 7 / 100}" for n in range(5_000))
+    )
+    newcomer.will_pick(tmp_path / "ecg.csv")
+    newcomer.press("Ctrl+N")
+    dialog = newcomer.dialog(PreviewDialog)
+    [choose] = [each for each in dialog.findChildren(QPushButton) if each.text() == "Choose…"]
+    for path, name in ((tmp_path / "other" / "beats.txt", ""), (tmp_path / "beats.txt", "beats.txt")):
+        newcomer.will_pick(path)
+        newcomer.click(choose)
+        assert dialog.labels.text() == name
+    dialog.reject()

@@ -45,7 +45,7 @@ def test_learn_names_a_paced_beat_though_its_class_is_the_papers_q(user):
     inspector = user.bench.inspector
     assert user.bench.workplace is Workplace.LEARN and inspector.title.text() == "Paced"
     assert "Counted as Q" in inspector.origin.text()
-    assert words.class_title(user.workspace.state.scheme, "Q") == "Fusion, paced or undetermined"
+    assert words.class_title(user.workspace.state.scheme, "Q") == "Fusion, paced, other"
 
 
 def test_a_review_goes_from_waiting_to_finished(newcomer, unlabelled):
@@ -228,3 +228,8 @@ def test_actions_at_random_and_without_waiting_raise_nothing(user, monkeypatch, 
     if faults:
         raise faults[0]
     assert user.workspace.project.log()
+
+
+def test_one_correction_does_not_make_a_files_labels_reviewed(user):
+    user.press("V")
+    assert user.bench.records.standings[0].value == "Annotated"

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
+    QLabel,
     QLineEdit,
     QMessageBox,
     QWidget,
@@ -118,8 +119,14 @@ def pick_target(parent: QWidget, title: str, stem: str, kinds: str) -> Target | 
 
 def _box(parent: QWidget, icon: QMessageBox.Icon, heading: str, text: str) -> QMessageBox:
     box = QMessageBox(icon, "qrsapp", "", parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"{heading}\n\n{text}".strip())
+    box.setText(heading)
+    if text:
+        box.setInformativeText(text)
+        box.setObjectName("headed")
+    for each in box.findChildren(QLabel):
+        each.setTextFormat(Qt.TextFormat.PlainText)
+    if layout := box.layout():
+        layout.setContentsMargins(16, 16, 16, 16)
     box.finished.connect(box.deleteLater)
     return box
 

@@ -52,12 +52,12 @@ def counted(count: int, plural: str) -> str:
 def class_title(scheme: Scheme, name: str) -> str:
     """What a class is called in full. `name` may also be the artefact mark, another symbol or nothing.
 
-    A class that holds several of those in which people label is called by them all.
+    A class that holds several of those in which people label is called by them.
     """
     if name in scheme.names:
         own, finer = scheme.classes[scheme.names.index(name)], scheme.for_review.classes
-        *others, last = (each.title for each in finer if each.symbols[0] in own.symbols)
-        return f"{', '.join(others)} or {last}".capitalize() if others else own.title
+        *others, _ = (each.title for each in finer if each.symbols[0] in own.symbols)
+        return ", ".join([*others, "other"]).capitalize() if others else own.title
     return "Artefact" if name == ARTEFACT else SYMBOL_NAMES.get(name, name or "Not labelled")
 
 

@@ -22,7 +22,9 @@ def about(errors: float) -> str:
 def errors_text(standing: Standing) -> str:
     """The errors expected in all, as a count and a share."""
     errors = standing.curve[-1]
-    return f"About {about(errors)} wrong ({100 * errors / max(standing.cases, 1):.1f}\N{NO-BREAK SPACE}%)"
+    return (
+        f"About {about(errors)} labels wrong ({100 * errors / max(standing.cases, 1):.1f}\N{NO-BREAK SPACE}%)"
+    )
 
 
 class ErrorCurve(QWidget):

@@ -123,7 +123,9 @@ class ReviewDesk(Panel):
     def stop(self) -> None:
         """Leave the queue or the audit. It can be resumed."""
         if isinstance(session := self._session, Queue):
-            self.workspace.edit(partial(self.workspace.project.close_queue, session))
+            if self.active:
+                self.workspace.edit(partial(session.save_suggestions, None))
+            self.workspace.edit(lambda _: self.workspace.project.close_queue(session))
         self._show(None, None)
 
     # Answering

@@ -106,8 +106,9 @@ class Outcome(QWidget):
         head, *rows = audit.rows()
         halve = (audit.answers_to_halve[name] for name, *_ in rows)
         self.figures.fill(
-            ["", *head[1:], "To halve"],
+            ["Class", *head[1:], "To halve"],
             [[*each, f"{more:,}" if more else "–"] for each, more in zip(rows, halve, strict=True)],
+            stretch=None,
         )
         self.more.setText(f"{audit.count:,} more answers")
         labels = not audit.model

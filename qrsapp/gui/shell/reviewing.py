@@ -53,11 +53,12 @@ class Reviewing:
         if not (paths := pick_files(self._parent, "Merge another reviewer’s labels", _LABEL_FILES)):
             return
         dialog = Dialog(self._parent, "Merge labels")
-        name = QLineEdit(placeholderText="The name that they come with")
+        name = QLineEdit(placeholderText="As each file says")
         shown = {record.name: f"{record.name}, on show" for record in [workspace.record] if record}
         record = Choice({"": "As each file says"} | shown)
         note = label("Nothing is overwritten, and Undo takes the merge back.", "muted")
-        dialog.lay_out(form(("Reviewer", name), ("Record", record)), note, verb="Merge")
+        files = label(paths[0].name if len(paths) == 1 else f"{len(paths):,} files")
+        dialog.lay_out(form(("From", files), ("Reviewer", name), ("Record", record)), note, verb="Merge")
         if dialog.exec():
             merge = partial(project.merge, paths, name.text().strip() or None, record.key or None)
             workspace.jobs.task(

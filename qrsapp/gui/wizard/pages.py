@@ -205,6 +205,7 @@ class SizePage(Page):
             (self.by_distance, self.distance),
             (label("Seed"), self.seed),
         ):
+            title.setFixedHeight(field.sizeHint().height())  # so that the two stand level
             fields.addRow(title, field)
             field.setFixedWidth(130)
         self.lay_out(

@@ -37,6 +37,8 @@ def standings(labels: Labels) -> list[Standing]:
         (counts[:, [Origin.ACCEPTED, Origin.CONFIRMED]] > 0).any(axis=1),
         counts[:, Origin.NONE] > 0,
     )
+    # A few corrections do not make a file's labels reviewed.
+    reviewed &= waiting | (counts[:, Origin.ACCEPTED] > 0) | (counts[:, Origin.FILE] == 0)
     order = (Standing.FROM_FILE, Standing.FINISHED, Standing.WAITING, Standing.STARTED, Standing.EMPTY)
     return [order[code] for code in np.where(counts.any(axis=1), 2 * waiting + reviewed, -1).tolist()]
 

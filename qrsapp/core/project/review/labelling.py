@@ -60,9 +60,8 @@ class LabellingActions(EditActions):
         self._queue = Queue(self._journal, self._name(reviewer), plan, progress)
         return self._queue
 
-    def close_queue(self, queue: Queue, progress: Progress = SILENT) -> None:
-        """Store a queue's suggestions, and let go of the memory that it holds. It can be resumed."""
-        queue.save_suggestions(None, progress)
+    def close_queue(self, queue: Queue) -> None:
+        """Let go of a queue's memory. Save its suggestions first. Its settings still resume it."""
         if self._queue is queue:
             self._queue = None
 

@@ -18,9 +18,9 @@ from qrsapp.core.records.text.signal import signal_columns
 from qrsapp.core.records.text.survey import Survey
 from qrsapp.core.records.text.table import TableOptions, survey_table
 from qrsapp.gui.common import words
-from qrsapp.gui.common.messages import Dialog, form
+from qrsapp.gui.common.messages import Dialog, form, pick_files
 from qrsapp.gui.common.plots import Plot
-from qrsapp.gui.common.widgets import Choice, Switch, Table, block, column, holder, label, row
+from qrsapp.gui.common.widgets import Choice, Switch, Table, block, button, column, holder, label, row, tip
 from qrsapp.gui.shell.dialogs.table_preview import TableFields
 
 _ROWS = 40
@@ -95,25 +95,27 @@ class PreviewDialog(Dialog):
         self.fs = QLineEdit(placeholderText="" if "fs" in look.missing else f"{look.fs:.5g}, from the file")
         self.unit = Choice(_UNITS if "unit" in look.missing else {"": "As the file states"})
         self.gain = QLineEdit(placeholderText="Unknown")
-        self.labels = QLineEdit(placeholderText="One named like the signal, if any")
+        self.labels = QLineEdit(placeholderText="Found by its name")
         for option, field in (("fs", self.fs), ("unit", self.unit)):
             block(field, "" if option in look.missing else "The file states this.")
         fields = form(
             ("Sampling rate (Hz)", self.fs),
             ("Unit", self.unit),
             ("Raw units per mV", self.gain),
-            ("File of labels", self.labels),
+            ("File of labels", holder(row((self.labels, 1), button("Choose…", self._choose_labels)))),
         )
+        self.labels.setToolTip(tip("Left empty, a file named like the signal is used, if there is one."))
         listing = column(label("ECG columns", "strong"), holder(column(self.columns, margin=2), "card"))
         self._fields = QStackedWidget()
-        self._fields.addWidget(holder(row((listing, 1), (fields, 1), spacing=20)))
+        self._fields.addWidget(holder(row((listing, 1), (column(fields, None), 1), spacing=20)))
         self.table = TableFields(*look.table) if look.table else None
         if self.table:
             self._fields.addWidget(self.table)
             self.table.changed.connect(self._check)
-        self._plot = Plot("The start of the signal", "Sample", "")
+        self._plot = Plot("The start of the signal", "Seconds" if look.fs else "Sample", "")
         self._plot.hideAxis("left")
-        self._plot.plot(look.start, pen=self._plot.colours.text, connect="finite")
+        times = np.arange(len(look.start)) / (look.fs or 1)
+        self._plot.plot(times, look.start, pen=self._plot.colours.text, connect="finite")
         self._missing = label(role="warning", wrap=True)
         self.lay_out(
             row(label("This file holds"), self.kind, None),
@@ -123,7 +125,7 @@ class PreviewDialog(Dialog):
             verb="Import",
         )
         self.resize(860, 660 if look.is_table else 580)
-        self.columns.setFocus()
+        (self.fs if "fs" in look.missing else self.unit if look.missing else self.ok).setFocus()
         self.kind.chosen.connect(self._list_columns)
         for signal in (
             self.columns.itemChanged,
@@ -148,6 +150,13 @@ class PreviewDialog(Dialog):
             gain=gain,
             columns=self._ticked(),
         ), None
+
+    def _choose_labels(self) -> None:
+        for path in pick_files(self, "Choose the file of labels", "All files (*)")[:1]:
+            if path.parent.resolve() == self._look.sheet.path.parent.resolve():
+                self.labels.setText(path.name)
+            else:
+                self._missing.setText("The file of labels must be in the signal’s folder.")
 
     def _ticked(self) -> tuple[str, ...]:
         items = map(self.columns.item, range(self.columns.count()))

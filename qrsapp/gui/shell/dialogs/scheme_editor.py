@@ -12,7 +12,7 @@ from qrsapp.core.errors import InputError
 from qrsapp.core.project.contents.state import State
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.messages import Dialog
-from qrsapp.gui.common.widgets import Choice, button, label, row
+from qrsapp.gui.common.widgets import LEFT, Choice, button, label, row
 
 _HEADS = ("Name", "Title", "Key", "WFDB symbols", "Colour")
 _COLOURS = 28
@@ -29,6 +29,7 @@ class SchemeEditor(Dialog):
         self.table = QTableWidget(0, len(_HEADS))
         self.table.setHorizontalHeaderLabels(_HEADS)
         self.table.verticalHeader().hide()
+        self.table.horizontalHeader().setDefaultAlignment(LEFT)
         self.table.setAccessibleName("Classes")
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         for at, width in ((0, 80), (2, 50), (3, 150), (4, 70)):
