@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from threadpoolctl import threadpool_limits
 
 from qrsapp.core.about import VERSION
-from qrsapp.core.memory import share_freed_memory
+from qrsapp.core.memory import release_mapped, share_freed_memory
 from qrsapp.gui.common import theme
 from qrsapp.gui.shell.window import Window
 
@@ -74,6 +74,7 @@ class _Collector(QTimer):
     def _collect(self) -> None:
         if self._window.jobs.running:
             gc.collect(0)
+            release_mapped()  # or a pass over all beats would end with all of them in memory
             return
         project = id(self._window.workspace) if self._window.workspace else 0
         if self._project not in (0, project):
