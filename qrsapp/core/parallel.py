@@ -110,6 +110,12 @@ def _unawaited(
         left.set()
 
 
+def wait_for_processes() -> None:
+    """Let a cancelled run end. Call it before the program does, or joblib complains."""
+    with _PROCESSES:
+        pass
+
+
 def _exit_with(parent: int) -> None:
     """Make a worker process end when the program that started it does, even if that is killed."""
     import psutil
