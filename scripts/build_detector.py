@@ -2,7 +2,7 @@
 
 Usage: QRSAPP_DATA=FOLDER python scripts/build_detector.py [--keep FOLDER]
 
-It needs the "fit" extra, and takes about ten minutes on one core. With --keep, each fit is saved in
+It needs the "fit" extra, and takes about twenty minutes on one core. With --keep, each fit is saved in
 that folder and reused by the next run, which then only scores.
 """
 
@@ -22,7 +22,7 @@ from provenance import with_checksums
 from qrsapp.core.arrays import Arrays
 from qrsapp.core.weights import write_weights
 
-STEPS, FOLD_STEPS = 18_000, 8_000
+STEPS = 20_000
 
 
 @cache
@@ -43,7 +43,7 @@ def fitted(left_out: int | None, keep: Path | None) -> Arrays:
     if left_out != fold_of("nstdb", "119e06"):
         noises["electrode"] = electrode_noise()
     shown = [each for each in all_excerpts() if fold_of(each.database, each.name) != left_out]
-    weights = fit(Batches(shown, noises, rng), STEPS if left_out is None else FOLD_STEPS)
+    weights = fit(Batches(shown, noises, rng), STEPS)
     if kept:
         kept.parent.mkdir(parents=True, exist_ok=True)
         np.savez(kept, **weights)

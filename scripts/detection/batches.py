@@ -14,7 +14,7 @@ from qrsapp.core.ecg.detect.conditioning import FRAME
 from qrsapp.core.ecg.detect.network import CELL
 
 _SHARES = {"mitdb": 0.28, "svdb": 0.24, "ludb": 0.06, "cudb": 0.12, "vfdb": 0.17, "cinc2017": 0.13}
-_NOISE_SHARES = {"electrode": 0.36, "motion": 0.27, "muscle": 0.2, "oscillation": 0.17}
+_NOISE_SHARES = {"electrode": 0.25, "motion": 0.2, "strides": 0.26, "muscle": 0.15, "oscillation": 0.14}
 _MOST_PRIORITY = 10.0  # an excerpt that the network gets wrong is drawn up to this many times as often
 _VISIBLE_SLOPE = 0.06  # heights of a beat in two samples: about that of a P wave
 _TIME = np.arange(CROP, dtype=np.float32)

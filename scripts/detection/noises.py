@@ -23,7 +23,7 @@ def electrode_noise() -> Floats:
 
 
 def simulated_noises(rng: Generator) -> dict[str, Floats]:
-    makers = {"muscle": _muscle, "motion": _motion, "oscillation": _oscillation}
+    makers = {"muscle": _muscle, "motion": _motion, "strides": _strides, "oscillation": _oscillation}
     return {
         kind: np.concatenate([_unit(make(rng)[None], _FS) for _ in range(_PIECES)])
         for kind, make in makers.items()
@@ -55,6 +55,20 @@ def _motion(rng: Generator) -> Floats:
         smooth = gaussian_filter1d(decayed, _FS * rng.lognormal(-4.2, 0.8))
         trace += rng.uniform(0.3, 1) * smooth / smooth.std()
     return trace
+
+
+def _strides(rng: Generator) -> Floats:
+    """Walking, pedalling or shaking: the same few tugs on an electrode, again and again, never quite alike."""
+    cycle_s, unsteady = rng.uniform(0.4, 1.5), rng.uniform(0.02, 0.2)
+    times = np.cumsum(cycle_s * rng.lognormal(0, unsteady, int(_PIECE / _FS / cycle_s)))
+    trace = rng.uniform(0, 0.4) * gaussian_filter1d(_drift(rng.uniform(0.05, 0.5), rng), 4)
+    for _ in range(rng.integers(1, 5)):
+        at = (times + cycle_s * (rng.random() + rng.normal(0, 0.03, len(times)))) * _FS
+        events = np.bincount(at.astype(int) % _PIECE, rng.lognormal(0, 0.4, len(at)), _PIECE)
+        decayed = lfilter([1], [1, -np.exp(-1 / (_FS * rng.lognormal(-2.3, 0.9)))], events)
+        smooth = gaussian_filter1d(decayed, _FS * rng.lognormal(-4.1, 0.55))
+        trace += rng.choice([-1, 1]) * rng.uniform(0.3, 1) * smooth / smooth.std()
+    return trace * np.exp(0.3 * _drift(3, rng))
 
 
 def _oscillation(rng: Generator) -> Floats:

@@ -92,19 +92,19 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
     disturbed |= outages.overloaded(window, frame, heights) | ~live
     vf = pooled(judged[..., VF], np.where(live, judged[..., TRUST], _DEAD_TRUST))
     noise = np.where(live, noise, np.inf).min(axis=0)
-    vf, noise = (np.where(live.any(axis=0), odds, _DEAD_ODDS)[kept] for odds in (vf, noise))
+    vf, noise = (np.where(live.any(axis=0), odds, _DEAD_ODDS) for odds in (vf, noise))
     nowhere = np.zeros(0, bool) if absent is None else np.logical_and.reduce(absent)
     lost = start * frame + outages.runs(nowhere[kept.start * frame : kept.stop * frame])
 
     cells = decode(weights, layers)
     trust = np.where(_live(absent, block * CELL / BLOCK, cells.shape[:2]), cells[..., TRUST], _DEAD_TRUST)
-    beats = choose_beats(pooled(cells[..., BEAT], trust), wave)
+    beats = choose_beats(pooled(cells[..., BEAT], trust), noise, wave)
     beats = beats[(beats >= kept.start * FRAME - CELL) & (beats < kept.stop * FRAME + CELL)]
     shortfall = (trust[-1] - trust[0]).take((beats // CELL).astype(np.intp), mode="clip")
     found = find_peaks(wave, beats, (shortfall > _DISTRUST).astype(np.intp))
     found = found.moved(first * frame, block / BLOCK)
     rates = spike_rates(window[0], recording.fs)
-    return _Part(vf, noise, np.logical_and.reduce(disturbed)[kept], lost, rates, found)
+    return _Part(vf[kept], noise[kept], np.logical_and.reduce(disturbed)[kept], lost, rates, found)
 
 
 def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:

@@ -1,6 +1,6 @@
 """From the network's odds to beats: the train of candidates that best joins high odds with a likely rhythm.
 
-Rhythm decides in noise, and is overruled where the signal is clear.
+In noise, rhythm and likeness to the clear beats decide. Where the signal is clear they are overruled.
 """
 
 from bisect import bisect
@@ -9,10 +9,10 @@ from math import log
 import numpy as np
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.ecg.detect.conditioning import RATE_HZ, running_median
+from qrsapp.core.ecg.detect.conditioning import FRAME, RATE_HZ, running_median
 from qrsapp.core.ecg.detect.network import CELL
 from qrsapp.core.ecg.detect.outages import runs
-from qrsapp.core.ecg.detect.p_waves import like_p_waves
+from qrsapp.core.ecg.detect.shapes import like_p_waves, mismatches
 
 PAUSE_S = 2.0
 _REFRACTORY = 0.19 * RATE_HZ
@@ -24,16 +24,23 @@ _P_WAVE_COST = 7.0  # in log odds, for a candidate that is like the patient's P 
 _FREE, _EARLY, _LATE, _MOST_LATE = 0.25, 2.0, 4.0, 3.0
 _PAUSE_COST = 1.5  # more for a late beat that leaves a pause, which is a finding and needs more evidence
 _USUAL_REACH = 8  # intervals either side
+_NOISY_ODDS = (-7.0, -4.5)  # the log odds of noise at which the network's beats start to be, and are, unsure
+_CLEAR_ODDS, _FEWEST_CLEAR = 5.0, 8  # of the beats that show the patient's shapes
+_SHAPE_COSTS = (0.0, 0.35), (-2.0, 5.0)  # from these mismatches to these costs in log odds
 
 
-def choose_beats(odds: Floats, wave: Floats) -> Floats:
-    """The rising positions of the beats in conditioned samples, from each cell's log odds and the wave."""
+def choose_beats(odds: Floats, noise: Floats, wave: Floats) -> Floats:
+    """The rising positions of the beats in a conditioned wave.
+
+    `odds` has each cell's log odds of a beat, and `noise` each frame's of noise.
+    """
     padded = np.pad(odds, 1, constant_values=-np.inf)
     cells = np.flatnonzero((odds > _HOPELESS) & (odds > padded[:-2]) & (odds >= padded[2:]))
     chances = 1 / (1 + np.exp(-padded[cells[:, None] + np.arange(3)].clip(-30, 30)))
     at = (cells + 0.5 + (chances[:, 2] - chances[:, 0]) / chances.sum(axis=1)) * CELL
     odds = odds[cells] + _BIAS
     odds -= _P_WAVE_COST * like_p_waves(wave, at, odds > 0)
+    odds = _weighed_in_noise(odds, np.interp(noise[cells * CELL // FRAME], _NOISY_ODDS, (0, 1)), at, wave)
     likely = at[odds > 0]
     usual = np.full(len(at), np.nan)
     if len(likely) > 3:
@@ -46,6 +53,14 @@ def choose_beats(odds: Floats, wave: Floats) -> Floats:
         chosen[span][_best_train(times[span], gains[span], cycles[span])] = True
     beats: Floats = at[chosen]
     return beats
+
+
+def _weighed_in_noise(odds: Floats, noisy: Floats, at: Floats, wave: Floats) -> Floats:
+    """The candidates' odds with their shapes counted, and halved, as far as each is `noisy` (0..1)."""
+    costs, clear = np.zeros(len(odds)), at[odds > _CLEAR_ODDS]
+    if noisy.any() and len(clear) >= _FEWEST_CLEAR:
+        costs[noisy > 0] = np.interp(mismatches(wave, at[noisy > 0], clear), *_SHAPE_COSTS)
+    return (odds - noisy * costs) / (1 + noisy)
 
 
 def _best_train(times: list[float], odds: list[float], usual: list[float]) -> list[int]:

@@ -6,7 +6,7 @@ from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
 from qrsapp.core.weights import weights_digest
 
-_REVISION = 3  # of the code under core/ecg/detect
+_REVISION = 4  # of the code under core/ecg/detect
 
 
 def signal_episodes_stamp() -> str:
