@@ -22,12 +22,14 @@ from qrsapp.core.records.text import TEXT_SUFFIXES as TEXT_SUFFIXES
 _NOTHING_STATED = ReadOptions()
 
 
-def open_recording(path: Path, options: ReadOptions = _NOTHING_STATED, to_analyse: bool = False) -> Recording:
+def open_recording(
+    path: Path | str, options: ReadOptions = _NOTHING_STATED, to_analyse: bool = False
+) -> Recording:
     """Open a recording by any of its files, or a WFDB record by its name without extension.
 
     With `to_analyse`, all of the signal is about to be read several times, so a short one is kept in memory.
     """
-    path = _main_file(path)
+    path = _main_file(Path(path))
     contents = _contents(path, options)
     recording = assemble(path, contents, contents.lead or options.lead)
     is_text = path.suffix.casefold() in TEXT_SUFFIXES

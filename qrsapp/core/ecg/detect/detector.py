@@ -55,6 +55,6 @@ def detect_episodes(recording: Recording, progress: Progress = SILENT) -> tuple[
     """The episodes of `detect` alone. In a heart that is faster than a human's, only lost signal is found."""
     if not recording.length:
         return ()
-    found = scan(recording, read_weights(WEIGHTS), progress)
+    found = scan(recording, read_weights(WEIGHTS), progress, every_beat=False)
     episodes = find_episodes(found, recording.fs, recording.length)
     return tuple(each for each in episodes if each.kind == "lost" or not found.excessive_bpm)

@@ -61,7 +61,7 @@ def _segments(odds: Floats, cost: float, break_cost: float) -> Mask:
 def _unreadable_gaps(scan: Scan, episodes: Ints, fs: float, length: int) -> Ints:
     """The stretches that would pass for pauses, having no beat or episode, but are mostly disturbed."""
     around_beats = scan.beats[:, None] + np.array([-_BEFORE_BEAT_S * fs, _AFTER_BEAT_S * fs], np.int64)
-    known = _joined(np.vstack([around_beats, episodes]))
+    known = _joined(np.vstack([around_beats, episodes, scan.unsearched]))
     gaps = np.r_[0, known.ravel(), length].reshape(-1, 2)
     gaps = gaps[np.diff(gaps)[:, 0] > (PAUSE_S - _AFTER_BEAT_S - _BEFORE_BEAT_S) * fs - 1]
     unreadable: Ints = gaps[_means(scan.disturbed, gaps / scan.frame) > 0.5]

@@ -39,6 +39,7 @@ class Scan:
     disturbed: Mask  # the frames in which no lead is calm enough to prove a pause
     lost: Ints  # (stretch, 2): the samples at which every lead is missing or dead
     beats: Ints  # rising samples, some of which may lie in VF or noise
+    unsearched: Ints  # (stretch, 2): the samples in which no beats were looked for
     excessive_bpm: float | None  # the rate of a heart that is too fast for the network
 
 
@@ -50,15 +51,19 @@ class _Part(NamedTuple):
     disturbed: Mask
     lost: Ints
     rates: Floats
-    peaks: Peaks
+    unsearched: Ints
+    peaks: Peaks | None
 
 
-def scan(recording: Recording, weights: Arrays, progress: Progress) -> Scan:
-    """Run the network over a recording that is not empty. Memory grows by only a few numbers a second."""
+def scan(recording: Recording, weights: Arrays, progress: Progress, every_beat: bool = True) -> Scan:
+    """Run the network over a recording that is not empty. Memory grows by only a few numbers a second.
+
+    Without `every_beat`, beats are looked for only where the signal is disturbed, as the episodes need.
+    """
     frame = conditioning.block_samples(recording.fs) * FRAME // BLOCK
     frames = ceil(recording.length / frame)
     edges = np.linspace(0, frames, ceil(frames / _WINDOW) + 1).astype(int).tolist()
-    pieces = [(recording, weights, *span) for span in pairwise(edges)]
+    pieces = [(recording, weights, every_beat, *span) for span in pairwise(edges)]
     share_freed_memory()
     parts: list[_Part] = []
     with in_pieces(_scan_window, pieces) as results:
@@ -66,11 +71,12 @@ def scan(recording: Recording, weights: Arrays, progress: Progress) -> Scan:
             parts.append(part)
             progress.report(len(parts) / len(pieces))
     *columns, peaks = zip(*parts, strict=True)
-    vf, noise, disturbed, lost, rates = map(np.concatenate, columns)
-    return Scan(frame, vf, noise, disturbed, lost, _beats(peaks, recording), rate_beyond_range(rates))
+    vf, noise, disturbed, lost, rates, unsearched = map(np.concatenate, columns)
+    beats = _beats([each for each in peaks if each], recording)
+    return Scan(frame, vf, noise, disturbed, lost, beats, unsearched, rate_beyond_range(rates))
 
 
-def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -> _Part:
+def _scan_window(recording: Recording, weights: Arrays, every_beat: bool, start: int, stop: int) -> _Part:
     """The frames from `start` to `stop`, read with a margin."""
     block = conditioning.block_samples(recording.fs)
     frame, first = block * FRAME // BLOCK, max(start - _MARGIN, 0)
@@ -89,12 +95,15 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
         outages.only_interference(ranges, peaks, heights), _INTERFERENCE_ODDS, judged[..., NOISE]
     )
     disturbed = np.maximum(noise, judged[..., VF]) > _DISTURBED_ODDS
-    disturbed |= outages.overloaded(window, frame, heights) | ~live
+    disturbed = (disturbed | outages.overloaded(window, frame, heights) | ~live).all(axis=0)
     vf = pooled(judged[..., VF], np.where(live, judged[..., TRUST], _DEAD_TRUST))
     noise = np.where(live, noise, np.inf).min(axis=0)
     vf, noise = (np.where(live.any(axis=0), odds, _DEAD_ODDS) for odds in (vf, noise))
     nowhere = np.zeros(0, bool) if absent is None else np.logical_and.reduce(absent)
     lost = start * frame + outages.runs(nowhere[kept.start * frame : kept.stop * frame])
+    judgement = vf[kept], noise[kept], disturbed[kept], lost, spike_rates(window[0], recording.fs)
+    if not (every_beat or disturbed.any()):
+        return _Part(*judgement, np.array([[start, stop]]) * frame, None)
 
     cells = decode(weights, layers)
     trust = np.where(_live(absent, block * CELL / BLOCK, cells.shape[:2]), cells[..., TRUST], _DEAD_TRUST)
@@ -102,9 +111,7 @@ def _scan_window(recording: Recording, weights: Arrays, start: int, stop: int) -
     beats = beats[(beats >= kept.start * FRAME - CELL) & (beats < kept.stop * FRAME + CELL)]
     shortfall = (trust[-1] - trust[0]).take((beats // CELL).astype(np.intp), mode="clip")
     found = find_peaks(wave, beats, (shortfall > _DISTRUST).astype(np.intp))
-    found = found.moved(first * frame, block / BLOCK)
-    rates = spike_rates(window[0], recording.fs)
-    return _Part(vf[kept], noise[kept], np.logical_and.reduce(disturbed)[kept], lost, rates, found)
+    return _Part(*judgement, np.empty((0, 2), np.int64), found.moved(first * frame, block / BLOCK))
 
 
 def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:
@@ -116,9 +123,10 @@ def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:
     return live
 
 
-def _beats(windows: tuple[Peaks, ...], recording: Recording) -> Ints:
+def _beats(windows: list[Peaks], recording: Recording) -> Ints:
     lean = np.sum([peaks.lean for peaks in windows], axis=0)
-    beats = np.sort(np.rint(np.concatenate([peaks.marks(lean) for peaks in windows])).astype(np.int64))
+    marks = np.concatenate([np.empty(0), *(peaks.marks(lean) for peaks in windows)])
+    beats = np.sort(np.rint(marks).astype(np.int64))
     edge = _EDGE_S * recording.fs
     beats = beats[(beats >= edge) & (beats < recording.length - edge)]
     return beats[np.diff(beats, prepend=-np.inf) > _CLOSEST_S * recording.fs]
