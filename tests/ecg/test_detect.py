@@ -7,6 +7,8 @@ from sleepecg import compare_heartbeats
 
 from qrsapp.core.annotations.episodes import Episode, inside
 from qrsapp.core.ecg.detect.detector import detect, detect_beats
+from qrsapp.core.ecg.detect.network import CELL
+from qrsapp.core.ecg.detect.trains import choose_beats
 from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes, signal_episodes_stamp
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import CancelledError, Progress
@@ -232,6 +234,22 @@ def test_peaks_stored_as_missing_lose_neither_beats_nor_signal():
     signal[signal > 0.9] = np.nan
     assert episodes_s(signal) == ([], [])
     assert found_s(signal) == pytest.approx(BEATS_S, abs=0.01)
+
+
+def test_episodes_are_the_same_when_calm_windows_are_not_searched_for_beats():
+    signal = ecg(np.arange(1, 1199, 0.8), seconds=1200)
+    signal[:, 360 * 700 : 360 * 720] = fibrillation(20)
+    assert episodes_s(signal) == (["VF"], pytest.approx([700, 720], abs=1.5))
+
+
+@pytest.mark.parametrize(("noise", "width", "kept"), [(-9, 6, True), (-3, 6, False), (-3, 2, True)])
+def test_a_doubtful_beat_of_an_unknown_shape_is_dropped_only_in_noise(noise, width, kept):
+    time, beats, extra = np.arange(2560), np.arange(100, 2500, 120), 1260
+    wave = sum(np.exp(-(((time - at) / (width if at == extra else 2)) ** 2)) for at in (*beats, extra))
+    odds = np.full(len(time) // CELL, -9.0)
+    odds[beats // CELL], odds[extra // CELL] = 8, 2.9
+    found = choose_beats(odds, np.full(20, noise), wave[None])
+    assert len(found) == len(beats) + kept
 
 
 def test_episodes_that_are_given_replace_those_found():
