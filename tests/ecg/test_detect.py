@@ -242,9 +242,14 @@ def test_episodes_are_the_same_when_calm_windows_are_not_searched_for_beats():
     assert episodes_s(signal) == (["VF"], pytest.approx([700, 720], abs=1.5))
 
 
-@pytest.mark.parametrize(("noise", "width", "kept"), [(-9, 6, True), (-3, 6, False), (-3, 2, True)])
-def test_a_doubtful_beat_of_an_unknown_shape_is_dropped_only_in_noise(noise, width, kept):
-    time, beats, extra = np.arange(2560), np.arange(100, 2500, 120), 1260
+@pytest.mark.parametrize(
+    ("noise", "width", "cycle", "kept"),
+    [(-9, 6, 120, True), (-3, 6, 120, False), (-3, 2, 120, True), (-3, 6, 280, True)],
+)
+def test_a_doubtful_beat_of_an_odd_shape_is_dropped_only_in_noise_and_not_for_a_pause(
+    noise, width, cycle, kept
+):
+    time, beats, extra = np.arange(2560), np.arange(100, 2500, cycle), 104 + 9 * cycle // 2
     wave = sum(np.exp(-(((time - at) / (width if at == extra else 2)) ** 2)) for at in (*beats, extra))
     odds = np.full(len(time) // CELL, -9.0)
     odds[beats // CELL], odds[extra // CELL] = 8, 2.9

@@ -56,11 +56,17 @@ def choose_beats(odds: Floats, noise: Floats, wave: Floats) -> Floats:
 
 
 def _weighed_in_noise(odds: Floats, noisy: Floats, at: Floats, wave: Floats) -> Floats:
-    """The candidates' odds with their shapes counted, and halved, as far as each is `noisy` (0..1)."""
+    """The candidates' odds with their shapes counted, and halved, as far as each is `noisy` (0..1).
+
+    Where that would leave a pause they keep their odds, since an odd shape is no evidence of one.
+    """
     costs, clear = np.zeros(len(odds)), at[odds > _CLEAR_ODDS]
     if noisy.any() and len(clear) >= _FEWEST_CLEAR:
         costs[noisy > 0] = np.interp(mismatches(wave, at[noisy > 0], clear), *_SHAPE_COSTS)
-    return (odds - noisy * costs) / (1 + noisy)
+    weighed = (odds - noisy * costs) / (1 + noisy)
+    likely = at[weighed > 0]
+    gaps = np.diff(likely, prepend=0, append=wave.shape[1])[np.searchsorted(likely, at)]
+    return np.where(gaps > PAUSE_S * RATE_HZ, np.maximum(odds, weighed), weighed)
 
 
 def _best_train(times: list[float], odds: list[float], usual: list[float]) -> list[int]:
