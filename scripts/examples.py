@@ -81,13 +81,13 @@ def training_records(examples: list[Example]) -> dict[str, dict[str, str]]:
     return with_checksums({database: sorted(names[database]) for database in names})
 
 
-def with_excerpts(examples: list[Example], count: int) -> list[Example]:
-    """Add `count` strips of 8 to 50 beats, like resting and hand-held recordings."""
-    chance, long = Chance(0), [each for each in examples if len(each.samples) > 100]
+def with_excerpts(examples: list[Example], count: int, longest: int = 50) -> list[Example]:
+    """Add `count` strips of 8 to `longest` beats, like resting and hand-held recordings."""
+    chance, long = Chance(0), [each for each in examples if len(each.samples) > 2 * longest]
     strips = []
     for each in chance.choices(long, k=count):
-        start = chance.randrange(len(each.samples) - 50)
-        strips.append(each.part(slice(start, start + round(chance.scale(8, 50)))))
+        start = chance.randrange(len(each.samples) - longest)
+        strips.append(each.part(slice(start, start + round(chance.scale(8, longest)))))
     return examples + strips
 
 

@@ -9,7 +9,7 @@ CACHE = Path(os.environ.get("QRSAPP_CACHE", Path(__file__).parents[1] / ".cache"
 SVDB_B = """801 804 807 810 820 823 826 829 842 845 848 851 854 857 860 863 866 869 872 875 878 881 884 887
     890 893""".split()
 FOLDS = ("DS1", "DS2", "svdb-a", "svdb-b")
-SHORT_FOLDS = 3
+SHORT_FOLDS = 5
 _PACED = {"104": "DS1", "107": "DS1", "102": "DS2", "217": "DS2"}  # DS1 and DS2 leave these records out
 _ONE_PATIENT = ("201", "202")  # one in DS1 and one in DS2
 

@@ -14,7 +14,7 @@ _SHORT_BEATS = 100  # an example with no more is a short recording
 def group_of(example: Example) -> str:
     """The kind of an example, by which batches are composed."""
     if example.database in ("cinc2017", "ludb", "vfdb"):
-        return example.database
+        return "short " * (example.version == "excerpt") + example.database
     kind = "holter" if example.database in ("mitdb", "svdb") else "replayed"
     kind = "simulated" if example.database == "simulated" else kind
     return f"short {kind}" if len(example.samples) <= _SHORT_BEATS else kind

@@ -29,6 +29,10 @@ def test_a_few_beats_neither_make_nor_break_an_episode():
     assert len(spans((20, 40), (55, 70))) == 2
 
 
+def test_a_few_irregular_beats_between_bursts_of_noise_are_no_episode():
+    assert spans((30, 36), unreadable=[Episode(2500, 3000, "noise"), Episode(3600, 4000, "noise")]) == []
+
+
 def test_no_episode_bridges_unreadable_signal():
     unreadable = [Episode(3000, 3200, "noise"), Episode(3100, 3300, "lost"), Episode(6000, 7000, "VF")]
     assert spans((0, 100), unreadable=unreadable) == [(0, 3000), (3300, 6000), (7000, 10_000)]

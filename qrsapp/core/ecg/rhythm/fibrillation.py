@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode
+from qrsapp.core.annotations.episodes import WITHOUT_BEATS, Episode, inside
 from qrsapp.core.arrays import Floats, Ints
 
 _SHORTEST_S = 8.0  # of an episode, and of a break in one: fewer beats say too little about the rhythm
 _FEWEST_BEATS = 5
-# A long recording gives many chances of a false episode, so one that holds under half of the readable
-# beats must have _FEWEST_BEATS that are this probable.
+# A long recording gives many chances of a false episode, and noise many short spans. So unless most of the
+# readable beats are in fibrillation, an episode must have _FEWEST_BEATS that are this probable.
 _SURE = 0.9
 _LONGEST_RR_S = 10.0  # nothing is known of the atria in a longer stretch without beats
 _REACH_S = 3.0  # how far an episode extends beyond its outer beats, to the edge of the readable signal
@@ -25,7 +25,8 @@ def atrial_episodes(
     rhythm. No episode overlaps or bridges the VF, noise or lost signal among `unreadable`.
     """
     likely, shortest, reach = fibrillation > 0.5, _SHORTEST_S * fs, round(_REACH_S * fs)
-    episodes = []
+    readable = likely[~inside(unreadable, sample, *WITHOUT_BEATS)]
+    throughout, episodes = 2 * readable.sum() >= len(readable), []
     for first, last in _readable(length, unreadable):
         beats = slice(*np.searchsorted(sample, (first, last)))
         if not likely[beats].any():
@@ -39,7 +40,7 @@ def atrial_episodes(
             stop = min(times[tail] + 1 if tail + 1 < len(times) else last, times[tail] + reach)
             run = fibrillation[beats][head : tail + 1]
             sure = np.count_nonzero(run > _SURE) >= _FEWEST_BEATS and stop - start >= shortest
-            if sure or len(run) >= max(_FEWEST_BEATS, len(times) / 2):
+            if sure or (throughout and len(run) >= max(_FEWEST_BEATS, len(times) / 2)):
                 episodes.append(Episode(int(start), int(stop), "AF"))
     return tuple(episodes)
 
