@@ -2,8 +2,8 @@
 
 Usage: pip install ".[fit]", then QRSAPP_DATA=FOLDER python scripts/build_guess.py
 
-It is fitted without each of four folds of patients. Those fits give the scores and the temperature, and
-are kept in the cache for benchmarks/unseen.py. Run it whenever an input's meaning changes.
+It is fitted without each of four folds of patients, and then to all. The first fits give the scores and the
+temperature, and are kept in the cache for benchmarks/unseen.py. Run it whenever an input's meaning changes.
 
 Run tests/ecg/test_first_guess.py before shipping a new fit: some call a ventricular tachycardia that fills a
 whole recording supraventricular.
@@ -31,14 +31,16 @@ from qrsapp.core.ecg.features.measure import add_scores
 from qrsapp.core.ecg.features.network import Inputs, as_matrix, standardised
 from qrsapp.core.weights import write_weights
 
-FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 24, 48, 24, 2500, 0.1
-SHIPPED = ("DS2", "svdb-b")  # the fits without these are averaged; between them they see every patient
+FILTERS, HIDDEN, WIDTH, STEPS, DECAY = 24, 48, 24, 3000, 0.1
+NETWORKS = 2  # fitted from different seeds, and averaged
 LONG = 128, {"holter": 12, "simulated": 7, "replayed": 3, "vfdb": 1}  # beats in a strip; strips by group
 SHORT = 32, {"short holter": 6, "short simulated": 4, "cinc2017": 3, "ludb": 2}
 SHORT_WEIGHT = 0.25
 SHIFT = 0.3  # noise on each strip's standardised inputs, so that no patient is recognised by them
+INPUTS_SHOWN = 0.8  # the share of its inputs that each strip is shown, for the same reason
 WAVES_SHOWN = 0.8  # the share of strips that are shown their waveforms
-Part = tuple[Floats, Floats, Floats, Mask, Ints]  # inputs, their noise, waveforms, present, true classes
+# Inputs, which of them are shown, their noise, waveforms, present, and true classes.
+Part = tuple[Floats, Mask, Floats, Floats, Mask, Ints]
 
 
 def inputs_of(example: Example) -> tuple[Inputs, Floats]:
@@ -58,9 +60,9 @@ def training_beats() -> tuple[Beats, Floats]:
     return Beats(chosen, inputs, np.concatenate([each.classes for each in chosen])), waves
 
 
-def fit_network(beats: Beats, waves: Floats, allowed: Mask) -> Arrays:
+def fit_network(beats: Beats, waves: Floats, allowed: Mask, seed: int) -> Arrays:
     """Fit one network to the `allowed` examples."""
-    rng, scaling, count = np.random.default_rng(0), beats.scaling(), beats.inputs.shape[1]
+    rng, scaling, count = np.random.default_rng(seed), beats.scaling(), beats.inputs.shape[1]
     sources = [Strips(beats, allowed, *kind) for kind in (LONG, SHORT)]
 
     def part(strips: Strips) -> Part:
@@ -68,12 +70,20 @@ def fit_network(beats: Beats, waves: Floats, allowed: Mask) -> Arrays:
         shift = SHIFT * rng.standard_normal((len(rows), 1, count), np.float32)
         shown = waves[rows]
         shown[rng.random(len(rows)) > WAVES_SHOWN] = 0
-        return beats.inputs[rows], shift, shown, present, beats.truth[rows]
+        return (
+            beats.inputs[rows],
+            rng.random(shift.shape) < INPUTS_SHOWN,
+            shift,
+            shown,
+            present,
+            beats.truth[rows],
+        )
 
     def loss(weights: Arrays, *parts: Part) -> jax.Array:
         total = 0
-        for share, (inputs, shift, shown, present, truth) in zip((1, SHORT_WEIGHT), parts, strict=True):
-            odds = class_log_odds(weights, standardised(scaling, inputs) + shift, shown.astype("f"), present)
+        for share, (inputs, kept, shift, shown, present, truth) in zip((1, SHORT_WEIGHT), parts, strict=True):
+            inputs = standardised(scaling, inputs) * kept + shift
+            odds = class_log_odds(weights, inputs, shown.astype("f"), present)
             entropy = optax.softmax_cross_entropy_with_integer_labels(odds, truth.clip(0))
             total += share * entropy.mean(where=present & (truth != UNKNOWN))
         return total
@@ -90,10 +100,11 @@ def fit_network(beats: Beats, waves: Floats, allowed: Mask) -> Arrays:
     return minimise(loss, start, one_cycle(STEPS, decay=DECAY), batches())
 
 
-def fit_without(beats: Beats, waves: Floats, fold: str) -> Arrays:
-    """One network fitted without a fold."""
-    allowed = np.array([not held_out(fold, each.database, each.name) for each in beats.examples])
-    return fit_network(beats, waves, allowed)
+def fit_without(beats: Beats, waves: Floats, fold: str | None) -> Arrays:
+    """Weights fitted without a fold, or to all, and not yet calibrated."""
+    allowed = np.array([not (fold and held_out(fold, each.database, each.name)) for each in beats.examples])
+    networks = [fit_network(beats, waves, allowed, seed) for seed in range(NETWORKS)]
+    return beats.scaling() | {"temperature": np.ones(1, np.float32)} | stacked(networks)
 
 
 def calibrate_and_write(beats: Beats, by_fold: dict[str, Arrays], shipped: Arrays) -> None:
@@ -120,10 +131,8 @@ def calibrate_and_write(beats: Beats, by_fold: dict[str, Arrays], shipped: Array
 
 def main() -> None:
     beats, waves = training_beats()
-    networks = {fold: fit_without(beats, waves, fold) for fold in FOLDS}
-    common = beats.scaling() | {"temperature": np.ones(1, np.float32)}
-    by_fold = {fold: common | stacked([network]) for fold, network in networks.items()}
-    calibrate_and_write(beats, by_fold, common | stacked([networks[fold] for fold in SHIPPED]))
+    by_fold = {fold: fit_without(beats, waves, fold) for fold in FOLDS}
+    calibrate_and_write(beats, by_fold, fit_without(beats, waves, None))
 
 
 if __name__ == "__main__":

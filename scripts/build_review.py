@@ -31,6 +31,7 @@ from simulated_review import COHORTS, Cohort, S, V, f1, measured_records  # noqa
 
 STAGES = (0, 1, 2, 4, 6, 8, 12, 16)  # mean answers a record
 MOST_ANSWERS, OTHERS = 40, 160  # the beats of an episode
+CALIBRATION_WEIGHTS = 18  # one for each of its inputs, and the intercept
 LEAST_SCALE = 0.025  # an input that counts for less is dropped
 # Too few patients have bundle branch blocks to fit their space: it is the outline, and the QRS length.
 CONDUCTION = {f"outline_{n}": 0.9 for n in range(12)} | {"qrs_ms": 1.5}
@@ -77,7 +78,7 @@ class Inputs:
             for name, limits in zip(self.names, self.ranges, strict=True)
             if name in used
         }
-        return weights | {"calibration": np.eye(9, dtype=np.float32)[0]}
+        return weights | {"calibration": np.eye(CALIBRATION_WEIGHTS, dtype=np.float32)[0]}
 
 
 def moments(cohort, weights, seed):
@@ -87,7 +88,7 @@ def moments(cohort, weights, seed):
         evidence = []
 
         def note(each, evidence=evidence):
-            evidence.append(calibration_inputs(each))
+            evidence.append(calibration_inputs(each, cohort.beats, TREE))
             return each.doubt
 
         learner.task = replace(learner.task, calibrate=note)
@@ -101,7 +102,7 @@ def episodes(inputs, node, stages):
     """A row for each record at each of some `moments`, of the beats that one decision applies to."""
     rng, truth, beats, found = np.random.default_rng(0), inputs.cohort.truth(), inputs.cohort.beats, []
     branches = node.branch_of[truth]
-    guess = branch_guess(node.branch_of, TREE.shares @ beats.guess.astype(np.float32).T).T
+    guess = branch_guess(node.branch_of, TREE.shares @ beats.prior(np.arange(len(truth)))).T
     for record, rows in enumerate(np.split(np.arange(len(truth)), np.cumsum(beats.sizes)[:-1])):
         own, variances = rows[branches[rows] >= 0], inputs.values[rows].var(axis=0)
         for answers, suggested, _ in stages if len(own) > OTHERS else ():

@@ -66,6 +66,15 @@ def test_a_dozen_answers_a_record_label_the_simulated_cohort(cohort):
     assert min(f1(truth, found, code) for code in (N, S, V, P)) > 0.9
 
 
+def test_a_reader_who_marks_early_beats_in_fibrillation_is_found_out_and_followed(cohort):
+    beats, symbols = cohort
+    in_fibrillation = np.repeat(np.arange(len(beats.sizes)), beats.sizes) == 5
+    early = in_fibrillation & (symbols == "N") & (beats.columns["prematurity_pct"][beats.rows] > 25)
+    assert early.sum() > 30 and (reviewed(beats, symbols, 0)[1][early] == N).all()
+    found = reviewed(beats, np.where(early, "S", symbols), 6 * len(beats.sizes))[1]
+    assert np.mean(found[early] == S) > 0.5
+
+
 @pytest.mark.parametrize("guess", [N, V])
 def test_answers_overturn_a_first_guess_that_is_sure_and_wrong(cohort, guess):
     beats, symbols = cohort

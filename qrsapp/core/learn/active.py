@@ -40,8 +40,10 @@ class Decision:
 class Evidence(NamedTuple):
     """What is known about the reliability of some suggestions. Each has one value a case."""
 
-    doubt: Floats  # one less the probability of the likeliest class
-    first_doubt: Floats  # one less the first guess's probability of that class
+    cases: Ints
+    classes: Ints  # the likeliest
+    doubt: Floats  # one less the probability of that class
+    first_doubt: Floats  # one less the first guess's probability of it
     variance: Floats  # near 0 beside an answer, 1 far from all
     group_doubt: Floats  # the mean doubt in the case's group
     group_answers: Floats  # how many of the group's cases are answered
@@ -159,7 +161,7 @@ class ActiveLearner:
 
     def panel_errors(self) -> Floats:
         """The errors to be expected among the cases that each one of the `panel` stands for."""
-        doubt = self.task.calibrate(self._evidence(self._group, self._chances, self._guess, self._variance))
+        doubt = self.task.calibrate(self._evidence(self.panel, self._chances, self._guess, self._variance))
         errors: Floats = self._weight * doubt * (self._answered < self.task.sizes)[self._group]
         return errors
 
@@ -176,7 +178,7 @@ class ActiveLearner:
                 part = slice(start, stop)
                 posteriors = self._posterior(fitted[start], [each[part] for each in points], guess[:, part])
                 found[:, part], _, variance[part] = self._combine(posteriors)
-            doubt[block] = self.task.calibrate(self._evidence(groups, found, guess, variance))
+            doubt[block] = self.task.calibrate(self._evidence(cases[block], found, guess, variance))
             chances[block] = found.T
         known = classes >= 0
         chances[known], doubt[known] = np.eye(chances.shape[1])[classes[known]], 0
@@ -252,11 +254,13 @@ class ActiveLearner:
         self._weight = self._stands_for - (self.answers[self.panel] >= 0)
         self._group_doubt = self._by_group(self._stands_for * self._doubt) / np.maximum(self.task.sizes, 1)
 
-    def _evidence(self, groups: Ints, chances: Floats, guess: Floats, variance: Floats) -> Evidence:
-        best = chances.max(axis=0)
-        first = ((self._class_sums @ guess) * (chances == best)).max(axis=0)
+    def _evidence(self, cases: Ints, chances: Floats, guess: Floats, variance: Floats) -> Evidence:
+        groups, classes = self.group_of(cases), chances.argmax(axis=0)
+        best, first = (each[classes, np.arange(len(cases))] for each in (chances, self._class_sums @ guess))
         of_groups = self._group_doubt, self._answered, self._surprised / (self._answered + 2)
         return Evidence(
+            cases,
+            classes,
             (1 - best).clip(0),
             (1 - first).clip(0),
             variance,

@@ -20,6 +20,7 @@ _OUTLINE, _QRS, _T, _P = ((-88, 220), 12), (QRS_MS, 8), ((104, 380), 4), ((-250,
 _PARTS = {"outline": _OUTLINE, "qrs": _QRS, "t": _T, "p": _P, "p_around": _P}
 _GUESSES = ("ventricular", "early", "early_before", "early_after", "ventricular_before", "ventricular_after")
 _SIGNED = ("_score", "_pct", "_correlation", "_onset_ms", "_end_ms", "st_mv", "_deviation_mv")
+_OPEN_SHARE = 0.3  # of the lead of N over S, in a plainly early beat. Under a half, so N keeps the lead
 _USUAL_BEATS = 48  # of each record, to find the size of its usual waves
 
 
@@ -32,6 +33,20 @@ class Beats:
     guess: Floats  # (beat, clinical class)
     rows: Ints  # the measurable beats, in order of record and time. A *case* is a position here
     sizes: Ints  # how many of them each record has; none has 0
+
+    def prior(self, cases: Ints) -> Floats:
+        """(clinical class, case): the first guess, with room for S in every early beat that it calls N.
+
+        Readers differ on how early a beat must be, and on early beats in fibrillation or flutter. The first
+        guess is sure of its own habit there, so without this no question would find out the reader's.
+        """
+        rows = self.rows[cases]
+        prior: Floats = self.guess[rows].astype(np.float32).T
+        early = np.maximum(self.columns["lone_early_score"][rows], self.columns["prematurity_pct"][rows] / 30)
+        moved = _OPEN_SHARE * early.clip(0, 1) ** 2 * np.maximum(prior[0] - prior[1], 0)
+        prior[0] -= moved
+        prior[1] += moved
+        return prior
 
     def inputs(self, cases: Ints, keys: Sequence[str]) -> Floats:
         """(case, input), in the order of `input_names`."""

@@ -5,14 +5,21 @@ from collections.abc import Callable
 import numpy as np
 
 from qrsapp.core.arrays import Arrays, Floats, Ints
+from qrsapp.core.ecg.features.network import logistic
 from qrsapp.core.ecg.review.answer_spaces import Beats, input_names
-from qrsapp.core.ecg.review.tree import ClassTree, Node
+from qrsapp.core.ecg.review.tree import ECTOPIC, VENTRICULAR, ClassTree, Node
 from qrsapp.core.learn.active import Decision, Evidence, Task
 from qrsapp.core.learn.propagation import Tuning
 from qrsapp.core.weights import read_weights
 
 _SCALARS = ("trust", "floor", "gap", "caution", "adaptation")  # the fitted numbers of a Tuning
 _MOST_GROUP_DOUBT = 0.03  # few training records have more, so the regression is not taken beyond it
+_LOOKS = {  # parameters and the ranges that count; the first two are of shape
+    "novelty_ratio": (1, 7),
+    "qrs_length_ratio": (0.8, 1.8),
+    "ectopy_score": (0.01, 1),
+    "noise_level": (0.05, 1),
+}
 _SHARED = {"origin": 0.08, "timing": 0.08, "conduction": 1.0}  # the variance that all records share
 
 
@@ -36,12 +43,11 @@ def beat_task(
         return [inputs[:, scale > 0] * scale[scale > 0] for scale in scales]
 
     def guess(cases: Ints) -> Floats:
-        return tree.shares @ beats.guess[beats.rows[cases]].astype(np.float32).T
+        return tree.shares @ beats.prior(cases)
 
     def calibrate(evidence: Evidence) -> Floats:
-        odds = weights["calibration"][:-1] @ calibration_inputs(evidence) + weights["calibration"][-1]
-        chance: Floats = 1 / (1 + np.exp(-odds))
-        return chance
+        *slopes, intercept = weights["calibration"]
+        return logistic(slopes @ calibration_inputs(evidence, beats, tree) + intercept)
 
     decisions = [Decision(node.branch_of, _tuning(node, weights)) for node in tree.nodes]
     return Task(beats.sizes, tree.class_of, decisions, class_guess or guess, place, calibrate)
@@ -54,14 +60,23 @@ def parameter_keys(weights: Arrays) -> list[str]:
     return [key for key in ranged if key not in others]
 
 
-def calibration_inputs(evidence: Evidence) -> Floats:
-    """(input, case) of the logistic regression that gives the chance of an error."""
+def calibration_inputs(evidence: Evidence, beats: Beats, tree: ClassTree) -> Floats:
+    """(input, case) of the logistic regression that gives the chance of an error.
+
+    A beat's own looks are among them: an odd beat is more often wrong than the model's odds say.
+    """
     doubt, first = (np.log((each + 1e-4) / (1.001 - each)) for each in (evidence.doubt, evidence.first_doubt))
     answered = evidence.group_answers / (evidence.group_answers + 4)
     group = np.log(np.minimum(evidence.group_doubt + 1e-3, _MOST_GROUP_DOUBT))
     agreed = np.minimum(first, 0)  # how sure the first guess is, where the answers have not overturned it
     of_group = group, answered, evidence.group_surprise
-    return np.array([doubt, first, agreed, evidence.variance, *of_group, doubt * answered])
+    kind = tree.kind_of[np.searchsorted(tree.class_of, evidence.classes)]
+    kinds = kind == ECTOPIC, kind == VENTRICULAR, kind > VENTRICULAR
+    rows = beats.rows[evidence.cases]
+    looks = [np.log(beats.columns[key][rows].clip(*limits)) for key, limits in _LOOKS.items()]
+    of_conducted = (each * (kind <= ECTOPIC) for each in looks[:2])
+    of_model = doubt, first, agreed, evidence.variance, doubt * answered
+    return np.array([*of_model, *of_group, *kinds, *looks, *of_conducted], np.float32)
 
 
 def _tuning(node: Node, weights: Arrays) -> Tuning:

@@ -15,7 +15,7 @@ from qrsapp.core.annotations.scheme import CLINICAL, CaseClass, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
-SINUS, ECTOPIC = 0, 1  # the codes of N and S among the clinical classes
+SINUS, ECTOPIC, VENTRICULAR = 0, 1, 2  # the codes of N, S and V among the clinical classes
 NOT_A_BEAT = len(CLINICAL.classes)
 _ARTEFACT = CaseClass("artefact", "Artefact", "", 5, (ARTEFACT,))
 _COMMON_SYMBOLS = "NSV/FQ"
@@ -40,6 +40,7 @@ class ClassTree:
 
     answers: Scheme  # the scheme's classes, then the beats that it leaves out, then artefact
     class_of: Ints  # by leaf
+    kind_of: Ints  # by leaf: its clinical class, or NOT_A_BEAT
     symbols: Texts  # by leaf: one of its symbols
     shares: Floats  # (leaf, clinical class): how the first guess is divided
     nodes: tuple[Node, ...]
@@ -74,6 +75,7 @@ def class_tree(scheme: Scheme) -> ClassTree:
     return ClassTree(
         answers,
         class_of,
+        kind_of,
         np.array([min(leaf[2]) for leaf in leaves]),
         shares,
         tuple(node for node in nodes if len(node.kinds) > 1),
