@@ -76,6 +76,14 @@ def test_fibrillation_is_found_in_ten_seconds_or_more_and_its_beats_are_normal(b
     assert (found.guess.argmax(axis=1) == N).all()
 
 
+def test_fibrillation_ends_where_steady_pacing_takes_over():
+    irregular = [(rr, COMPLEXES["N"]) for rr in np.random.default_rng(1).uniform(420, 850, 60)]
+    recording, samples = drawn(irregular + [(857, SPIKE + COMPLEXES["/"])] * 16 + irregular)
+    episodes = atrial_episodes(samples, measure_beats(recording, samples).fibrillation, 250, recording.length)
+    called = inside(episodes, samples, "AF")
+    assert called[:55].all() and called[-55:].all() and not called[63:73].any()
+
+
 def test_frequent_ectopic_beats_are_not_fibrillation():
     rng, beats, truth = np.random.default_rng(2), [], []
     early = {S: [(-130, 16, 16, -0.13, 0.08), *COMPLEXES["N"]], V: COMPLEXES["outflow tract"]}

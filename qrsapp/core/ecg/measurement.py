@@ -24,7 +24,7 @@ from qrsapp.core.weights import weights_digest
 if TYPE_CHECKING:
     from qrsapp.core.ecg.features.measure import Measurements
 
-_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 6
+_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 7
 _STRETCH_S = 40 * 60
 
 

@@ -14,7 +14,7 @@ from qrsapp.core.ecg.features.delineate import delineate
 from qrsapp.core.ecg.features.ectopy import ectopy_inputs, ectopy_score
 from qrsapp.core.ecg.features.guess import guess_inputs, guess_probabilities, guess_waves
 from qrsapp.core.ecg.features.network import Inputs
-from qrsapp.core.ecg.features.pacing import pacing_inputs, pacing_score
+from qrsapp.core.ecg.features.pacing import pacing_inputs, pacing_score, steadily_paced
 from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_LEAD, PARAMETERS, WAVE_MS
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
 from qrsapp.core.ecg.features.running import running_quantile, spread_over
@@ -124,7 +124,7 @@ def _measure_part(found: Measurements, rows: Ints, guess_weights: Arrays | None)
     context = context_of(found, rows)
     inputs = add_scores(context)
     inputs = guess_inputs(context, inputs, fibrillation_log_odds(inputs))
-    found.fibrillation[rows] = inputs["fibrillation"]
+    found.fibrillation[rows] = inputs["fibrillation"] * ~steadily_paced(inputs["pacing_score"])
     found.guess[rows] = guess_probabilities(inputs, guess_waves(context), guess_weights)
     for key, values in context.columns.items():
         found.columns[key][rows] = values

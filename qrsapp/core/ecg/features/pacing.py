@@ -5,18 +5,19 @@ scripts/build_pacing.py fits the perceptron, to no record of mitdb or svdb.
 
 import numpy as np
 
-from qrsapp.core.arrays import Floats
+from qrsapp.core.arrays import Floats, Mask
 from qrsapp.core.ecg.features.compare import correlation, joined, mean_over, section
 from qrsapp.core.ecg.features.context import Context
 from qrsapp.core.ecg.features.network import Inputs, as_matrix, logarithm, logistic, standardised
 from qrsapp.core.ecg.features.parameters import WAVE_MS
-from qrsapp.core.ecg.features.running import shifted
+from qrsapp.core.ecg.features.running import running_mean, shifted
 from qrsapp.core.weights import log_odds, read_weights
 
 _LEVEL_MS = -70  # from the spike: where the baseline is read
 _PROFILE_MS = (-40, -20, 0, 25, 50, 75, 100, 130, 165)
 _RR_PERIODS = (0.06, 0.2, 0.7)  # of log RR: the scales on which a family's intervals are compared
 _SPIKE_PERIOD_MS = 80
+_STEADY_REACH, _STEADY_SHARE = 4, 0.7  # beats on either side, and the share of them that are paced
 
 
 def pacing_inputs(context: Context) -> Inputs:
@@ -57,6 +58,11 @@ def pacing_score(inputs: Inputs) -> Floats:
     """0..1: the probability that each beat is paced, or a fusion with a paced beat."""
     weights = read_weights("pacing")
     return logistic(log_odds(weights, standardised(weights, as_matrix(inputs)))[:, 0])
+
+
+def steadily_paced(score: Floats) -> Mask:
+    """Where the pacemaker sets the rhythm, which then says nothing of the atria."""
+    return running_mean(score, _STEADY_REACH) > _STEADY_SHARE
 
 
 def _profile(waves: Floats, spike_ms: Floats) -> Inputs:
