@@ -4,9 +4,6 @@ Usage: pip install ".[fit]", then QRSAPP_DATA=FOLDER python scripts/build_guess.
 
 It is fitted without each of four folds of patients, and then to all. The first fits give the scores and the
 temperature, and are kept in the cache for benchmarks/unseen.py. Run it whenever an input's meaning changes.
-
-Run tests/ecg/test_first_guess.py before shipping a new fit: some call a ventricular tachycardia that fills a
-whole recording supraventricular.
 """
 
 from collections.abc import Iterator

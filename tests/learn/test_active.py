@@ -39,6 +39,13 @@ def accuracy(learner, truth):
     return np.mean(learner.suggest(np.arange(len(truth))).classes == truth)
 
 
+def test_one_answer_leaves_a_table_in_doubt():
+    points, truth = clusters(5_000)
+    learner = table(points)
+    work(learner, truth, 1)
+    assert learner.panel_errors().sum() > 0.6 * len(points)
+
+
 def test_a_few_answers_find_a_rare_cluster_and_the_expected_errors_fall():
     points, truth = clusters(5_000)
     learner = table(points)

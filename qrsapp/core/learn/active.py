@@ -85,10 +85,15 @@ def table_task(
     def even(cases: Ints) -> Floats:
         return np.full((classes, len(cases)), 1 / classes, np.float32)
 
+    def calibrate(evidence: Evidence) -> Floats:
+        """One answer says nothing of how the classes differ, so the first few leave the first doubt."""
+        kept = np.maximum(evidence.group_answers, 1) ** -2
+        doubt: Floats = evidence.doubt + kept * np.maximum(evidence.first_doubt - evidence.doubt, 0)
+        return doubt
+
     leaves = np.arange(classes)
-    return Task(
-        np.array([count]), leaves, [Decision(leaves, tuning)], guess or even, lambda cases: [place(cases)]
-    )
+    decisions = [Decision(leaves, tuning)]
+    return Task(np.array([count]), leaves, decisions, guess or even, lambda cases: [place(cases)], calibrate)
 
 
 class Suggestions(NamedTuple):

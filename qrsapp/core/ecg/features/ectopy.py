@@ -22,7 +22,7 @@ def ectopy_inputs(context: Context) -> Inputs:
     p_step = size(p - shifted(p, -1))
     p_noise = running_quantile(p_step, 16, 0.3) + 0.1 * size(sinus_p)
     return {
-        "RR": 2 * (before - np.log(800)),
+        "RR": rr_input(before),
         "RR against the previous": np.tanh(5 * (before - shifted(before, -1))),
         "RR against the second previous": np.tanh(8 * (before - shifted(before, -2))),
         "RR against the local median": np.tanh(4 * (before - running_quantile(before, 8))),
@@ -48,6 +48,12 @@ def ectopy_inputs(context: Context) -> Inputs:
         "novelty of similar beats": np.tanh(np.log(found["alike_novelty_ratio"])),
         "noise": 0.5 * np.log(found["noise_level"]) + 1,
     }
+
+
+def rr_input(log_ms: Floats) -> Floats:
+    """The input "RR", from the logarithm of an interval."""
+    scaled: Floats = 2 * (log_ms - np.log(800))
+    return scaled
 
 
 def ectopy_score(inputs: Inputs) -> Floats:

@@ -13,6 +13,7 @@ from qrsapp.core.annotations.scheme import CLINICAL
 from qrsapp.core.arrays import Arrays, Floats
 from qrsapp.core.ecg.features.compare import QRS_MS, mean_over, section, size
 from qrsapp.core.ecg.features.context import Context
+from qrsapp.core.ecg.features.ectopy import rr_input
 from qrsapp.core.ecg.features.network import (
     Inputs,
     as_matrix,
@@ -24,8 +25,10 @@ from qrsapp.core.ecg.features.network import (
 )
 from qrsapp.core.weights import read_weights, rectified
 
-_NORMAL, _SUPRAVENTRICULAR = CLINICAL.names.index("N"), CLINICAL.names.index("S")
+_NORMAL, _SUPRAVENTRICULAR, _VENTRICULAR = map(CLINICAL.names.index, "NSV")
 _SURE_OF_AF = 0.9
+_WIDE_MS, _TACHYCARDIA_MS = 120, 500
+_VENTRICULAR_SHARE = 0.8  # of wide-complex tachycardias (Akhtar et al., Ann Intern Med 109:905, 1988)
 _SCORES = (
     """lone_early_score early_run_score ectopic_timing_score alike_pause_score alike_early_score""".split()
 )
@@ -107,4 +110,10 @@ def guess_probabilities(inputs: Inputs, waves: Floats, weights: Arrays | None = 
     conducted = guess[_SUPRAVENTRICULAR] * sure
     guess[_SUPRAVENTRICULAR] -= conducted
     guess[_NORMAL] += conducted
+    # A wide tachycardia throughout has no conducted beat to be compared with, and is mostly ventricular.
+    if np.quantile(inputs["RR"], 0.9) < rr_input(np.log(_TACHYCARDIA_MS)):
+        wide = inputs["family's QRS length"] > np.log(_WIDE_MS)
+        ventricular = guess[_SUPRAVENTRICULAR] * _VENTRICULAR_SHARE * wide
+        guess[_SUPRAVENTRICULAR] -= ventricular
+        guess[_VENTRICULAR] += ventricular
     return guess.T
