@@ -58,7 +58,7 @@ def _motion(rng: Generator) -> Floats:
 
 
 def _strides(rng: Generator) -> Floats:
-    """Walking, pedalling or shaking: the same few tugs on an electrode, again and again, never quite alike."""
+    """Walking, pedalling or shaking: the same few tugs on an electrode, repeated but never quite alike."""
     cycle_s, unsteady = rng.uniform(0.4, 1.5), rng.uniform(0.02, 0.2)
     times = np.cumsum(cycle_s * rng.lognormal(0, unsteady, int(_PIECE / _FS / cycle_s)))
     trace = rng.uniform(0, 0.4) * gaussian_filter1d(_drift(rng.uniform(0.05, 0.5), rng), 4)

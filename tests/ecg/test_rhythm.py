@@ -164,6 +164,12 @@ def test_a_files_beats_outweigh_detected_noise():
     assert (record.summary.beats, record.episodes) == (36, ())
 
 
+def test_no_noise_is_left_between_a_files_fibrillation_and_its_next_beat():
+    episodes = [Episode(9700, 20_000, "VF", Origin.FILE), Episode(15_000, 22_000, "noise")]
+    record = rhythm(CALM * 2, episodes, {12: 11_900}, origin=Origin.FILE)
+    assert [each.kind for each in record.episodes] == ["VF"]
+
+
 def test_a_persons_edges_leave_no_scrap_of_a_detected_episode():
     detected = [Episode(0, 60_000, "AF"), Episode(70_000, 90_000, "VF"), Episode(95_000, 99_000, "noise")]
     stated = [Episode(500, 40_000, "AF", Origin.CONFIRMED), Episode(70_400, 100_000, "VF", Origin.FILE)]

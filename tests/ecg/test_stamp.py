@@ -41,19 +41,22 @@ def measured():
 
 def summary():
     """The mean size of each value, under the part of the stamp that answers for it."""
-    found, steps = measured(), {"signal": {}, "context": {}}
+    found, steps = measured(), {"signal": {}, "context": {}, "guess": {}}
     guesses = {f"guess {code}": column for code, column in enumerate(found.arrays["guess"].T)}
     for key, values in (found.columns | found.arrays | guesses).items():
         step = "signal" if key in (*OWN_KEYS, "qrs_end_ms", "waves", "flaw") else "context"
+        step = "guess" if key.startswith("guess") or key == "fibrillation" else step
         steps[step][key] = round(float(np.abs(values.astype(float)).mean()), 5)
-    return {step: {"stamp": getattr(current_stamp(), step), "values": steps[step]} for step in steps}
+    stamp = current_stamp()
+    stamps = stamp.signal, stamp.context.partition("+")[0], stamp.context
+    return {step: {"stamp": text, "values": steps[step]} for step, text in zip(steps, stamps, strict=True)}
 
 
 def unchanged(old, new):
     return new["values"] == pytest.approx(old["values"], rel=5e-3, abs=1e-3)
 
 
-@pytest.mark.parametrize("step", ["signal", "context"])
+@pytest.mark.parametrize("step", ["signal", "context", "guess"])
 def test_values_change_only_with_their_stamp(step):
     old, new = json.loads(RECORDED.read_bytes())[step], summary()[step]
     assert new["stamp"] == old["stamp"], "record the new version's values: python tests/ecg/test_stamp.py"

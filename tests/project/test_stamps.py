@@ -58,6 +58,20 @@ def test_a_new_version_measures_again_and_an_old_model_keeps_its_results_and_cal
         assert len(project.predict("coverage", "sim12").classes) > 100
 
 
+def test_a_model_outlives_a_new_first_guess(lab, next_version, monkeypatch):
+    with Project.open(lab / "lab.qrsproj") as project:
+        project.remove("record", "sim12")
+    monkeypatch.setattr(measurement, "_GUESS_REVISION", 99)
+    measurement.current_stamp.cache_clear()
+    with Project.open(lab / "lab.qrsproj") as project:
+        project.import_paths([lab / "records" / "sim12.hea"])
+        assert len(project.predict("coverage", "sim12").classes) > 100
+
+
+def test_the_model_files_of_release_2_0_0_are_served():
+    assert measurement.current_stamp().of_parameters == "2-73a8246aef5f 6-2cf8d654-8f13d74d58f7"
+
+
 def test_a_record_that_cannot_be_measured_again_stays_out_until_it_is_located(lab, next_version, tmp_path):
     (tmp_path / "away").mkdir()
     for path in (lab / "records").glob("sim02.*"):

@@ -19,7 +19,6 @@ from qrsapp.core.ecg.rhythm.signal_episodes import signal_episodes_stamp
 from qrsapp.core.learn.model_file import read_model
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.progress import Progress
-from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.records import Recording
 
 
@@ -31,7 +30,7 @@ def analysis_stamp() -> str:
 def read_predictor(path: Path) -> Predictor:
     """The predictor in a model file, which must be for beats as this version measures them."""
     model = read_model(path)
-    model.check_serves(stamp_text(current_stamp()), [each.key for each in (*PARAMETERS, BETA_BLOCKER)])
+    model.check_serves(current_stamp().of_parameters, [each.key for each in (*PARAMETERS, BETA_BLOCKER)])
     check_beat_scheme(model.predictor.scheme)
     return model.predictor
 

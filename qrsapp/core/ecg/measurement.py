@@ -24,7 +24,9 @@ from qrsapp.core.weights import weights_digest
 if TYPE_CHECKING:
     from qrsapp.core.ecg.features.measure import Measurements
 
-_SIGNAL_REVISION, _CONTEXT_REVISION = 2, 7
+_SIGNAL_REVISION, _CONTEXT_REVISION, _GUESS_REVISION = 2, 6, 1
+# The name by which the model files of 2.0.0 know these weights, whose parameters are still the same.
+_RELEASED_DIGESTS = {"deb6133ef1e2": "8f13d74d58f7"}
 _STRETCH_S = 40 * 60
 
 
@@ -32,7 +34,12 @@ class Stamp(NamedTuple):
     """The versions of the two steps of measuring. Only the first needs the recording."""
 
     signal: str  # each beat's waveform and its own parameters
-    context: str  # the parameters that depend on other beats, and the first guess
+    context: str  # the parameters that depend on other beats; after a plus, the first guess and fibrillation
+
+    @property
+    def of_parameters(self) -> str:
+        """What a predictor expects. It reads no first guess, so it outlives a change of that alone."""
+        return " ".join(self).partition("+")[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +57,10 @@ class Measurement:
 def current_stamp() -> Stamp:
     """The stamp of what this version measures."""
     keys = hashlib.sha256(" ".join(each.key for each in PARAMETERS).encode()).hexdigest()[:8]
-    return Stamp(
-        f"{_SIGNAL_REVISION}-{weights_digest('delineator')}",
-        f"{_CONTEXT_REVISION}-{keys}-{weights_digest('ectopy', 'pacing', 'fibrillation', 'guess')}",
-    )
+    scores = weights_digest("ectopy", "pacing")
+    parameters = f"{_CONTEXT_REVISION}-{keys}-{_RELEASED_DIGESTS.get(scores, scores)}"
+    guess = f"{_GUESS_REVISION}-{weights_digest('fibrillation', 'guess')}"
+    return Stamp(f"{_SIGNAL_REVISION}-{weights_digest('delineator')}", f"{parameters}+{guess}")
 
 
 def stretches(samples: Ints, length: int, fs: float) -> list[slice]:

@@ -182,12 +182,13 @@ def _readable(beats: Beats, statements: Sequence[Episode]) -> list[Episode]:
     """Statements that withdraw detected noise where a person could read the signal: VF, or a file's beats."""
     if not any(each.kind == "noise" and each.origin == Origin.SUGGESTED for each in statements):
         return []
-    spans = spans_of(in_force(each for each in statements if each.origin in REVIEWED), "VF").tolist()
+    spans = spans_of(in_force(each for each in statements if each.origin in REVIEWED), "VF")
     if (beats.origin == Origin.FILE.value).any():
+        spans = spans + round(PAUSE_S * beats.fs) * np.array([-1, 1])  # as far as from one beat to the next
         annotated = beats.only(np.isin(beats.origin, REVIEWED))
         first, last = runs_of(annotated.rr <= PAUSE_S)
-        spans += beat_bounds(annotated, first, last + 1).tolist()
-    return [Episode(start, stop, "noise", Origin.SUGGESTED, present=False) for start, stop in spans]
+        spans = np.vstack([spans.clip(0, beats.length), beat_bounds(annotated, first, last + 1)])
+    return [Episode(start, stop, "noise", Origin.SUGGESTED, present=False) for start, stop in spans.tolist()]
 
 
 def _without_slivers(episodes: Sequence[Episode], statements: Sequence[Episode], fs: float) -> list[Episode]:

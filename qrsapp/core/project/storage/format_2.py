@@ -27,7 +27,6 @@ from qrsapp.core.ecg.measurement import Measurement, Stamp, stretches
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.storage import items, privacy
-from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.project.storage.store import DamagedError, Store, create_tables
 
 TABLES = (
@@ -228,7 +227,7 @@ class Converter:
                 names = tuple(settings.pop("classes"))
                 known = {scheme.names: scheme for scheme in (PAPER, AAMI) if beats}
                 settings["scheme"] = asdict(known.get(names) or Scheme.of_names(names))
-                settings["stamp"] = stamp_text(_STAMP) if beats else ""
+                settings["stamp"] = _STAMP.of_parameters if beats else ""
             store.add(item.kind, item.name, settings, arrays)
 
     def _basis(self, records: list[int], classes: tuple[str, ...]) -> str:

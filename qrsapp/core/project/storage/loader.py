@@ -186,7 +186,7 @@ class Loaded:
         for item, size in stored:
             usable = stamps[item.text] == stamp
             pieces.append(Piece((item, usable), size, partial(read, item if usable else None, size)))
-        return Joined(pieces, keys, self.joined), stamp_text(stamp)
+        return Joined(pieces, keys, self.joined), stamp.of_parameters
 
     def _stretches(self, records: tuple[Record, ...]) -> Iterator[tuple[Item, int]]:
         """Each stretch's item and its number of beats."""
@@ -211,8 +211,3 @@ def edit_owner(item: Item) -> str:
 def edit_time(item: Item) -> int:
     """When an edit was made, in microseconds since 1970."""
     return int(item.name.partition("/")[0])
-
-
-def stamp_text(stamp: Stamp) -> str:
-    """A stamp as predictors keep it."""
-    return " ".join(stamp)

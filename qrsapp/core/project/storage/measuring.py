@@ -28,7 +28,6 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.contents.values import Calls, Model
 from qrsapp.core.project.storage import items
-from qrsapp.core.project.storage.loader import stamp_text
 from qrsapp.core.project.storage.sources import reopen
 from qrsapp.core.project.storage.store import DamagedError, Item, Store
 from qrsapp.core.records import open_recording
@@ -119,7 +118,7 @@ def _renew_record(store: Store, record: Record, keeper: "_CallKeeper", progress:
                 if old.stamp.context != current_stamp().context
                 else old
             )
-        if old and new is not old:
+        if old and new.stamp.of_parameters != old.stamp.of_parameters:
             keeper.note(record, cases["number"][parts[at]], old)
         items.put_measurement(store, record.id, at, new)
     if recording and undetected:
@@ -149,7 +148,7 @@ class _CallKeeper:
     def note(self, record: Record, numbers: Ints, old: Measurement) -> None:
         cases = cases_of(old, record.beta_blocker)
         for number, model in self._models.items():
-            if model.predictor.stamp == stamp_text(old.stamp) and model.classifier.can_predict:
+            if model.predictor.stamp == old.stamp.of_parameters and model.classifier.can_predict:
                 codes, outside = model.predictor.predict(cases, np.arange(len(numbers)))
                 self._calls.setdefault(number, []).append(
                     Calls(case_keys(record.id, numbers), codes, outside)
