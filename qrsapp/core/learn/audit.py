@@ -23,7 +23,8 @@ _WARINESS = 15  # times that confusion is what the allotment provides for
 _RARE_SHARE = 0.02  # of all cases: the F1 of a rarer class counts for less in the allotment
 _LOG_ODDS = np.linspace(-13, 7, 161)  # the grid of a stratum's error rate
 _BIASES = np.linspace(-5, 7, 37)  # the grid of the shared bias, in log odds
-_BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 0.8, 1.5, 4  # of the two priors, which are Student's t
+_BIAS_SCALE, _STRATUM_SCALE, _FREEDOM = 1.5, 1.5, 4  # of the two priors, which are Student's t
+_BELOW_MEAN = 0.6  # in log odds. The doubt predicts a mean rate, and a skewed prior's median is lower
 _PRIOR_ERRORS = 1.5  # how many observed errors the predicted kinds of error are worth
 _PREDICTED_FROM = 20_000  # cases of a stratum are enough to predict its errors
 _DRAWS = 4_000
@@ -190,7 +191,7 @@ def _rates(design: Design, tally: Floats, rng: np.random.Generator, draws: int =
     right = tally[np.arange(len(tally)), design.suggested]
     wrong, predicted = tally.sum(axis=1) - right, design.expected.sum(axis=1).clip(2e-4, 0.95)
     logs = -np.outer(wrong, np.logaddexp(0, -_LOG_ODDS)) - np.outer(right, np.logaddexp(0, _LOG_ODDS))
-    centres = np.log(predicted / (1 - predicted)) + _BIASES[:, None]
+    centres = np.log(predicted / (1 - predicted)) - _BELOW_MEAN + _BIASES[:, None]
     prior = _normalised(_student((_LOG_ODDS - centres[..., None]) / _STRATUM_SCALE))
     joint = prior * np.exp(logs - logs.max(axis=1, keepdims=True))  # (bias, stratum, rate)
     evidence = np.log(joint.sum(axis=2)).sum(axis=1) + np.log(_student(_BIASES / _BIAS_SCALE))
