@@ -28,7 +28,7 @@ _BELOW_MEAN = 0.6  # in log odds. The doubt predicts a mean rate, and a skewed p
 _PRIOR_ERRORS = 1.5  # how many observed errors the predicted kinds of error are worth
 _PREDICTED_FROM = 20_000  # cases of a stratum are enough to predict its errors
 _DRAWS = 4_000
-_TAIL = 0.025  # of the draws, left out at each end of an interval
+_TAIL = 0.02  # of the draws, left out at each end. In simulation, 0.025 holds the truth too rarely
 # Se, +P and the count each rest on one kind of error. A sample often misses a cluster of that kind, so only
 # wider intervals than the model's own hold the truth as often as they claim.
 _TAIL_OF_ONE_KIND = 0.005
