@@ -31,7 +31,7 @@ from simulated_review import COHORTS, Cohort, S, V, f1, measured_records  # noqa
 
 STAGES = (0, 1, 2, 4, 6, 8, 12, 16)  # mean answers a record
 MOST_ANSWERS, OTHERS = 40, 160  # the beats of an episode
-CALIBRATION_WEIGHTS = 18  # one for each of its inputs, and the intercept
+CALIBRATION_WEIGHTS = 19  # one for each of its inputs, and the intercept
 LEAST_SCALE = 0.025  # an input that counts for less is dropped
 # Too few patients have bundle branch blocks to fit their space: it is the outline, and the QRS length.
 CONDUCTION = {f"outline_{n}": 0.9 for n in range(12)} | {"qrs_ms": 1.5}

@@ -7,7 +7,7 @@ import numpy as np
 from qrsapp.core.arrays import Arrays, Floats, Ints
 from qrsapp.core.ecg.features.network import logistic
 from qrsapp.core.ecg.review.answer_spaces import Beats, input_names
-from qrsapp.core.ecg.review.tree import ECTOPIC, VENTRICULAR, ClassTree, Node
+from qrsapp.core.ecg.review.tree import ECTOPIC, PACED, VENTRICULAR, ClassTree, Node
 from qrsapp.core.learn.active import Decision, Evidence, Task
 from qrsapp.core.learn.propagation import Tuning
 from qrsapp.core.weights import read_weights
@@ -71,7 +71,7 @@ def calibration_inputs(evidence: Evidence, beats: Beats, tree: ClassTree) -> Flo
     agreed = np.minimum(first, 0)  # how sure the first guess is, where the answers have not overturned it
     of_group = group, answered, evidence.group_surprise
     kind = tree.kind_of[np.searchsorted(tree.class_of, evidence.classes)]
-    kinds = kind == ECTOPIC, kind == VENTRICULAR, kind > VENTRICULAR
+    kinds = kind == ECTOPIC, kind == VENTRICULAR, kind == PACED, (kind > VENTRICULAR) & (kind != PACED)
     rows = beats.rows[evidence.cases]
     looks = [np.log(beats.columns[key][rows].clip(*limits)) for key, limits in _LOOKS.items()]
     of_conducted = (each * (kind <= ECTOPIC) for each in looks[:2])

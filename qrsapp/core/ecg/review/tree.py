@@ -15,7 +15,7 @@ from qrsapp.core.annotations.scheme import CLINICAL, CaseClass, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 
-SINUS, ECTOPIC, VENTRICULAR = 0, 1, 2  # the codes of N, S and V among the clinical classes
+SINUS, ECTOPIC, VENTRICULAR, PACED = map(CLINICAL.names.index, "NSVP")
 NOT_A_BEAT = len(CLINICAL.classes)
 _ARTEFACT = CaseClass("artefact", "Artefact", "", 5, (ARTEFACT,))
 _COMMON_SYMBOLS = "NSV/FQ"
