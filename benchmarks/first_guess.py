@@ -19,12 +19,25 @@ N, S, V, F, P, Q = range(6)
 NONE = 6  # a false detection's true class, and a missed beat's guess
 MATCH_S = 0.15
 EXCUSED = {S: [Q], V: [F, P, Q], P: []}
-VERSIONS = {"annotated beats": (False, 2), "detected beats": (True, 2), "detected, one lead": (True, 1)}
+VERSIONS = {
+    "annotated beats": (False, 2),
+    "detected beats": (True, 2),
+    "detected, one lead": (True, 1),
+    "detected, the axis turned for a third": (True, 2, True),
+}
 
 
-def tally(database, source, detected, leads):
+def with_axis_turned(recording):
+    """By about 60 degrees in its middle third, as if the electrodes had been moved."""
+    signal, third = recording.read(0, recording.length), recording.length // 3
+    signal[:, third : 2 * third] = np.array([[0.5, 1], [-1, 0.5]]) @ signal[:, third : 2 * third]
+    return replace(recording, source=lambda start, stop, leads: signal[list(leads), start:stop])
+
+
+def tally(database, source, detected, leads, turned=False):
     """One record's confusion matrix, errors expected, and conducted beats in AF: called S, and all."""
     recording, marked = replace(source, leads=source.leads[:leads]), source.annotations.sample
+    recording = with_axis_turned(recording) if turned else recording
     samples = detect_beats(recording) if detected else marked
     samples = samples[~inside(source.episodes, samples, "VF")]
     found, classes = measure_unseen(database, recording, samples), CLINICAL.codes(source.annotations.symbol)

@@ -48,7 +48,8 @@ def inputs_of(example: Example) -> tuple[Inputs, Floats]:
 
 def training_beats() -> tuple[Beats, Floats]:
     """The beats, and their waveforms."""
-    chosen = examples.with_excerpts(examples.holter("mitdb") + examples.holter("svdb"), 2500)
+    holter = examples.holter("mitdb") + examples.holter("svdb")
+    chosen = examples.with_excerpts(examples.with_electrodes_moved(holter), 2500)
     chosen += examples.with_excerpts(examples.simulated(), 2000) + examples.replayed()
     chosen += examples.resting() + examples.malignant()
     chosen += [each for each in examples.hand_held() if each.version == "N"]

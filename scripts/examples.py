@@ -91,6 +91,22 @@ def with_excerpts(examples: list[Example], count: int, longest: int = 50) -> lis
     return examples + strips
 
 
+def with_electrodes_moved(examples: list[Example]) -> list[Example]:
+    """Add the records of `holter` again with a part seen by other leads, as after a change of posture."""
+    chance, moved = Chance(0), []
+    of_shape = [not key.startswith("rr_") for key in OWN_KEYS]
+    for plain in (each for each in examples if each.version == "annotated"):
+        mixed = next(each for each in examples if (each.name, each.version) == (plain.name, "altered"))
+        if np.array_equal(plain.classes, mixed.classes):  # else other beats were measurable
+            for one, other in ((plain, mixed), (mixed, plain)):
+                length = round(len(one.samples) * chance.scale(0.05, 0.5))
+                rows = slice(start := chance.randrange(len(one.samples) - length), start + length)
+                own, waves = one.own.copy(), one.waves.copy()
+                own[of_shape, rows], waves[rows] = other.own[of_shape, rows], other.waves[rows]
+                moved.append(replace(one, version="moved", own=own, waves=waves))
+    return examples + moved
+
+
 @_cached
 def simulated(patients: int = 2000, beats: int = 320) -> list[Example]:
     """Simulated patients of every kind."""

@@ -58,6 +58,15 @@ def test_the_demonstration_is_recognised(cohort, leads):
             assert burden(source, source.annotations.sample, found) == pytest.approx(expected, abs=0.03), name
 
 
+@pytest.mark.parametrize("name", ["100", "111", "124"])
+def test_beats_are_not_ventricular_because_the_electrodes_were_moved(data, name):
+    source = open_recording(data / "mitdb" / f"{name}.hea")
+    signal = source.read(0, source.length)
+    signal[:, 250_000:450_000] = np.array([[0.5, 1], [-1, 0.5]]) @ signal[:, 250_000:450_000]
+    found, truth = annotated(replace(source, source=lambda a, b, leads: signal[list(leads), a:b]))
+    assert np.mean(found.guess.argmax(axis=1)[truth == N] == V) < 0.01
+
+
 def test_an_inverted_lead_changes_nothing(cohort):
     source = cohort["sim12"]
     inverted = replace(source, source=lambda a, b, leads: source.source(a, b, leads) * [[-1], [1]])
