@@ -5,6 +5,7 @@ It needs a display, and Linux for the memory. To run some sizes alone, name them
 their projects.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -105,6 +106,8 @@ class Run:
         self.driver.act(Act.CLOSE)
         if self.size in LARGEST:
             shutil.copyfile(project_path(self.size), path)
+            os.sync()  # or saving the window's settings would wait for this copy to reach the disk
+            self.driver.wait()
         start, ended = time.perf_counter(), []
         window.jobs.ended.connect(lambda: ended.append(time.perf_counter() - start))
         self.show("Open, and lay out", lambda: window.files.open([path]))

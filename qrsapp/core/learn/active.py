@@ -131,6 +131,7 @@ class ActiveLearner:
             for decision, points in zip(task.decisions, self._points, strict=True)
         ]
         self._posteriors = self._posterior(-1, self._points, self._guess)
+        self._errors: Floats | None = None  # `panel_errors`, until the next answer
         self._conclude()
 
     def group_of(self, cases: Ints) -> Ints:
@@ -166,9 +167,11 @@ class ActiveLearner:
 
     def panel_errors(self) -> Floats:
         """The errors to be expected among the cases that each one of the `panel` stands for."""
-        doubt = self.task.calibrate(self._evidence(self.panel, self._chances, self._guess, self._variance))
-        errors: Floats = self._weight * doubt * (self._answered < self.task.sizes)[self._group]
-        return errors
+        if self._errors is None:
+            evidence = self._evidence(self.panel, self._chances, self._guess, self._variance)
+            unfinished = (self._answered < self.task.sizes)[self._group]
+            self._errors = self._weight * self.task.calibrate(evidence) * unfinished
+        return self._errors
 
     def suggest(self, cases: Ints, progress: Progress = SILENT) -> Suggestions:
         """The likeliest class of some cases, which are in rising order."""
@@ -252,6 +255,7 @@ class ActiveLearner:
         return self._class_sums @ leaves, doubts, variance
 
     def _conclude(self) -> None:
+        self._errors = None
         self._chances, self._doubts, self._variance = self._combine(self._posteriors)
         self._doubt = 1 - self._chances.max(axis=0)
         shares = self._chances @ self._stands_for / len(self.answers)

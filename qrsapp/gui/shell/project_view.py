@@ -5,8 +5,8 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
@@ -28,7 +28,7 @@ from qrsapp.gui.shell.editing import Editor
 from qrsapp.gui.shell.exporting import Exporter
 from qrsapp.gui.shell.inspector import Inspector
 from qrsapp.gui.shell.page_bar import PageBar
-from qrsapp.gui.shell.pages import PAGES, Workplace, suits
+from qrsapp.gui.shell.pages import PAGES, Maker, Workplace, suits
 from qrsapp.gui.shell.records_list import RecordsList
 from qrsapp.gui.shell.reviewing import Reviewing
 from qrsapp.gui.spaces.templates import TemplatesDialog
@@ -39,6 +39,7 @@ from qrsapp.gui.viewer.panel import Viewer
 from qrsapp.gui.viewer.strip import Strip
 from qrsapp.gui.wizard.wizard import RecruitmentWizard
 
+_BUILD_AHEAD_MS = 250
 _PLOTS = Canvas, Plot, Overlay, TileGrid, Confusion, Strip, Overview, PageView
 
 
@@ -58,6 +59,8 @@ class ProjectView(Panel):
         )
         self._acts, self._opened = acts, False
         self._pages: dict[Act, Panel] = {}
+        self._ahead = QTimer(self, interval=_BUILD_AHEAD_MS)
+        self._ahead.timeout.connect(self._build_ahead)
         self._last = {Workplace.REVIEW: Act.PAGE_ECG, Workplace.LEARN: Act.PAGE_SPACE}
         self.workplace, self.shown = Workplace.LEARN, Act.PAGE_SPACE
         self.classes = ClassActions(acts, self)
@@ -116,18 +119,14 @@ class ProjectView(Panel):
         )
 
     def open(self, act: Act) -> Panel:
-        """Show a page, in a workplace that has it. Each is built when it is first asked for."""
+        """Show a page, in a workplace that has it."""
         page, self._opened = PAGES[act], True
         self.workplace = self.workplace if self.workplace in page.workplaces else page.workplaces[0]
         self.shown = self._last[self.workplace] = act
         self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
-        if page.make and act not in self._pages:
-            self._pages[act] = page.make(self.workspace, self._acts, self.classes)
-            self._stack.addWidget(made := self._pages[act])
-            if isinstance(made, ReviewDesk):
-                made.changed.connect(self.invalidate)
         if page.make:
-            self._stack.setCurrentWidget(self._pages[act])
+            self._stack.setCurrentWidget(self._pages.get(act) or self._build(act, page.make))
+        self._ahead.start()
         self._acts[Act.ENLARGE].setChecked(False)
         self._arrange()
         share = cast(float, QSettings().value(f"layout/{act.name}", page.share, float))
@@ -172,6 +171,24 @@ class ProjectView(Panel):
     def save_layout(self) -> None:
         """Remember the widths of the columns."""
         QSettings().setValue("layout/columns", self._across.saveState())
+
+    def _build(self, act: Act, make: Maker) -> Panel:
+        made = self._pages[act] = make(self.workspace, self._acts, self.classes)
+        self._stack.addWidget(made)
+        if isinstance(made, ReviewDesk):
+            made.changed.connect(self.invalidate)
+        return made
+
+    def _build_ahead(self) -> None:
+        """Build one more of the workplace's pages in a quiet moment, so that showing it takes less."""
+        if self.workspace.jobs.running or QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+            return
+        for act, page in PAGES.items():
+            wanted = self.workplace in page.workplaces and suits(act, self.workspace.state)
+            if page.make and wanted and act not in self._pages:
+                self._build(act, page.make)
+                return
+        self._ahead.stop()
 
     def _first_workplace(self) -> Workplace:
         """Learn where there are sets, or labels for most of a cohort; otherwise Review."""

@@ -1,6 +1,7 @@
 """The main window: menus, the start page or the open project, and the state of running work."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -8,11 +9,13 @@ from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit
 
+from qrsapp.core.ecg.measurement import current_stamp
 from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError
 from qrsapp.core.progress import Progress
 from qrsapp.core.project import Project
 from qrsapp.core.project.storage.store import DamagedError
+from qrsapp.core.weights import fitted_to
 from qrsapp.gui.common import theme
 from qrsapp.gui.common.actions import Act
 from qrsapp.gui.common.messages import tell
@@ -148,7 +151,13 @@ class Window(Host):
 
 
 def _load_libraries(progress: Progress) -> None:
-    """While the start page is read, import the slow libraries that a project will need. None uses Qt."""
-    for name in ("wfdb", "qrsapp.gui.casespace.raster"):
+    """While the start page is read, load the slow things that a project will need. None uses Qt."""
+    steps: tuple[Callable[[], object], ...] = (
+        lambda: import_module("wfdb"),
+        current_stamp,
+        lambda: import_module("qrsapp.gui.casespace.raster").warm_up(),
+        lambda: fitted_to(""),
+    )
+    for step in steps:
         progress.check()
-        import_module(name)
+        step()
