@@ -1,11 +1,13 @@
 """The one progress-and-cancel object that long functions take."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TypeVar
 
 T = TypeVar("T")
+_TURN_EVERY_S, _TURN_S = 0.005, 0.0002
 
 
 class CancelledError(Exception):
@@ -27,9 +29,16 @@ class Progress:
             raise CancelledError
 
     def checked(self, items: Iterable[T]) -> Iterator[T]:
-        """The items, with a `check` before each."""
+        """The items, with a `check` before each, and now and then a turn for other threads.
+
+        A loop of small NumPy calls takes the interpreter back so quickly that a waiting thread can starve.
+        """
+        turn = time.monotonic() + _TURN_EVERY_S
         for item in items:
             self.check()
+            if time.monotonic() > turn:
+                time.sleep(_TURN_S)
+                turn = time.monotonic() + _TURN_EVERY_S
             yield item
 
     def report(self, fraction: float, text: str = "") -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS, Rhythm
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.predictor import Predictor
 from qrsapp.core.learn.splits import Role
+from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.project.contents.abilities import RECORDINGS, TABLES, Abilities
 from qrsapp.core.project.contents.audits import StoredAudit, predictor_digest
 from qrsapp.core.project.contents.columns import Measured
@@ -255,13 +256,19 @@ class State:
     @cached_property
     def beat_rhythms(self) -> Ints:
         """The rhythm of each beat, as its position in `BEAT_RHYTHMS`."""
-        if not self.records or not self.can.read_rhythm:
-            return np.zeros(self.count, np.uint8)
-        return np.concatenate([self.rhythm(record.name).beat_rhythms for record in self.records])
+        return self.beat_rhythms_in(range(len(self.records)))
+
+    def beat_rhythms_in(self, positions: Iterable[int], progress: Progress = SILENT) -> Ints:
+        """As `beat_rhythms`, but 0 outside the records at some positions. Thousands of them take seconds."""
+        codes = np.zeros(self.count, np.uint8)
+        for at in progress.checked(positions if self.can.read_rhythm else ()):
+            codes[self.span_at(at)] = self.rhythm(self.records[at].name).beat_rhythms
+        return codes
 
     def beat_rhythm_names(self, rows: Ints | slice = slice(None)) -> Texts:
         """The kind of episode that each of some beats lies in, such as "AF"; "" for none."""
-        names: Texts = np.array(BEAT_RHYTHMS)[self.beat_rhythms[rows]]
+        codes = self.beat_rhythms_in(np.unique(self.record_positions[rows]).tolist())
+        names: Texts = np.array(BEAT_RHYTHMS)[codes[rows]]
         return names
 
     def serves(self, predictor: Predictor) -> bool:

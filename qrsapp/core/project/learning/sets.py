@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from qrsapp.core.annotations.episodes import WITHOUT_BEATS
+from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints, Mask
 from qrsapp.core.ecg.rhythm.record import BEAT_RHYTHMS
 from qrsapp.core.errors import InputError, choose
 from qrsapp.core.learn.classifiers import kind_name
 from qrsapp.core.learn.splits import Role
 from qrsapp.core.progress import SILENT, Progress
+from qrsapp.core.project.contents.record import Record
 from qrsapp.core.project.contents.state import State
 from qrsapp.core.project.contents.values import LearningSet, Split
 from qrsapp.core.recruit import METHODS, run_recruitment
@@ -26,11 +29,17 @@ def in_rhythms(state: State, rows: Ints, rhythms: Sequence[str], progress: Progr
     """Which of some cases lie in any of these rhythms."""
     positions = {name: at for at, name in enumerate(BEAT_RHYTHMS) if name}
     codes = [choose("rhythm", name, positions) for name in rhythms]
-    if not codes:
-        return np.zeros(len(rows), bool)
-    for record in progress.checked(state.records if state.can.read_rhythm else ()):
-        _ = state.rhythm(record.name).beat_rhythms  # it is kept, and thousands take seconds
-    return np.isin(state.beat_rhythms[rows], codes)
+    anywhere = not {*rhythms} <= {*WITHOUT_BEATS}
+    records = enumerate(state.records if codes else ())
+    searched = (at for at, record in records if anywhere or _may_be_unreadable(state, record))
+    return np.isin(state.beat_rhythms_in(searched, progress)[rows], codes)
+
+
+def _may_be_unreadable(state: State, record: Record) -> bool:
+    """A quick test of whether any beat can lie in VF, noise or lost signal."""
+    said = *state.detected.get(str(record.id), ()), *state.stated.get(str(record.id), ())
+    symbols = state.labels.symbol[state.span(record.name)]
+    return any(each.kind in WITHOUT_BEATS for each in said) or ARTEFACT in symbols
 
 
 def recruit_set(
