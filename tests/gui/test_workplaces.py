@@ -11,7 +11,9 @@ from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.project.queries.standing import Standing
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act
+from qrsapp.gui.review.desk import ReviewDesk
 from qrsapp.gui.shell.pages import Workplace
+from qrsapp.gui.training.results import ResultsPage
 
 
 def tabs(user):
@@ -30,6 +32,16 @@ def test_each_workplace_has_its_pages_and_its_next_step(user):
     assert "P" in user.workspace.labels.classes
     user.press("Ctrl+Tab")
     assert user.bench.workplace is Workplace.LEARN
+
+
+def test_pages_are_built_ahead_but_not_once_the_project_is_closing(user):
+    view = user.bench
+    user.until(lambda: view.findChild(ResultsPage) is not None)
+    assert view.shown is Act.PAGE_SPACE and not view.findChild(ResultsPage).isVisible()
+    view.open(Act.PAGE_ECG)
+    user.window.close()
+    user.qtbot.wait(700)
+    assert view.findChild(ReviewDesk) is None
 
 
 def test_number_keys_follow_the_tabs_of_each_workplace(user):

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from qrsapp.core.annotations.origin import Origin
@@ -126,7 +127,8 @@ class ProjectView(Panel):
         self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
         if page.make:
             self._stack.setCurrentWidget(self._pages.get(act) or self._build(act, page.make))
-        self._ahead.start()
+        if self.isVisible():
+            self._ahead.start()
         self._acts[Act.ENLARGE].setChecked(False)
         self._arrange()
         share = cast(float, QSettings().value(f"layout/{act.name}", page.share, float))
@@ -178,6 +180,10 @@ class ProjectView(Panel):
         if isinstance(made, ReviewDesk):
             made.changed.connect(self.invalidate)
         return made
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """A view is hidden before its project closes, and must then build nothing more."""
+        self._ahead.stop()
 
     def _build_ahead(self) -> None:
         """Build one more of the workplace's pages in a quiet moment, so that showing it takes less."""
