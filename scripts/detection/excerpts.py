@@ -19,7 +19,7 @@ from qrsapp.core.ecg.detect.conditioning import (
     scaled,
     usual_heights,
 )
-from qrsapp.core.ecg.sampling import bridge
+from qrsapp.core.signals import bridge
 
 CROP = 12 * FRAME  # what the network is shown at a time
 _EXCERPT = 2 * CROP

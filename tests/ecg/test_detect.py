@@ -166,6 +166,12 @@ def test_a_recording_that_is_all_vf_is_one_episode(seconds):
     assert episodes_s(fibrillation(seconds, 128), 128) == (["VF"], pytest.approx([0, seconds], abs=1.1))
 
 
+def test_vf_that_looks_flat_in_the_first_lead_is_found_in_the_second():
+    signal = without_beats(20, 45)
+    signal[1, 20 * 360 : 45 * 360] += fibrillation(25)[1]
+    assert episodes_s(signal)[0] == ["VF"]
+
+
 def test_vf_is_found_beside_a_lead_of_noise():
     signal = fibrillation(30)
     signal[0] = np.random.default_rng(1).normal(0, 1, signal.shape[1])

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.signals import sliding, sliding_product
 
 _LOW_PASS_HZ = 40.0
 _TAPER_MS = 36.0  # half the length of the low-pass filter
 _BASELINE_SD_S = 0.375  # of the Gaussian that passes half of 0.5 Hz
 _BLOCK_S = 0.05
+_SMOOTHED = 64  # blocks at a time
 _KNOT_MS = 150.0
 _STILL_MV = 1e-5
 MARGIN_S = 2.0  # signal needed on either side of a beat
@@ -33,15 +34,12 @@ class Sampler:
         size = round(_BLOCK_S * fs)
         blocks = signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
         means = blocks @ np.full(size, 1 / size, np.float32)
-        sd = _BASELINE_SD_S * fs / size
-        gaussian = np.exp(-0.5 * (np.arange(-round(3 * sd), round(3 * sd) + 1) / sd) ** 2)
-        return cls(
-            signal,
-            fs,
-            size,
-            means,
-            np.array([np.convolve(lead, gaussian / gaussian.sum(), "same") for lead in means]),
-        )
+        smoother = _smoother(_BASELINE_SD_S * fs / size)
+        reach, count = (len(smoother) - _SMOOTHED) // 2, means.shape[1]
+        padded = np.zeros((len(means), count + len(smoother)), np.float32)
+        padded[:, reach : reach + count] = means
+        baseline = sliding_product(padded, smoother, _SMOOTHED).reshape(len(means), -1)[:, :count]
+        return cls(signal, fs, size, means, baseline)
 
     def stillness(self, first: Floats | Ints, last: Floats | Ints) -> Floats:
         """The share of each span of samples in which the first lead does not move at all."""
@@ -54,11 +52,21 @@ class Sampler:
     def at(self, lead: int, peaks: Ints, times_ms: Floats) -> Floats:
         """(beat, time) in mV, at rising times relative to each peak."""
         first, low_pass, knots_ms, spline = _operators(self.fs, tuple(times_ms))
-        snippets = sliding_window_view(self.signal[lead], len(low_pass))[peaks + first]
+        snippets = sliding(self.signal[lead], len(low_pass))[peaks + first]
         blocks = (peaks[:, None] + knots_ms * self.fs / 1000 - (self.block - 1) / 2) / self.block
         baseline = np.interp(blocks, np.arange(self.baseline.shape[1]), self.baseline[lead])
         filtered: Floats = snippets @ low_pass - baseline.astype(np.float32) @ spline
         return filtered
+
+
+@lru_cache(maxsize=16)
+def _smoother(sd: float) -> Floats:
+    """(block in, block out): a Gaussian of `sd` blocks."""
+    reach = round(3 * sd)
+    lag = np.arange(-reach, _SMOOTHED + reach)[:, None] - np.arange(_SMOOTHED)
+    gaussian = np.exp(-0.5 * (lag / sd) ** 2) * (abs(lag) <= reach)
+    smoother: Floats = (gaussian / gaussian.sum(axis=0)).astype(np.float32)
+    return smoother
 
 
 @lru_cache(maxsize=16)
@@ -75,14 +83,3 @@ def _operators(fs: float, times: tuple[float, ...]) -> tuple[int, Floats, Floats
     knots_ms = np.arange(times[0], times[-1] + _KNOT_MS, _KNOT_MS)
     spline = np.maximum(1 - np.abs(knots_ms[:, None] - times_ms) / _KNOT_MS, 0)
     return first, (low_pass / low_pass.sum(axis=0)).astype(np.float32), knots_ms, spline.astype(np.float32)
-
-
-def bridge(lead: Floats) -> Ints:
-    """Draw straight lines across the lead's missing samples, in place, and say which they were."""
-    missing = np.flatnonzero(~np.isfinite(lead))
-    if len(missing) == len(lead):
-        lead[:] = 0
-    elif len(missing):
-        neighbours = np.setdiff1d(np.clip(np.r_[missing - 1, missing + 1], 0, len(lead) - 1), missing)
-        lead[missing] = np.interp(missing, neighbours, lead[neighbours])
-    return missing

@@ -6,12 +6,13 @@ and noise are never held against a recording.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.records.recording import Recording
+from qrsapp.core.signals import bridge, extended, sliding
 
 WINDOW_S = 10
 _WINDOWS = 6
@@ -94,10 +95,9 @@ def window_at(recording: Recording, start: float, lead: int = 0) -> Window:
     width = min(round(WINDOW_S * recording.fs), recording.length)
     start = min(max(round(start), 0), recording.length - width)
     values = recording.read(start, start + width, [lead])[0].astype(np.float64)
-    present = np.flatnonzero(np.isfinite(values))
-    values = np.interp(np.arange(width), present, values[present]) if len(present) else np.zeros(width)
-    spectrum = np.fft.rfft(values - np.linspace(values[0], values[-1], width)) / width
-    spectrum *= np.interp(np.fft.rfftfreq(width, 1 / recording.fs), _BAND_HZ, (0, 1, 1, 0))
+    bridge(values)
+    ramp, band = _shapes(width, recording.fs)
+    spectrum = np.fft.rfft(values - values[0] - (values[-1] - values[0]) * ramp) * band
     # The inverse of the positive frequencies alone is the analytic signal, here at a lower rate.
     envelope = np.abs(np.fft.ifft(spectrum, max(round(width / recording.fs * _RATE_HZ), 1), norm="forward"))
     maxima = np.flatnonzero((envelope == _running_maximum(envelope, _APART_S)) & (envelope > 1e-6))
@@ -116,7 +116,13 @@ def windows(recording: Recording, lead: int = 0, span: Sequence[float] | None = 
         yield window_at(recording, first + (last - first) * (number + 0.5) / count - width / 2, lead)
 
 
+@lru_cache(maxsize=16)
+def _shapes(width: int, fs: float) -> tuple[Floats, Floats]:
+    """For a window of so many samples: a line from 0 to 1, and the gain at each frequency."""
+    return np.linspace(0, 1, width), np.interp(np.fft.rfftfreq(width, 1 / fs), _BAND_HZ, (0, 1, 1, 0)) / width
+
+
 def _running_maximum(envelope: Floats, reach_s: float) -> Floats:
     reach = round(reach_s * _RATE_HZ)
-    maximum: Floats = sliding_window_view(np.pad(envelope, reach), 2 * reach + 1).max(axis=1)
+    maximum: Floats = sliding(extended(envelope, reach), len(envelope)).max(axis=0)
     return maximum

@@ -65,8 +65,9 @@ class Recording:
     def read(self, start: int, stop: int, leads: Sequence[int] | None = None) -> Floats:
         """Samples `start` to `stop` as float32 mV, a row a lead. NaN in gaps and outside the recording."""
         chosen = range(len(self.leads)) if leads is None else leads
-        window = np.full((len(chosen), stop - start), np.nan, np.float32)
+        window = np.empty((len(chosen), stop - start), np.float32)
         first, last = max(start, 0), min(stop, self.length)
+        window[:, : first - start] = window[:, max(last - start, 0) :] = np.nan
         if first < last:
             window[:, first - start : last - start] = self.source(first, last, chosen)
         return window

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Mask
+from qrsapp.core.signals import extended, mirrored, sliding, sliding_product
 
 RATE_HZ = 125
 BLOCK = 32  # conditioned samples. A block spans a whole number of the recording's, so the rate is approximate
@@ -31,11 +31,12 @@ def condition(window: Floats, block: int) -> Floats:
     reach = (len(low_pass) - block) // 2
     spare = -window.shape[1] % (block * FRAME // BLOCK)
     ends = round(_MAINS_CYCLES_S * block * RATE_HZ / BLOCK)
-    padded = np.pad(window, ((0, 0), (reach, reach + spare)), "mean", stat_length=ends)
-    wave = _filtered(padded, low_pass, block)
+    before, after = (end.mean(axis=1, keepdims=True) for end in (window[:, :ends], window[:, -ends:]))
+    padded = np.concatenate([before.repeat(reach, 1), window, after.repeat(reach + spare, 1)], axis=1)
+    wave = sliding_product(padded, low_pass, block).reshape(len(window), -1)
     means = wave.reshape(len(wave), -1, _BASELINE_STEP) @ np.full(_BASELINE_STEP, 1 / _BASELINE_STEP, "f4")
     smoother = _smoother()
-    wave -= _filtered(np.pad(means, ((0, 0), (len(smoother) // 2,) * 2), "edge"), smoother, 1)
+    wave -= (sliding(extended(means, len(smoother) // 2), len(smoother)) @ smoother).reshape(wave.shape)
     return wave
 
 
@@ -58,19 +59,12 @@ def usual_heights(peaks: Floats, live: Mask | None = None) -> Floats:
 
 def running_median(values: Floats, reach: int) -> Floats:
     """The median of each value and `reach` more on either side, mirrored at the ends."""
-    return np.sort(sliding_window_view(np.pad(values, reach, "symmetric"), 2 * reach + 1))[:, reach]
+    return np.sort(sliding(mirrored(values, reach), 2 * reach + 1))[:, reach]
 
 
 def scaled(wave: Floats, heights: Floats) -> Floats:
     """The wave in units of its usual height."""
     return (wave.reshape(*heights.shape, FRAME) / heights[..., None]).reshape(wave.shape)
-
-
-def _filtered(padded: Floats, matrix: Floats, step: int) -> Floats:
-    """A polyphase filter as one matrix product: every `step` samples give one row of outputs."""
-    rows = sliding_window_view(padded, len(matrix), axis=1)[:, ::step].reshape(-1, len(matrix))
-    filtered: Floats = (np.ascontiguousarray(rows) @ matrix).reshape(len(padded), -1)
-    return filtered
 
 
 @lru_cache(maxsize=256)

@@ -6,12 +6,15 @@ runs on NumPy's arrays here and on JAX's in scripts/build_detector.py.
 """
 
 from collections.abc import Mapping
+from math import gcd
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from qrsapp.core.signals import sliding_product
 
 CELL = 8  # conditioned samples: the step in which beats are scored
+_LONG_ROW = 32  # places
 Array = Any  # of NumPy or of JAX
 Weights = Mapping[str, Array]
 
@@ -79,23 +82,25 @@ def pooled(odds: Array, trust: Array) -> Array:
 
 def _convolve(weights: Weights, name: str, values: Array) -> Array:
     layer = LAYERS[name]
-    patches = values if layer.taps == 1 else _patches(values, layer)
-    result = patches.reshape(-1, layer.taps * layer.inputs) @ weights[name]
+    result = values @ weights[name] if layer.taps == 1 else _over_taps(values, weights[name], layer)
     if (bias := weights.get(f"{name}_bias")) is not None:
-        result += bias
+        repeats = gcd(result.shape[1], _LONG_ROW)  # NumPy adds short rows slowly
+        result = result.reshape(-1, repeats * len(bias))
+        result += bias[None].repeat(repeats, axis=0).ravel()
     return result.reshape(len(values), -1, layer.outputs)
 
 
-def _patches(values: Array, layer: Layer) -> Array:
-    """(lead, place, tap and channel): what the layer sees at each place, with zeros beyond the ends."""
+def _over_taps(values: Array, matrix: Array, layer: Layer) -> Array:
+    """(lead, place, output): the values under the taps, with zeros beyond the ends, times a matrix."""
     xp, (leads, length, channels) = values.__array_namespace__(), values.shape
     zeros = xp.zeros((leads, (layer.taps - layer.stride) // 2, channels), values.dtype)
     padded = xp.concat([zeros, values, zeros], axis=1).reshape(leads, -1)
     step = layer.stride * channels
     if xp is np:
-        return np.ascontiguousarray(sliding_window_view(padded, layer.taps * channels, axis=1)[:, ::step])
+        return sliding_product(padded, matrix, step)
     rows, places = padded.reshape(leads, -1, step), length // layer.stride  # JAX has no strided views
-    return xp.concat([rows[:, tap : tap + places] for tap in range(layer.taps // layer.stride)], axis=2)
+    taps = [rows[:, tap : tap + places] for tap in range(layer.taps // layer.stride)]
+    return xp.concat(taps, axis=2) @ matrix
 
 
 def _rectified(values: Array) -> Array:

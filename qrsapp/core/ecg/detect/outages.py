@@ -4,7 +4,7 @@ import numpy as np
 
 from qrsapp.core.arrays import Floats, Ints, Mask
 from qrsapp.core.ecg.detect.conditioning import BLOCK, FRAME, RATE_HZ
-from qrsapp.core.ecg.sampling import bridge
+from qrsapp.core.signals import bridge
 
 _FLAT_MV = 0.006  # one step of a coarse converter. A live lead moves by several, even in asystole
 _FLAT_S = 1.75  # longer than the exactly level baseline between a signal generator's beats
@@ -45,7 +45,9 @@ def bridge_outages(window: Floats, ranges: Floats, block: int) -> Mask | None:
 def only_interference(ranges: Floats, peaks: Floats, heights: Floats) -> Mask:
     """(lead, frame): a lead that has come off picks up hum, which the filter would turn into an asystole."""
     least = np.minimum.reduceat(ranges, np.arange(0, ranges.shape[1], FRAME // BLOCK), axis=1)
-    loud = least > _INTERFERENCE * heights
+    loud: Mask = least > _INTERFERENCE * heights
+    if not loud.any():
+        return loud
     empty = np.pad(loud & (peaks < _RESIDUE * least) & (peaks < heights / 2), ((0, 0), (1, 1)))
     interference: Mask = loud & (empty[:, :-2] | empty[:, 1:-1] | empty[:, 2:])  # its edges pass the filter
     return interference
@@ -57,7 +59,8 @@ def overloaded(window: Floats, frame: int, heights: Floats) -> Mask:
     levels = np.add.reduceat(window, starts, axis=1) / np.diff(starts, append=window.shape[1])
     change = np.abs(levels - levels.take(np.arange(len(starts)) - 2, axis=1, mode="clip"))
     jumps = np.cumsum(change > np.maximum(_OVERLOAD_MV, _OVERLOAD_HEIGHTS * heights), axis=1)
-    recent: Mask = jumps > np.pad(jumps, ((0, 0), (_RECOVERY_FRAMES, 0)))[:, : len(starts)]
+    jumps[:, _RECOVERY_FRAMES:] -= jumps[:, :-_RECOVERY_FRAMES]
+    recent: Mask = jumps > 0
     return recent
 
 

@@ -11,7 +11,8 @@ from qrsapp.core.arrays import Arrays, Floats, Ints, Mask
 from qrsapp.core.ecg.detect import conditioning, outages
 from qrsapp.core.ecg.detect.conditioning import BLOCK, FRAME
 from qrsapp.core.ecg.detect.fast_hearts import rate_beyond_range, spike_rates
-from qrsapp.core.ecg.detect.network import BEAT, CELL, NOISE, TRUST, VF, decode, encode, pooled
+from qrsapp.core.ecg.detect.judgement import Judgement, judge_window, live_steps, trust_where
+from qrsapp.core.ecg.detect.network import BEAT, CELL, decode, pooled
 from qrsapp.core.ecg.detect.peaks import Peaks, find_peaks
 from qrsapp.core.ecg.detect.trains import choose_beats
 from qrsapp.core.memory import share_freed_memory
@@ -20,11 +21,7 @@ from qrsapp.core.progress import Progress
 from qrsapp.core.records.recording import Recording
 
 _WINDOW, _MARGIN = 270, 8  # frames
-_DEAD_TRUST = -1e4  # gives a lead no weight
 _DISTRUST = 2.0  # by which the first lead's trust must fall short for a mark to go by the second
-_INTERFERENCE_ODDS = 6.0  # the log odds of noise in a lead that holds only hum
-_DEAD_ODDS = -0.5  # of VF and of noise where there is no signal, so that an episode spans only a short loss
-_DISTURBED_ODDS = -2.5  # of VF or noise. Above them, a lead without beats does not prove a pause
 _EDGE_S = 0.02  # a peak nearer than this to an end of the recording may be made by the cut
 _CLOSEST_S = 0.12  # two marks nearer than this are of one beat
 
@@ -81,46 +78,28 @@ def _scan_window(recording: Recording, weights: Arrays, every_beat: bool, start:
     block = conditioning.block_samples(recording.fs)
     frame, first = block * FRAME // BLOCK, max(start - _MARGIN, 0)
     kept, last = slice(start - first, stop - first), min((stop + _MARGIN) * frame, recording.length)
-    window = recording.read(first * frame, last, range(min(len(recording.leads), 2)))
-    ranges = outages.block_ranges(window, block)
-    absent = outages.bridge_outages(window, ranges, block)
-    wave = conditioning.condition(window, block)
-    peaks = conditioning.frame_peaks(wave)
-    live = _live(absent, frame, peaks.shape)
-    heights = conditioning.usual_heights(peaks, live)
-    layers = encode(weights, conditioning.scaled(wave, heights))
 
-    judged = layers["frames"]
-    noise = np.where(
-        outages.only_interference(ranges, peaks, heights), _INTERFERENCE_ODDS, judged[..., NOISE]
-    )
-    disturbed = np.maximum(noise, judged[..., VF]) > _DISTURBED_ODDS
-    disturbed = (disturbed | outages.overloaded(window, frame, heights) | ~live).all(axis=0)
-    vf = pooled(judged[..., VF], np.where(live, judged[..., TRUST], _DEAD_TRUST))
-    noise = np.where(live, noise, np.inf).min(axis=0)
-    vf, noise = (np.where(live.any(axis=0), odds, _DEAD_ODDS) for odds in (vf, noise))
-    nowhere = np.zeros(0, bool) if absent is None else np.logical_and.reduce(absent)
+    def judge(leads: int) -> Judgement:
+        return judge_window(recording.read(first * frame, last, range(leads)), block, weights)
+
+    leads = min(len(recording.leads), 2)
+    seen = judge(leads if every_beat else 1)
+    if len(seen.wave) < leads and not seen.calm:  # an episode is of all leads, so a calm one rules it out
+        seen = judge(leads)
+    nowhere = np.zeros(0, bool) if seen.absent is None else np.logical_and.reduce(seen.absent)
     lost = start * frame + outages.runs(nowhere[kept.start * frame : kept.stop * frame])
-    judgement = vf[kept], noise[kept], disturbed[kept], lost, spike_rates(window[0], recording.fs)
-    if not (every_beat or disturbed.any()):
-        return _Part(*judgement, np.array([[start, stop]]) * frame, None)
+    rates = spike_rates(seen.window[0], recording.fs)
+    found = seen.vf[kept], seen.noise[kept], seen.disturbed[kept], lost, rates
+    if not (every_beat or seen.disturbed.any()):
+        return _Part(*found, np.array([[start, stop]]) * frame, None)
 
-    cells = decode(weights, layers)
-    trust = np.where(_live(absent, block * CELL / BLOCK, cells.shape[:2]), cells[..., TRUST], _DEAD_TRUST)
-    beats = choose_beats(pooled(cells[..., BEAT], trust), noise, wave)
+    cells = decode(weights, seen.layers)
+    trust = trust_where(live_steps(seen.absent, block * CELL / BLOCK, cells.shape[:2]), cells)
+    beats = choose_beats(pooled(cells[..., BEAT], trust), seen.noise, seen.wave)
     beats = beats[(beats >= kept.start * FRAME - CELL) & (beats < kept.stop * FRAME + CELL)]
     shortfall = (trust[-1] - trust[0]).take((beats // CELL).astype(np.intp), mode="clip")
-    found = find_peaks(wave, beats, (shortfall > _DISTRUST).astype(np.intp))
-    return _Part(*judgement, np.empty((0, 2), np.int64), found.moved(first * frame, block / BLOCK))
-
-
-def _live(absent: Mask | None, step: float, shape: tuple[int, ...]) -> Mask:
-    """(lead, step): whether a lead has signal in most of each step of so many samples."""
-    if absent is None:
-        return np.ones(shape, bool)
-    starts = (np.arange(shape[1]) * step).astype(np.intp).clip(max=absent.shape[1] - 1)
-    live: Mask = np.add.reduceat(absent, starts, axis=1) < np.diff(starts, append=absent.shape[1]) / 2
-    return live
+    peaks = find_peaks(seen.wave, beats, (shortfall > _DISTRUST).astype(np.intp))
+    return _Part(*found, np.empty((0, 2), np.int64), peaks.moved(first * frame, block / BLOCK))
 
 
 def _beats(windows: list[Peaks], recording: Recording) -> Ints:

@@ -13,9 +13,9 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints
+from qrsapp.core.signals import extended, sliding
 from qrsapp.core.weights import read_weights, rectified
 
 GRID_MS = np.arange(-189, 218, 7, dtype=np.float32)
@@ -74,8 +74,7 @@ def delineate(signal: Floats, fs: float, peaks: Ints) -> tuple[Floats, Floats]:
 def beat_windows(signal: Floats, fs: float) -> Floats:
     """(lead, sample, time): a view of the stretch that `describe` needs round every sample."""
     width = _slope_filter(fs).shape[1]
-    padded = np.pad(signal, ((0, 0), (width // 2, width // 2)), "edge")
-    return sliding_window_view(padded, width, axis=1)
+    return sliding(extended(signal, width // 2), width)
 
 
 def describe(windows: Floats, fs: float) -> tuple[Floats, Floats]:

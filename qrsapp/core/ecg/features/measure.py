@@ -19,10 +19,11 @@ from qrsapp.core.ecg.features.parameters import ALONE, AT_EDGE, IN_GAP, ON_FLAT_
 from qrsapp.core.ecg.features.qrs import FINE_MS, qrs_parameters
 from qrsapp.core.ecg.features.running import running_quantile, spread_over
 from qrsapp.core.ecg.features.spikes import spike_parameters
-from qrsapp.core.ecg.sampling import MARGIN_S, Sampler, bridge
+from qrsapp.core.ecg.sampling import MARGIN_S, Sampler
 from qrsapp.core.parallel import in_pieces
 from qrsapp.core.progress import SILENT, Progress
 from qrsapp.core.records.recording import Recording
+from qrsapp.core.signals import bridge
 
 _WINDOW_SAMPLES = 330_000
 _WINDOW_BEATS = 2_000

@@ -47,12 +47,12 @@ def sequence_log_odds(weights: Mapping[str, Any], inputs: Any, present: Any = No
     The weights may have a leading axis of networks. `present` is 0 where a batch is padded, and else 1.
     """
     xp, beats = inputs.__array_namespace__(), inputs.shape[-2]
-    state = inputs @ weights["input"] + weights["input_bias"]
+    state = weights["input"].mT @ inputs.mT + weights["input_bias"].mT  # (..., channel, beat)
     for layer, reach in enumerate(REACHES):
-        active = rectified(state) if present is None else rectified(state) * present[..., None]
-        blank = xp.zeros((*state.shape[:-2], reach, state.shape[-1]), state.dtype)
-        active = xp.concat([blank, active, blank], axis=-2)
-        state += weights["mix_bias"][..., layer, :, :]
+        active = rectified(state) if present is None else rectified(state) * present[..., None, :]
+        blank = xp.zeros((*state.shape[:-1], reach), state.dtype)
+        active = xp.concat([blank, active, blank], axis=-1)
+        state += weights["mix_bias"][..., layer, :, :].mT
         for tap in range(3):
-            state += active[..., tap * reach : tap * reach + beats, :] @ weights["mix"][..., layer, tap, :, :]
-    return rectified(state) @ weights["output"] + weights["output_bias"]
+            state += weights["mix"][..., layer, tap, :, :].mT @ active[..., tap * reach : tap * reach + beats]
+    return rectified(state).mT @ weights["output"] + weights["output_bias"]

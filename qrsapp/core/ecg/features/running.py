@@ -3,10 +3,10 @@
 from typing import TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from qrsapp.core.arrays import Floats, Mask
+from qrsapp.core.signals import mirrored, sliding
 
 _Item = TypeVar("_Item", bound=np.generic)
 
@@ -20,7 +20,7 @@ def running_quantile(values: Floats, reach: int, quantile: float = 0.5, among: M
     """Over `reach` beats on either side, counting only those `among`, unless there are none."""
     rows = np.flatnonzero(among) if among is not None and among.any() else np.arange(len(values))
     step = max(reach // 8, 1)
-    windows = sliding_window_view(_mirrored(values[rows], reach), 2 * reach + 1)[::step]
+    windows = sliding(mirrored(values[rows], reach), 2 * reach + 1, step)
     found = np.sort(windows)[:, round(2 * reach * quantile)]
     return np.interp(np.arange(len(values)), rows[::step], found).astype(np.float32)
 
@@ -28,7 +28,7 @@ def running_quantile(values: Floats, reach: int, quantile: float = 0.5, among: M
 def running_mean(values: Floats, reach: int) -> Floats:
     """Over `reach` beats on either side, the nearer counting more."""
     bell = np.hanning(2 * reach + 3)[1:-1]
-    return np.convolve(_mirrored(values, reach), bell / bell.sum(), "valid")
+    return np.convolve(mirrored(values, reach), bell / bell.sum(), "valid")
 
 
 def spread_over(among: Mask, values: Floats) -> Floats:
@@ -40,8 +40,3 @@ def spread_over(among: Mask, values: Floats) -> Floats:
 def or_else(chosen: Mask, others: Mask) -> Mask:
     """The beats chosen, or the others if there are none."""
     return chosen if chosen.any() else others
-
-
-def _mirrored(values: Floats, reach: int) -> Floats:
-    position = np.arange(-reach, len(values) + reach) % (2 * len(values))
-    return values[np.minimum(position, 2 * len(values) - 1 - position)]

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from qrsapp.core.arrays import Floats, Ints, Mask
-from qrsapp.core.ecg.sampling import bridge
 from qrsapp.core.errors import InputError
 from qrsapp.core.project.contents.record import Record
 from qrsapp.core.records import Recording
+from qrsapp.core.signals import bridge
 
 RATES_HZ = (20, 2_000)
 LONGEST_MS = 30_000

@@ -12,7 +12,7 @@
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -102,7 +102,7 @@ def change_episodes(
     old, gone = read_episodes(store.find("episodes", str(record))), set(withdrawn)
     new = tuple(each for each in dict.fromkeys((*old, *added)) if each not in gone)
     if new != old:
-        store.put("episodes", str(record), {"episodes": list(map(asdict, new))}, parent=record)
+        store.put("episodes", str(record), {"episodes": list(map(vars, new))}, parent=record)
 
 
 def layer_name(record: int, origin: Origin, author: str) -> str:
@@ -143,7 +143,7 @@ def pack_change(change: Change) -> Packed:
     settings = {
         "records": sorted(change.records),
         "labels": [head for head, _ in layers],
-        "episodes": [(record, asdict(episode)) for record, episode in change.episodes],
+        "episodes": [(record, vars(episode)) for record, episode in change.episodes],
     }
     arrays = prefixed("moves:", vars(change.moves))
     for number, (_, columns) in enumerate(layers):
