@@ -1,11 +1,13 @@
 import os
 import re
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 
 from qrsapp import InputError, Plan, Project, ReadOptions
+from qrsapp.core import workers
 from qrsapp.core.parallel import dask_cluster
 from qrsapp.core.project.queries import summary
 
@@ -191,12 +193,19 @@ def test_a_continuous_column_cannot_be_the_class(empty, cancer):
     assert "cannot be the class" in str(empty.import_paths([cancer]).failed[cancer])
 
 
-@pytest.mark.parametrize("how", ["_WORTH_PROCESSES", "_WORTH_THREADS"])
+@pytest.mark.parametrize("how", ["helpers", "threads"])
 def test_processes_and_threads_within_a_record_give_the_same_cases(empty, unlabelled, lab, monkeypatch, how):
     paths = [unlabelled, lab / "records" / "sim09.hea"]
     with Project.create(lab / "plain.qrsproj") as plain:
         plain.import_paths(paths)
-    monkeypatch.setattr(f"qrsapp.core.parallel.{how}", 1)
+    if how == "threads":
+        monkeypatch.setattr("qrsapp.core.parallel._WORTH_THREADS", 1)
+    else:
+        helpers, shared_out = workers._Helpers(), workers.shared_out
+        monkeypatch.setattr(
+            "qrsapp.core.parallel.shared_out",
+            lambda read, *rest: shared_out(partial(helpers.run, read), *rest),
+        )
     assert len(empty.import_paths(paths).added) == 2
     np.testing.assert_equal(empty.state.measured.arrays, plain.state.measured.arrays)
 

@@ -166,7 +166,7 @@ def test_a_killed_programs_draft_and_worker_processes_do_not_outlive_it(tmp_path
         "import os, sys, time, psutil\nfrom pathlib import Path\n"
         "from qrsapp.core.parallel import in_parallel\nfrom qrsapp.core.progress import SILENT\n"
         "from qrsapp.core.writing import written_whole\n"
-        "work = in_parallel(str, [()] * 200, SILENT, light=True)\n"
+        "work = in_parallel(lambda _: time.sleep(0.01), [()] * 200, SILENT, light=True)\n"
         "with written_whole(Path(sys.argv[1], 'x')), work as found:\n"
         "    list(found)\n"
         "    print(*(child.pid for child in psutil.Process().children()), flush=True)\n    os._exit(9)"

@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 
 from qrsapp.core.about import VERSION
 from qrsapp.core.memory import release_mapped, share_freed_memory
-from qrsapp.core.parallel import wait_for_processes
 from qrsapp.gui.common import theme
 from qrsapp.gui.shell.window import Window
 
@@ -24,9 +23,7 @@ def run(paths: list[Path], demonstration: bool = False) -> int:
     QTimer.singleShot(
         0, window, window.files.demonstrate if demonstration else lambda: window.files.open(paths)
     )
-    status = application.exec()
-    wait_for_processes()
-    return status
+    return application.exec()
 
 
 def start(application: QApplication) -> Window:

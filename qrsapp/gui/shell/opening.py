@@ -26,6 +26,7 @@ from qrsapp.core.records.download import download
 from qrsapp.core.records.feature_files import FEATURE_SUFFIXES
 from qrsapp.core.records.text import TEXT_SUFFIXES
 from qrsapp.core.records.text.table import TableOptions
+from qrsapp.core.workers import start_helpers
 from qrsapp.core.writing import file_stem
 from qrsapp.gui.common import words
 from qrsapp.gui.common.actions import Act
@@ -150,6 +151,7 @@ class Files(QObject):
 
     def _pick(self, folder: bool) -> list[Path]:
         if folder:
+            start_helpers()
             return pick_folder(self._window, "Choose a folder of records")
         return pick_files(self._window, "Choose records or a table", _RECORD_FILES)
 

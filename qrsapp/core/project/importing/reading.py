@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qrsapp.core.errors import InputError
-from qrsapp.core.parallel import in_parallel
+from qrsapp.core.parallel import expect_files, in_parallel
 from qrsapp.core.progress import Progress
 from qrsapp.core.project.importing.case_tables import TableSaver, columns_of
 from qrsapp.core.project.importing.recordings import Found, RecordingSaver, read_recording
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from qrsapp.core.records.text.table import CaseTable, TableOptions
 
 # Small records are committed together, since each commit waits for the disk.
-_BATCH_S, _BATCH_BEATS = 2.0, 50_000
+_BATCH_S, _BATCH_BEATS = 2.0, 10_000
 
 
 @dataclass(frozen=True, eq=False)  # Dask hashes it
@@ -79,6 +79,7 @@ class Importer:
         """Import some files, and the files in some folders."""
         found: list[Path] = []
         progress.report(0, "Looking for recordings")
+        expect_files(paths)
         for path in paths:
             try:
                 if not (inside := find_recordings(path.absolute(), progress)):
