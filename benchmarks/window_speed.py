@@ -20,7 +20,9 @@ from PySide6.QtCore import QEventLoop
 
 from qrsapp import Plan, Project
 from qrsapp.gui.common.actions import Act
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.shell.pages import Workplace
+from qrsapp.gui.viewer.strip import Strip
 
 SHOWN = """
 import os, sys
@@ -89,7 +91,7 @@ class Run:
             times.append(time.perf_counter())
 
         self.window.jobs.task(self.window, title, work, note, note)
-        time.sleep(0.7)
+        self.driver.idle(0.7)
         self.driver.wait(lambda: (note(), self.window.jobs.cancel("task")))
         print(f"{self.size:<12} {'Cancel: ' + title:<44} {max(times) - min(times):6.2f} s")
 
@@ -109,9 +111,15 @@ class Run:
             os.sync()  # or saving the window's settings would wait for this copy to reach the disk
             self.driver.wait()
         start, ended = time.perf_counter(), []
-        window.jobs.ended.connect(lambda: ended.append(time.perf_counter() - start))
+        paint = Strip.paintEvent
+        Strip.paintEvent = lambda strip, event: (paint(strip, event), note())[0]
+
+        def note():
+            if window.workspace.recording:
+                ended.append(time.perf_counter() - start)
+
         self.show("Open, and lay out", lambda: window.files.open([path]))
-        print(f"{self.size:<12} {'  of which, until the ECG shows':<44} {ended[1]:6.2f} s")
+        print(f"{self.size:<12} {'  of which, until the ECG shows':<44} {ended[0]:6.2f} s")
 
     def review(self):
         view = self.window.project_view
@@ -128,10 +136,9 @@ class Run:
         """Press N. Gives the elapsed and processor seconds until the next question is painted, all saved."""
         start, before = (time.perf_counter(), time.process_time()), desk.moment
         self.window.project_view.classes.labels["N"].trigger()
-        while desk.moment is before:
+        while desk.moment is before or turns().behind:
             self.driver.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-        for _ in range(2):  # the views refresh, and then they paint
-            self.driver.application.processEvents()
+        self.driver.application.processEvents()  # the views have caught up, and now they paint
         return time.perf_counter() - start[0], time.process_time() - start[1]
 
     def answers(self, desk):

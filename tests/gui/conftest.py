@@ -7,6 +7,7 @@ from PySide6.QtCore import QEventLoop, QSettings, QStandardPaths, Qt, QTimer
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.shell.window import Window
 
 
@@ -38,7 +39,7 @@ class User:
             loop = QEventLoop()
             QTimer.singleShot(5, loop.quit)
             loop.exec()
-            quiet = 0 if self.window.jobs.running else quiet + 1
+            quiet = 0 if self.window.jobs.running or turns().behind else quiet + 1
 
     def until(self, condition):
         self.qtbot.waitUntil(condition, timeout=60_000)

@@ -3,10 +3,12 @@ import time
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
+from shiboken6 import delete
 
 from qrsapp.core.parallel import in_parallel
 from qrsapp.core.progress import CancelledError
+from qrsapp.gui.common.turns import turns
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def test_a_view_skips_the_requests_that_came_while_it_worked_but_the_last(newcom
     worked, shown, started, go, owner = [], [], threading.Event(), threading.Event(), QObject()
     for number in range(4):
         jobs.view(owner, partial(work, number), shown.append)
-        started.wait(10)
+        newcomer.qtbot.waitUntil(started.is_set)
     go.set()
     newcomer.wait()
     assert (worked, shown) == ([0, 3], [3])
@@ -55,8 +57,37 @@ def test_a_cancel_does_not_wait_for_a_light_task_that_never_checks(newcomer, job
 
     started, go, ended = threading.Event(), threading.Event(), []
     job = jobs.task(jobs, "Importing", work, failed=ended.append)
-    started.wait(10)
+    newcomer.qtbot.waitUntil(started.is_set)
     job.cancel()
     newcomer.wait()
     assert [type(each) for each in ended] == [CancelledError]
     go.set()
+
+
+def test_input_has_a_turn_between_slow_steps_and_a_step_dies_with_its_owner(newcomer):
+    def slow(name):
+        happened.append(name)
+        QTimer.singleShot(0, lambda: happened.append("input"))
+        time.sleep(0.05)
+
+    happened, owner, gone = [], QObject(), QObject()
+    turns().soon(gone, partial(slow, "orphan"))
+    for name in "abc":
+        turns().soon(owner, partial(slow, name))
+    delete(gone)
+    newcomer.wait()
+    assert [each for each in happened if each != "input"] == list("abc")
+    assert happened.index("input") < happened.index("c")
+
+
+def test_a_view_starts_after_the_waiting_steps_but_steps_without_end_do_not_hold_it_up(newcomer, jobs):
+    def again():
+        happened.append("step")
+        if "view" not in happened:
+            turns().soon(jobs, again)
+
+    happened = []
+    jobs.view(jobs, lambda _: happened.append("view"), bool)
+    turns().soon(jobs, again)
+    newcomer.until(lambda: "view" in happened)
+    assert happened[0] == "step"

@@ -149,6 +149,22 @@ def test_closing_during_a_job_stops_it_and_keeps_its_finished_runs(user, lab):
         assert 0 < len(project.state.studies["Study"].runs) < project.state.studies["Study"].planned
 
 
+@pytest.mark.parametrize("steps", range(7))
+def test_a_project_can_be_closed_recoloured_or_turned_to_a_page_while_it_opens(newcomer, lab, steps):
+    window = newcomer.window
+    for interrupt in (
+        window.acts[Act.DARK].trigger,
+        lambda: window.project_view.open(Act.PAGE_GALLERY),
+        None,
+    ):
+        window.show_project(Project.open(lab / "lab.qrsproj"))
+        for _ in range(steps):
+            window.project_view._go_on_opening(None)
+        interrupt() if interrupt else window.show_project(None)
+        newcomer.wait()
+        assert window.project_view.viewer.isVisible() if interrupt else window.project_view is None
+
+
 def test_dark_colours_keep_the_current_beat(user):
     user.press("End")
     current = user.workspace.current

@@ -12,6 +12,7 @@ from shiboken6 import isValid
 
 from qrsapp.core.memory import return_freed_memory
 from qrsapp.core.progress import CancelledError, Progress
+from qrsapp.gui.common.turns import turns
 
 T = TypeVar("T")
 Work = Callable[[Progress], T]
@@ -56,8 +57,9 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
+        self.after_change: Callable[[], object] = bool  # follows each task and edit, on its thread
         self._lanes = {lane: ThreadPoolExecutor(threads, lane) for lane, threads in _THREADS.items()}
-        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._arrive, Qt.ConnectionType.QueuedConnection)
 
     def task(
         self,
@@ -126,23 +128,35 @@ class Jobs(QObject):
 
     def _start(self, job: Job, work: Work[Any]) -> Job:
         self.running.append(job)
-        self._lanes[job.lane].submit(self._work, job, work)
+        if job.lane == "edit":
+            self._submit(job, work)
+        else:  # painting is many times slower while it shares the interpreter
+            turns().when_painted(self, partial(self._submit, job, work))
         self.changed.emit()
         return job
+
+    def _submit(self, job: Job, work: Work[Any]) -> None:
+        if job in self.running:
+            self._lanes[job.lane].submit(self._work, job, work)
 
     def _work(self, job: Job, work: Work[Any]) -> None:
         began = time.monotonic()
         try:
             job.progress.check()
-            self._finished.emit((job, work(job.progress), None))
+            result = work(job.progress)
+            if job.lane != "view" and not job.progress.cancel.is_set():
+                self.after_change()
+            self._finished.emit((job, result, None))
         except Exception as error:
             self._finished.emit((job, None, error))
         if job.lane == "task" or time.monotonic() - began > _LONG_S:
             return_freed_memory()
 
     @Slot(object)
-    def _finish(self, outcome: tuple[Job, Any, Exception | None]) -> None:
-        job, result, error = outcome
+    def _arrive(self, outcome: tuple[Job, Any, Exception | None]) -> None:
+        turns().soon(self, partial(self._finish, *outcome))
+
+    def _finish(self, job: Job, result: Any, error: Exception | None) -> None:
         if job not in self.running:
             return
         self.running.remove(job)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import (
-    QAbstractListModel,
     QModelIndex,
     QPersistentModelIndex,
     QRectF,
@@ -11,7 +10,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QStandardItemModel
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from qrsapp.gui.common import drawing, theme
@@ -21,13 +20,12 @@ Index = QModelIndex | QPersistentModelIndex
 _LINE = 18  # pixels
 
 
-class _Rows(QAbstractListModel):
-    def __init__(self, parent: QWidget, describe: Callable[[int], str]) -> None:
-        super().__init__(parent)
-        self.count, self._describe = 0, describe
+class _Rows(QStandardItemModel):
+    """It has no items. A view asks for the number of rows once for each row, so Qt keeps that number."""
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return self.count
+    def __init__(self, parent: QWidget, describe: Callable[[int], str]) -> None:
+        super().__init__(0, 1, parent)
+        self._describe = describe
 
     def data(self, index: Index, role: int = 0) -> object:
         if role == Qt.ItemDataRole.ToolTipRole.value:
@@ -72,21 +70,22 @@ class PaintedList(QListView):
         self.setModel(self._rows)
         self.setItemDelegate(self._painter)
         self.setAccessibleName(name)
+        self.setEditTriggers(self.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.pressed.connect(lambda index: self.chosen.emit(index.row()))
 
     def set_rows(self, count: int, size: QSize | None = None) -> None:
         """Say how many rows there are, and paint them anew."""
-        if (count, size or self._painter.size) != (self._rows.count, self._painter.size):
-            self._rows.beginResetModel()
-            self._rows.count, self._painter.size = count, size or self._painter.size
-            self._rows.endResetModel()
+        if (count, size or self._painter.size) != (self._rows.rowCount(), self._painter.size):
+            self._painter.size = size or self._painter.size
+            self.reset()
+            self._rows.setRowCount(count)
         self.viewport().update()
 
     def highlight(self, number: int) -> None:
         """Make a row the current one, or none for -1."""
-        self.setCurrentIndex(self._rows.index(number))
+        self.setCurrentIndex(self._rows.index(number, 0))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex().row()

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer, SignalInstance
+from PySide6.QtCore import SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.common.widgets import CENTRE, button, column, holder, label, row
 from qrsapp.gui.common.workspace import Workspace
 
@@ -17,8 +18,6 @@ class Panel(QWidget):
         super().__init__()
         self.workspace = workspace
         self._stale = True
-        self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._refresh_if_stale)
         for change in changes:
             change.connect(self.invalidate)
         self._remedy: Callable[[], object] | None = None
@@ -56,7 +55,7 @@ class Panel(QWidget):
     def invalidate(self) -> None:
         """Redraw soon, or when next shown."""
         self._stale = True
-        self._soon.start()
+        turns().soon(self, self._refresh_if_stale)
 
     def refresh(self) -> None:
         """Bring the panel up to date with the workspace."""

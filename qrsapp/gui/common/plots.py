@@ -1,6 +1,6 @@
 """Charts, through pyqtgraph, in the application's colours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from html import escape
 
 import numpy as np
@@ -8,8 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QPen
 
 from qrsapp.core.arrays import Floats
-from qrsapp.core.learn.curves import learning_curves, method_of
-from qrsapp.core.learn.study import Run
+from qrsapp.core.learn.curves import Curve, method_of
 from qrsapp.core.recruit import METHODS, Spacing
 from qrsapp.gui.common import theme, words
 from qrsapp.gui.common.theme import Colours
@@ -77,10 +76,9 @@ class CurvePlot(Plot):
         self.showGrid(True, True, 0.25)
         self.add_legend(2)
 
-    def show_runs(self, runs: Sequence[Run], group: str) -> None:
-        """Draw a study's learning curves for one test group."""
+    def show_curves(self, curves: Mapping[str, Curve]) -> None:
+        """Draw a study's `learning_curves` for one test group."""
         self.clear()
-        curves = learning_curves(runs, group)
         for title, curve in curves.items():
             method = method_of(title)
             number = list(METHODS).index(method)

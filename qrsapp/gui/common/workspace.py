@@ -31,6 +31,8 @@ def prepared(project: Project, result: T, sight: "Sight | None" = None) -> T:
     for each in [sight] if sight else [Sight(), Sight(review=True)]:
         labels = state.labels_seen(*each)
         _ = labels.origin, labels.class_counts, labels.origin_counts
+    if not (sight and sight.review):
+        _ = [*map(state.out_of_date, state.sets.values()), *map(state.out_of_date, state.models.values())]
     return result
 
 
@@ -77,8 +79,9 @@ class Workspace(QObject):
         self.recording_fault = ""
         self._set_name = self._model_name = ""
         jobs.ended.connect(self.sync)
+        jobs.after_change = self._prepare
         timer = QTimer(self, interval=250)  # a long job, such as a study, saves as it goes
-        timer.timeout.connect(self.sync)
+        timer.timeout.connect(self._look_for_change)
         timer.start()
         if self.state.records:
             self.show_record(0)
@@ -217,7 +220,7 @@ class Workspace(QObject):
 
     def edit(self, change: Callable[[Progress], T], done: Callable[[T], object] | None = None) -> None:
         """Change the project on the thread for edits, and then call `done` with the result."""
-        self.jobs.edit(self, lambda progress: prepared(self.project, change(progress), self.sight), done)
+        self.jobs.edit(self, change, done)
 
     def edit_rows(self, rows: Ints, change: Callable[[Ints, Progress], object]) -> None:
         """Edit some cases, wherever earlier edits have moved their rows to by then."""
@@ -246,6 +249,16 @@ class Workspace(QObject):
             self.spaces_changed.emit()
         if (old.sets, old.models, old.studies) != (new.sets, new.models, new.studies):
             self.learning_changed.emit()
+
+    def _prepare(self) -> None:
+        prepared(self.project, None, self.sight)
+
+    def _look_for_change(self) -> None:
+        if self.project.state is not self.state:
+            self.jobs.view(self, lambda _: self._prepare(), self._prepared)
+
+    def _prepared(self, _: None) -> None:
+        self.sync()
 
     def _keep_selection(self, rows: Ints) -> None:
         self.selection = rows

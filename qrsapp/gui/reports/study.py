@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 
 from qrsapp.core.ecg.experiment import LOST_DIGITS, experiment_rows
 from qrsapp.core.errors import choose
-from qrsapp.core.learn.curves import band_text, curve_rows, verdicts
+from qrsapp.core.learn.curves import band_text, curve_rows, learning_curves, verdicts
 from qrsapp.core.learn.scores import score_rows
 from qrsapp.core.learn.splits import GROUP_TITLES, RESULT_TITLES
 from qrsapp.core.project import Project
@@ -92,7 +92,7 @@ def _draw_curves(pages: Pages, study: Study, group: str) -> None:
     plot = CurvePlot("", LIGHT)
     plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     plot.resize(round(SHEET.width()), _PLOT_HEIGHT)
-    plot.show_runs(study.runs, group)
+    plot.show_curves(learning_curves(study.runs, group))
     plot.show()
     plot.grab()  # the axes find their widths at the first painting
     picture = picture_of(plot)

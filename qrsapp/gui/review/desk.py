@@ -17,7 +17,7 @@ from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.widgets import column
-from qrsapp.gui.common.workspace import Workspace, prepared
+from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.asking import Asking
 from qrsapp.gui.review.outcome import Outcome
 from qrsapp.gui.review.session import Moment, moment_of
@@ -337,12 +337,7 @@ class ReviewDesk(Panel):
         standing = self.moment and self.moment.standing
         if not (isinstance(session, Queue) and standing and record and record.name in standing.errors):
             return
-        sight = workspace.sight
-
-        def work(progress: Progress) -> None:
-            session.save_suggestions([record.name], progress)
-            progress.check()
-            prepared(workspace.project, None, sight)
-
         if workspace.span.stop - workspace.span.start > SHORT_RECORD or not self._on_question:
-            workspace.jobs.chore(self, "Updating the suggestions", work)
+            workspace.jobs.chore(
+                self, "Updating the suggestions", partial(session.save_suggestions, [record.name])
+            )

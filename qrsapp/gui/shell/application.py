@@ -35,7 +35,7 @@ def start(application: QApplication) -> Window:
     application.setWindowIcon(theme.application_icon())
     if application.font().pointSizeF() < 9.5 or sys.platform == "linux":
         application.setFont(theme.font(12))
-    sys.setswitchinterval(0.0005)  # the window gives up the interpreter at every call to Qt
+    sys.setswitchinterval(0.00005)  # the window gives up the interpreter at every call to Qt
     threadpool_limits(1)  # linear algebra that takes every core starves the window
     share_freed_memory()
     window = Window()
@@ -59,8 +59,8 @@ def exception_hook(
 class _Collector(QTimer):
     """Collects garbage on the window's thread alone, since Qt's objects must not die on a worker's.
 
-    What survives a quiet moment is set aside, so that collections stay short. All is looked through again
-    only once a project has been closed.
+    To keep collections short, old objects are looked through only once a project has been closed, and those
+    that are there without a project never are.
     """
 
     def __init__(self, window: Window) -> None:
@@ -77,8 +77,7 @@ class _Collector(QTimer):
             release_mapped()  # or a pass over all beats would end with all of them in memory
             return
         project = id(self._window.workspace) if self._window.workspace else 0
-        if self._project not in (0, project):
-            gc.unfreeze()
+        gc.collect(1 if project and self._project in (0, project) else 2)
+        if not project:
+            gc.freeze()
         self._project = project
-        gc.collect()
-        gc.freeze()

@@ -207,9 +207,7 @@ class Files(QObject):
             project = self._window.workspace.project
 
             def work(progress: Progress) -> ImportReport:
-                return prepared(
-                    project, project.import_paths(paths, options, table, progress, features=features)
-                )
+                return project.import_paths(paths, options, table, progress, features=features)
 
             self._jobs.task(self, "Importing", work, partial(self._imported, fresh, options, table))
 

@@ -1,12 +1,13 @@
 """An open project: a page above the ECG, between the list of records and the side panel."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, islice
 from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
-from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from qrsapp.core.annotations.origin import Origin
@@ -64,14 +65,36 @@ class ProjectView(Panel):
         self._ahead.timeout.connect(self._build_ahead)
         self._last = {Workplace.REVIEW: Act.PAGE_ECG, Workplace.LEARN: Act.PAGE_SPACE}
         self.workplace, self.shown = Workplace.LEARN, Act.PAGE_SPACE
+        self._assembly = self._assemble()
+        self._opening = chain(self._assembly, self._reveal())
+        self._assembled = False
+        self.hide()
+        workspace.jobs.view(self, bool, self._go_on_opening)
+
+    def _go_on_opening(self, _: object) -> None:
+        """Opening takes too long for one turn, so each of its steps is a job of its own."""
+        for _ in islice(self._opening, 1):
+            self.workspace.jobs.view(self, bool, self._go_on_opening)
+
+    def _reveal(self) -> Iterator[None]:
+        self.refresh()
+        yield
+        if self.workspace.state.records:
+            self.inspector.refresh()
+            yield
+        self.show()
+
+    def _assemble(self) -> Iterator[None]:
+        workspace, acts = self.workspace, self._acts
         self.classes = ClassActions(acts, self)
         self._follow_scheme()
-        self.bar = PageBar(workspace, acts)
-        self.records, self.viewer = RecordsList(workspace, acts), Viewer(workspace, acts)
-        self.inspector, self.findings = (
-            Inspector(workspace, acts, self.classes),
-            FindingsList(workspace, acts),
-        )
+        self.bar, self.records = PageBar(workspace, acts), RecordsList(workspace, acts)
+        yield
+        self.viewer = Viewer(workspace, acts)
+        yield
+        self.inspector = Inspector(workspace, acts, self.classes)
+        self.findings = FindingsList(workspace, acts)
+        yield
         self._stack = QStackedWidget()
         self._stack.setMinimumSize(480, 200)  # not the largest page's, which has the whole window to itself
         self._side = holder(column(self.inspector, (self.findings, 1)))
@@ -85,7 +108,12 @@ class ProjectView(Panel):
         layout = column(self.bar, (self._across, 1), spacing=4)
         layout.setContentsMargins(6, 0, 6, 0)
         self.set_content(layout)
+        self._connect()
+        self._assembled = True
+        yield
 
+    def _connect(self) -> None:
+        workspace, acts = self.workspace, self._acts
         self._editor, self._exporter = Editor(self, workspace, acts), Exporter(self, workspace, acts)
         self._reviewing = Reviewing(self, workspace, acts)
         self.bar.page_chosen.connect(self.open)
@@ -121,14 +149,14 @@ class ProjectView(Panel):
 
     def open(self, act: Act) -> Panel:
         """Show a page, in a workplace that has it."""
+        deque(self._assembly, 0)  # what is left of it
         page, self._opened = PAGES[act], True
         self.workplace = self.workplace if self.workplace in page.workplaces else page.workplaces[0]
         self.shown = self._last[self.workplace] = act
         self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
         if page.make:
             self._stack.setCurrentWidget(self._pages.get(act) or self._build(act, page.make))
-        if self.isVisible():
-            self._ahead.start()
+        self._ahead.start()
         self._acts[Act.ENLARGE].setChecked(False)
         self._arrange()
         share = cast(float, QSettings().value(f"layout/{act.name}", page.share, float))
@@ -170,9 +198,13 @@ class ProjectView(Panel):
                 "This project is empty", "Drop records, a folder or a table of cases here.", remedy
             )
 
-    def save_layout(self) -> None:
-        """Remember the widths of the columns."""
-        QSettings().setValue("layout/columns", self._across.saveState())
+    def retire(self) -> None:
+        """Remember the widths of the columns, and build nothing more: the project may be about to close."""
+        if self._assembled:
+            QSettings().setValue("layout/columns", self._across.saveState())
+        self._opening = chain()
+        self._ahead.stop()
+        self.hide()
 
     def _build(self, act: Act, make: Maker) -> Panel:
         made = self._pages[act] = make(self.workspace, self._acts, self.classes)
@@ -180,10 +212,6 @@ class ProjectView(Panel):
         if isinstance(made, ReviewDesk):
             made.changed.connect(self.invalidate)
         return made
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        """A view is hidden before its project closes, and must then build nothing more."""
-        self._ahead.stop()
 
     def _build_ahead(self) -> None:
         """Build one more of the workplace's pages in a quiet moment, so that showing it takes less."""

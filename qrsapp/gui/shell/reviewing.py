@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.messages import Dialog, form, pick_files, tell
 from qrsapp.gui.common.widgets import Choice, label
-from qrsapp.gui.common.workspace import Workspace, prepared
+from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.shell.dialogs.scheme_editor import SchemeEditor
 
 _LABEL_FILES = "All files (*);;A colleague’s project (*.qrsproj);;A sheet of labels (*.csv *.tsv *.xlsx)"
@@ -61,12 +61,7 @@ class Reviewing:
         dialog.lay_out(form(("From", files), ("Reviewer", name), ("Record", record)), note, verb="Merge")
         if dialog.exec():
             merge = partial(project.merge, paths, name.text().strip() or None, record.key or None)
-            workspace.jobs.task(
-                self._parent,
-                "Merging",
-                lambda progress: prepared(project, merge(progress)),
-                lambda report: tell(self._parent, report.text),
-            )
+            workspace.jobs.task(self._parent, "Merging", merge, lambda done: tell(self._parent, done.text))
 
     def _edit_scheme(self) -> None:
         workspace = self._workspace

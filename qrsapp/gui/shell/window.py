@@ -100,10 +100,6 @@ class Window(Host):
         self._close_project()
         self.jobs.drain()
 
-    def _reveal_project(self) -> None:
-        if self.project_view:
-            self.project_view.show()
-
     def _warm_up(self) -> None:
         QLineEdit(clearButtonEnabled=True)  # the first takes 30 ms to load its icon
         self.jobs.view(self, _load_libraries, bool)
@@ -113,6 +109,7 @@ class Window(Host):
             dialog.reject()
         if self.workspace:
             self.jobs.drain()
+            self.jobs.after_change = bool
             self._drop_project_view()
             self.workspace.blockSignals(True)
             self.workspace.project.close()
@@ -121,8 +118,7 @@ class Window(Host):
 
     def _drop_project_view(self) -> None:
         if self.project_view:
-            self.project_view.save_layout()
-            self.project_view.hide()
+            self.project_view.retire()
             self.acts.forget_handlers()
             self.project_view = None
 
@@ -138,16 +134,14 @@ class Window(Host):
 
     def _build(self) -> None:
         self.acts.paint_icons()
+        self.acts.enable(set())
         if self.workspace is None:
             self.setWindowTitle("qrsapp")
-            self.acts.enable(set())
             self.setCentralWidget(StartPage(self.acts, self.files))
             return
         self.setWindowTitle(f"{self.workspace.project.path.stem} – qrsapp")
         self.project_view = ProjectView(self.workspace, self.acts)
         self.setCentralWidget(self.project_view)
-        self.project_view.hide()  # its first layout takes as long as building it, so input has a turn between
-        QTimer.singleShot(1, self, self._reveal_project)
 
 
 def _load_libraries(progress: Progress) -> None:

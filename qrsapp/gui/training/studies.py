@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit
 
 from qrsapp.core.ecg.experiment import LOST_DIGITS, TABLE_TITLES, experiment_rows
 from qrsapp.core.errors import InputError
 from qrsapp.core.learn.classifiers import CLASSIFIERS
-from qrsapp.core.learn.curves import band_text, verdicts
+from qrsapp.core.learn.curves import Curve, band_text, learning_curves, verdicts
 from qrsapp.core.learn.splits import GROUP_TITLES
 from qrsapp.core.learn.study import Plan
+from qrsapp.core.progress import Progress
 from qrsapp.core.project.contents.splits import CHOSEN, SPLIT_TITLES
 from qrsapp.core.project.contents.values import Study
 from qrsapp.core.recruit import METHODS
@@ -20,6 +21,7 @@ from qrsapp.gui.common.housekeeping import housekeeping
 from qrsapp.gui.common.messages import form, pick_target
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.plots import CurvePlot
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.common.widgets import (
     CENTRE,
     ActionButton,
@@ -91,10 +93,12 @@ class StudiesPage(Panel):
 
         self.study = Choice(characters=24, hint="The study on show")
         self._about = label(role="muted", wrap=True)
-        self.plots = {group: CurvePlot(title) for group, title in GROUP_TITLES.items()}
+        self.plots: dict[str, CurvePlot] = {}
         self.verdicts = {group: label(wrap=True) for group in GROUP_TITLES}
-        halves = (column((self.plots[g], 4), (column(self.verdicts[g], None), 1)) for g in GROUP_TITLES)
-        self._halves = row(*halves, spacing=16)
+        halves = {group: column((column(verdict, None), 1)) for group, verdict in self.verdicts.items()}
+        for group, half in halves.items():  # a plot is slow to build
+            turns().soon(self, partial(self._add_plot, group, half))
+        self._halves = row(*halves.values(), spacing=16)
         self._curves = holder(self._halves)
         self.tables = {space: Table(selectable=False) for space in TABLE_TITLES}
         self._experiment = holder(
@@ -119,7 +123,7 @@ class StudiesPage(Panel):
 
     def refresh(self) -> None:
         """Show the chosen study as far as it has come."""
-        state = self.workspace.state
+        state, jobs = self.workspace.state, self.workspace.jobs
         self.space.fill(words.space_titles(state), self.space.key or "full")
         newest = next((name for name in reversed(state.studies) if name not in self._known), None)
         self._known = set(state.studies)
@@ -131,20 +135,23 @@ class StudiesPage(Panel):
         self._none.setVisible(study is None)
         if study is None:
             return
-        self.workspace.jobs.view(self, lambda _: words.study_text(state, study), self._about.setText)
+        jobs.view(self, lambda _: words.study_text(state, study), self._about.setText)
         self._curves.setVisible(not study.plan.is_experiment)
         self._experiment.setVisible(study.plan.is_experiment)
         if study.plan.is_experiment:
             self._show_tables(study)
             return
-        for group, plot in self.plots.items():
-            plot.show_runs(study.runs, group)
+        for number, (group, plot) in enumerate(self.plots.items()):
             tested = study.runs[0].scores[group].tested.any()
             plot.setVisible(bool(tested))
-            absent = f"Absent: this split has no test {state.noun} of {GROUP_TITLES[group].lower()}."
-            self._halves.setStretch(list(GROUP_TITLES).index(group), 4 if tested else 1)
-            lines = [*verdicts(study.runs, group, state.noun), f"Bands are {band_text(study.runs, group)}."]
-            self.verdicts[group].setText("\n".join(lines) if tested else absent)
+            self._halves.setStretch(number, 4 if tested else 1)
+            jobs.view(self, partial(_curves, study, group), plot.show_curves)
+            jobs.view(self, partial(_verdict, study, group, state.noun), self.verdicts[group].setText)
+
+    def _add_plot(self, group: str, half: QBoxLayout) -> None:
+        self.plots[group] = CurvePlot(GROUP_TITLES[group])
+        half.insertWidget(0, self.plots[group], 4)
+        self.invalidate()
 
     def _show_tables(self, study: Study) -> None:
         for space, (head, *rows) in experiment_rows(study.runs).items():
@@ -185,3 +192,13 @@ class StudiesPage(Panel):
         if target := pick_target(self, "Save the study’s scores", file_stem(name), "CSV table (*.csv)"):
             self.workspace.project.export_scores(target.path, name, target.overwrite)
             self.workspace.said.emit(f"Saved {target.path}")
+
+
+def _curves(study: Study, group: str, _: Progress) -> dict[str, Curve]:
+    return learning_curves(study.runs, group)
+
+
+def _verdict(study: Study, group: str, noun: str, _: Progress) -> str:
+    if not study.runs[0].scores[group].tested.any():
+        return f"Absent: this split has no test {noun} of {GROUP_TITLES[group].lower()}."
+    return "\n".join([*verdicts(study.runs, group, noun), f"Bands are {band_text(study.runs, group)}."])

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from qrsapp.core.arrays import Floats
 from qrsapp.core.project.queries.seen import rhythm_seen
@@ -11,10 +11,6 @@ from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.viewer.bands import Bands
 
 _NOTHING: tuple[Bands, tuple[Floats, Floats]] = Bands(), (np.empty(0), np.empty(0))
-_MANY_BEATS, _BREATH_MS = (
-    50_000,
-    150,
-)  # with so many, the edit itself is shown before its rhythm is worked out
 
 
 class RhythmFeed(QObject):
@@ -27,8 +23,6 @@ class RhythmFeed(QObject):
         self.workspace = workspace
         self._subject: object = None
         self._result = _NOTHING
-        self._soon = QTimer(self, singleShot=True, interval=_BREATH_MS)
-        self._soon.timeout.connect(self._work_out)
 
     @property
     def bands(self) -> Bands:
@@ -42,13 +36,6 @@ class RhythmFeed(QObject):
 
     def refresh(self) -> None:
         """Catch up with the workspace."""
-        span = self.workspace.span
-        if span.stop - span.start > _MANY_BEATS and self._subject == self._wanted():
-            self._soon.start()
-        else:
-            self._work_out()
-
-    def _work_out(self) -> None:
         workspace = self.workspace
         state, labels, sight, record = workspace.state, workspace.labels, workspace.sight, workspace.record
         if record is None or not record.has_signal:

@@ -363,7 +363,13 @@ class State:
 
     def out_of_date(self, made: LearningSet | Model | Study) -> bool:
         """Whether what it was made from has been edited or removed since."""
-        return bool(made.split) and made.basis != self.basis(self.splits[made.split], made.reads_labels)
+        if made.split and (key := (made.split, made.reads_labels)) not in self._bases:
+            self._bases[key] = self.basis(self.splits[made.split], made.reads_labels)
+        return bool(made.split) and made.basis != self._bases[made.split, made.reads_labels]
+
+    @cached_property
+    def _bases(self) -> dict[tuple[str, bool], str]:
+        return {}
 
     @cached_property
     def _sights(self) -> dict[tuple[str, bool], Labels]:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from qrsapp.gui.common import words
 from qrsapp.gui.common.messages import Dialog, form
 from qrsapp.gui.common.widgets import Choice, label
-from qrsapp.gui.common.workspace import Workspace, prepared
+from qrsapp.gui.common.workspace import Workspace
 
 
 class ApplyDialog(Dialog):
@@ -40,8 +40,6 @@ class ApplyDialog(Dialog):
         workspace.jobs.task(
             workspace,
             f"Applying {model}",
-            lambda progress: prepared(
-                workspace.project, workspace.project.apply_model(model, records, progress)
-            ),
+            lambda progress: workspace.project.apply_model(model, records, progress),
             applied,
         )
