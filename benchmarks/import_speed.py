@@ -47,8 +47,12 @@ def by_peer():
 def main():
     peer, _ = timed(by_peer, repeats=2)
     print(f"{'wfdb + NeuroKit2':<34}{peer:6.2f} s")
-    for title, work in (("Project.import_paths", by_python), ("qrsapp import, with start-up", by_command)):
-        seconds, _ = timed(work)
+    for title, work, repeats in (
+        ("Project.import_paths, first use", by_python, 1),
+        ("The same, its helpers running", by_python, 3),
+        ("qrsapp import, with start-up", by_command, 3),
+    ):
+        seconds, _ = timed(work, repeats=repeats)
         print(f"{title:<34}{seconds:6.2f} s  {peer / seconds:.1f}x")
 
 

@@ -15,7 +15,7 @@ from qrsapp.core.analysis.reading import analysis_stamp, no_beats, read_predicto
 from qrsapp.core.error_log import log_fault
 from qrsapp.core.errors import InputError, MissingOptionError
 from qrsapp.core.learn.predictor import Predictor
-from qrsapp.core.parallel import dask_cluster, in_parallel
+from qrsapp.core.parallel import dask_cluster, expect_files, in_parallel
 from qrsapp.core.progress import SILENT, CancelledError, Progress
 from qrsapp.core.records import ReadOptions, checksum, find_recordings, open_recording
 from qrsapp.core.weights import fitted_to
@@ -69,6 +69,7 @@ def analyse(
     run = _plan(ledger, options or ReadOptions(), None if model is None else Path(model), overwrite)
     report = AnalysisReport(ledger.out / SUMMARY)
     progress.report(0, "Looking for recordings")
+    expect_files(() if dask else given)
     found = _find(given, ledger, report)
     if not found:
         return report
