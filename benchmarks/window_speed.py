@@ -92,6 +92,8 @@ class Run:
 
         self.window.jobs.task(self.window, title, work, note, note)
         self.driver.idle(0.7)
+        if times:  # it has ended already
+            return
         self.driver.wait(lambda: (note(), self.window.jobs.cancel("task")))
         print(f"{self.size:<12} {'Cancel: ' + title:<44} {max(times) - min(times):6.2f} s")
 

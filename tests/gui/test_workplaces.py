@@ -44,6 +44,11 @@ def test_pages_are_built_ahead_but_not_once_the_project_is_closing(user):
     assert view.findChild(ReviewDesk) is None
 
 
+def test_the_focus_follows_from_one_page_to_the_next(user):
+    user.page(Act.PAGE_STUDIES).sizes.setFocus()
+    assert user.page(Act.PAGE_GALLERY).isAncestorOf(user.window.focusWidget())
+
+
 def test_number_keys_follow_the_tabs_of_each_workplace(user):
     for workplace in Workplace:
         user.click(user.bench.bar.workplaces.buttons[workplace.name])

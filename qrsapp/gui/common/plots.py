@@ -75,6 +75,7 @@ class CurvePlot(Plot):
         self.setTitle(title or None, color=self.colours.text, bold=True)
         self.showGrid(True, True, 0.25)
         self.add_legend(2)
+        self.disableAutoRange()
 
     def show_curves(self, curves: Mapping[str, Curve]) -> None:
         """Draw a study's `learning_curves` for one test group."""
@@ -94,7 +95,10 @@ class CurvePlot(Plot):
             if not ticks or ticks[-1][0] - np.log10(size) > _TICK_GAP * np.log10(sizes[-1] / sizes[0]):
                 ticks.append((np.log10(size), f"{size:,}"))
         self.getAxis("bottom").setTicks([ticks])
-        self.enableAutoRange()
+        if curves:  # an automatic range would paint the plot many times over
+            scores = np.concatenate([y for each in curves.values() for y in (each.low, each.mean, each.high)])
+            across, up = np.log10([sizes[0], sizes[-1]]), (np.nanmin(scores), np.nanmax(scores))
+            self.setRange(xRange=tuple(across), yRange=up, padding=0.06)
 
 
 class SpacingPlot(Plot):

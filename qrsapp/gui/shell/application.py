@@ -72,12 +72,12 @@ class _Collector(QTimer):
         self.start()
 
     def _collect(self) -> None:
-        if self._window.jobs.running:
+        project = id(self._window.workspace) if self._window.workspace else 0
+        if self._window.jobs.running and (project or self._project):
             gc.collect(0)
             release_mapped()  # or a pass over all beats would end with all of them in memory
             return
-        project = id(self._window.workspace) if self._window.workspace else 0
-        gc.collect(1 if project and self._project in (0, project) else 2)
-        if not project:
+        gc.collect(1 if self._project in (0, project) else 2)
+        if not (project or self._window.jobs.running):
             gc.freeze()
         self._project = project

@@ -118,7 +118,7 @@ class PageBar(QWidget):
         """The main step and another. In Review the main one is about the record on show."""
         workspace, state = self._workspace, self._workspace.state
         found = standings(workspace.labels)
-        waiting = sum(each in (Standing.WAITING, Standing.STARTED) for each in found)
+        waiting = found.count(Standing.WAITING) + found.count(Standing.STARTED)
         learning = workplace is Workplace.LEARN or not state.can.show_signal
         other: Step | None = None
         if any(unfinished(state, workspace.project.reviewer)):

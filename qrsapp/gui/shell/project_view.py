@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from qrsapp.core.annotations.origin import Origin
 from qrsapp.core.annotations.symbols import ARTEFACT
@@ -19,6 +19,7 @@ from qrsapp.gui.common.actions import Act, Actions, Need
 from qrsapp.gui.common.labelling import ClassActions
 from qrsapp.gui.common.panel import Panel
 from qrsapp.gui.common.plots import Plot
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.common.widgets import column, holder
 from qrsapp.gui.common.workspace import Workspace
 from qrsapp.gui.review.desk import ReviewDesk
@@ -95,7 +96,8 @@ class ProjectView(Panel):
         self.inspector = Inspector(workspace, acts, self.classes)
         self.findings = FindingsList(workspace, acts)
         yield
-        self._stack = QStackedWidget()
+        self._sheets = column()
+        self._stack = holder(self._sheets)  # a QStackedWidget would measure its hidden pages at every layout
         self._stack.setMinimumSize(480, 200)  # not the largest page's, which has the whole window to itself
         self._side = holder(column(self.inspector, (self.findings, 1)))
         self._down = _splitter(Qt.Orientation.Vertical, (self._stack, 1), (self.viewer, 1))
@@ -151,11 +153,14 @@ class ProjectView(Panel):
         """Show a page, in a workplace that has it."""
         deque(self._assembly, 0)  # what is left of it
         page, self._opened = PAGES[act], True
+        if act is not self.shown:  # laying the page out and painting it each take a turn
+            self.setUpdatesEnabled(False)
+            turns().soon(self, partial(self.setUpdatesEnabled, True))
         self.workplace = self.workplace if self.workplace in page.workplaces else page.workplaces[0]
         self.shown = self._last[self.workplace] = act
         self.workspace.see(self.workspace.sight._replace(review=self.workplace is Workplace.REVIEW))
         if page.make:
-            self._stack.setCurrentWidget(self._pages.get(act) or self._build(act, page.make))
+            self._bring_forward(self._pages.get(act) or self._build(act, page.make))
         self._ahead.start()
         self._acts[Act.ENLARGE].setChecked(False)
         self._arrange()
@@ -208,10 +213,20 @@ class ProjectView(Panel):
 
     def _build(self, act: Act, make: Maker) -> Panel:
         made = self._pages[act] = make(self.workspace, self._acts, self.classes)
-        self._stack.addWidget(made)
+        made.hide()
+        self._sheets.addWidget(made)
         if isinstance(made, ReviewDesk):
             made.changed.connect(self.invalidate)
         return made
+
+    def _bring_forward(self, shown: Panel) -> None:
+        others = [page for page in self._pages.values() if page is not shown]
+        had_focus = any(page.isAncestorOf(self.focusWidget()) for page in others)
+        for page in others:
+            page.hide()
+        shown.show()
+        if had_focus:  # or it might pass to the records' search field, which would take the letter keys
+            (shown.focusWidget() or shown).setFocus()
 
     def _build_ahead(self) -> None:
         """Build one more of the workplace's pages in a quiet moment, so that showing it takes less."""

@@ -34,6 +34,7 @@ class RecordsList(Panel):
         self._state, self._labels = workspace.state, workspace.labels  # those that the rows are of
         self._positions: Ints = NO_ROWS
         self._counts: Ints = np.zeros((0, 1), np.int64)
+        self._names: list[str] = []  # of the classes, cut to fit
         self.standings: list[Standing] = []
         self.findings: dict[
             str, list[str]
@@ -61,8 +62,12 @@ class RecordsList(Panel):
         self._counts, self.standings, self._current = labels.class_counts, standings(labels), set()
         self.search.setVisible(len(state.records) > _MANY)
         wanted = self.search.text().strip().casefold() * self.search.isVisible()
-        self._positions = np.flatnonzero([wanted in record.name.casefold() for record in state.records])
-        digits = np.strings.str_len(self._counts.astype(str)).sum(axis=1, where=self._counts > 0)
+        self._positions = np.arange(len(state.records))
+        if wanted:
+            self._positions = np.flatnonzero([wanted in record.name.casefold() for record in state.records])
+        metrics, cut = QFontMetrics(theme.font(_SMALL)), Qt.TextElideMode.ElideRight
+        self._names = [metrics.elidedText(name, cut, self.width() // 2) for name in labels.scheme.names]
+        digits = np.ceil(np.log10(self._counts + 1)).sum(axis=1)
         longest = (self._lay_out(self._count_entries(at)) for at in np.argsort(-digits)[:_MANY].tolist())
         lines = (
             _FINDING_LINES if self._shows_findings else 1 + max((x[-1][0] for x in longest if x), default=0)
@@ -88,10 +93,7 @@ class RecordsList(Panel):
 
     def _count_entries(self, position: int) -> list[tuple[str, str]]:
         """The text and colour of each count that is not 0."""
-        colours, metrics, scheme = theme.colours(), QFontMetrics(theme.font(_SMALL)), self._labels.scheme
-        names = [
-            metrics.elidedText(name, Qt.TextElideMode.ElideRight, self.width() // 2) for name in scheme.names
-        ]
+        colours, names, scheme = theme.colours(), self._names, self._labels.scheme
         tones = [*(colours.of(scheme, code) for code in range(len(names))), colours.muted]
         entries = zip([*names, "?"], self._counts[position].tolist(), tones, strict=True)
         return [(f"{name} {count:,}", tone) for name, count, tone in entries if count]

@@ -102,7 +102,8 @@ def contradicted(X: Floats, labels: Ints, progress: Progress = SILENT) -> tuple[
     if len(known) <= count:
         return known[:0], labels[:0]
     rng, done = np.random.default_rng(0), 0
-    votes = np.tile(labels[:, None, None].astype(np.int16), (1, _TREES, count))
+    votes = np.empty((len(labels), _TREES, count), np.int16)
+    votes[:] = labels[:, None, None]  # `tile` would hold up the other threads
     apart = np.zeros(len(labels), np.float32)
     for tree in range(_TREES):
         for rows in _leaves(X, known, rng, progress):

@@ -290,7 +290,7 @@ class State:
 
     def audits_of(self, record_ids: Sequence[int] | None = None, model: str = "") -> list[StoredAudit]:
         """The finished audits of the labels, or of a model as it is now, that cover any of some records."""
-        digest = predictor_digest(self.model(model).predictor) if model else ""
+        digest = predictor_digest(self.model(model).predictor) if model and self.audits else ""
         audits = (
             each for each in self.audits.values() if each.finished and each.answered and each.digest == digest
         )
