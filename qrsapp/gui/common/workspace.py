@@ -254,7 +254,8 @@ class Workspace(QObject):
         prepared(self.project, None, self.sight)
 
     def _look_for_change(self) -> None:
-        if self.project.state is not self.state:
+        editing = any(job.lane == "edit" for job in self.jobs.running)  # its end will say so
+        if self.project.state is not self.state and not editing:
             self.jobs.view(self, lambda _: self._prepare(), self._prepared)
 
     def _prepared(self, _: None) -> None:
