@@ -24,7 +24,7 @@ from qrsapp.core.records import open_recording
 from qrsapp.core.records.formats.wfdb_writing import write_signal
 from qrsapp.core.recruit import METHODS
 
-STRIPS = 160  # enough for an import to use worker processes
+STRIPS = 160  # enough for the helper processes to join in
 COMMANDS = [
     "demo --no-window",
     "import many.qrsproj strips",
@@ -56,7 +56,7 @@ def run(command: list[str], folder: Path) -> str:
     clean = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     done = subprocess.run(command, cwd=folder, env=clean, capture_output=True, text=True, errors="replace")
     print(f"{time.perf_counter() - started:5.1f} s  {shlex.join(command[1:])}", done.stderr, flush=True)
-    if done.returncode:
+    if done.returncode or "Traceback" in done.stderr:  # a helper process may fail alone
         sys.exit(f"It failed with status {done.returncode}.\n{done.stdout}")
     return done.stdout
 

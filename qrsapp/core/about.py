@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-VERSION = "2.1.0"
+VERSION = "2.1.1"
 RESEARCH_ONLY = "For research, not a medical device."
 
 

@@ -1,7 +1,7 @@
 """The space editor: dimensions, their weights and linearisations, with the 3D view following."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from qrsapp.gui.common.actions import Act, Actions
 from qrsapp.gui.common.housekeeping import housekeeping
 from qrsapp.gui.common.messages import ask, ask_name
 from qrsapp.gui.common.panel import Panel
+from qrsapp.gui.common.turns import turns
 from qrsapp.gui.common.widgets import (
     ActionButton,
     Choice,
@@ -67,7 +68,7 @@ class SpaceEditor(Panel):
             tip("How much the kernel classifier relies on it for patients it has not seen")
         )
         self.preset = Choice(PRESETS | {CUSTOM: "Your own knots"}, 12, "The linearisation")
-        self.plot, self.cloud, self.complements = KnotPlot(), Cloud(workspace), Complements(workspace)
+        self._curve, self.cloud, self.complements = column(), Cloud(workspace), Complements(workspace)
         self.cloud.legend.setFixedHeight(170)
         self._sample = label(role="muted")
         side = card(
@@ -83,7 +84,7 @@ class SpaceEditor(Panel):
             row(label("Linearisation"), (self.preset, 1)),
             row(label("Weight"), self.weight, label("For new patients"), self.general, None),
         )
-        middle = column((card(controls, (self.plot, 1), hint), 3), (card(self.complements), 2))
+        middle = column((card(controls, (self._curve, 1), hint), 3), (card(self.complements), 2))
         self.set_content(
             row(
                 side,
@@ -107,7 +108,15 @@ class SpaceEditor(Panel):
                 preset=self.preset.key, knots=self.plot.knots if self.preset.key == CUSTOM else None
             )
         )
-        self.plot.edited.connect(self._bend)
+        turns().soon(self, lambda: self.plot)
+
+    @cached_property
+    def plot(self) -> KnotPlot:
+        """The chosen dimension's linearisation. It is slow to build, so that takes a turn of its own."""
+        plot = KnotPlot()
+        plot.edited.connect(self._bend)
+        self._curve.addWidget(plot)
+        return plot
 
     def refresh(self) -> None:
         """Show the draft, and fit it in the background."""
