@@ -5,6 +5,7 @@ takes a second to start. So this process sets to work at once, and the helpers j
 """
 
 import os
+import signal
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -60,7 +61,10 @@ class _Helpers:
         with self._lock:
             self._stopped = True
             if self._pool:
-                self._pool.shutdown(wait=False, kill_workers=True)
+                # Its own `kill_workers` fails if a task is yet to be queued, and nothing public lists them.
+                for process in list(self._pool._processes.values()):
+                    process.terminate()
+                self._pool.shutdown(wait=False)
 
 
 _SPARE: deque[_Helpers] = deque()
@@ -136,6 +140,7 @@ def _begin(parent: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the program, which then stops its helpers
     Thread(target=watch, daemon=True).start()
     share_freed_memory()
     for name in _PRELOADED:

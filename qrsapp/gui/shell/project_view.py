@@ -1,6 +1,5 @@
 """An open project: a page above the ECG, between the list of records and the side panel."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -78,6 +77,7 @@ class ProjectView(Panel):
             self.workspace.jobs.view(self, bool, self._go_on_opening)
 
     def _reveal(self) -> Iterator[None]:
+        """Fill the first page and the side panel while they are hidden, and then show them."""
         self.refresh()
         yield
         if self.workspace.state.records:
@@ -151,7 +151,7 @@ class ProjectView(Panel):
 
     def open(self, act: Act) -> Panel:
         """Show a page, in a workplace that has it."""
-        deque(self._assembly, 0)  # what is left of it
+        list(self._assembly)  # takes any of its steps that are left
         page, self._opened = PAGES[act], True
         if act is not self.shown:  # laying the page out and painting it each take a turn
             self.setUpdatesEnabled(False)
