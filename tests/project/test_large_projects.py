@@ -79,9 +79,14 @@ def test_labels_updated_case_by_case_are_those_made_anew(project):
             project.undo()
         else:
             project.relabel(rng.choice(12, 3, replace=False), "NSV"[step % 3])
-        for labels in (project.state.labels, project.state.labels_seen(blind="First")):
+        if step % 5 == 2:  # so that some arrays fall several edits behind
+            project.relabel([project.state.count - 1 - step], "S")
+        for sight in ((False, ""), (True, ""), (True, "First"), (False, "", False)):
+            labels = project.state.labels_seen(*sight)
             anew = Labels.join(labels.measured, labels.layers, labels.scheme)
-            for name in ("own", "own_origin", "suggested", "confidence"):
+            anew = anew.without_suggestions() if len(sight) == 3 else anew
+            derived = ("origin", "symbol", "shown", "learnable", "class_counts", "origin_counts")
+            for name in ("own", "own_origin", "suggested", "confidence", *derived):
                 np.testing.assert_array_equal(getattr(labels, name), getattr(anew, name))
 
 

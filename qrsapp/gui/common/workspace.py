@@ -25,7 +25,7 @@ NO_ROWS: Ints = np.empty(0, np.int64)
 def prepared(project: Project, result: T, sight: "Sight | None" = None) -> T:
     """Pass a job's result on, having worked out on its thread what every view asks of a new state."""
     state = project.state
-    _ = state.cases, state.patients, state.rows_of(NO_ROWS)
+    _ = state.cases, state.patient_count, state.rows_of(NO_ROWS)
     for model in state.models.values():
         _ = [model.scores(group).resampled for group in model.evaluation.groups]
     for each in [sight] if sight else [Sight(), Sight(review=True)]:

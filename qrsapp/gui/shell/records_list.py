@@ -74,7 +74,7 @@ class RecordsList(Panel):
         )
         self.list.set_rows(len(self._positions), QSize(0, 23 + _LINE * lines))
         lines_below = [
-            f"{words.counted(state.count, state.noun)} · {words.counted(len(state.patients[0]), 'patients')}"
+            f"{words.counted(state.count, state.noun)} · {words.counted(state.patient_count, 'patients')}"
         ]
         if self._shows_findings and (done := self.standings.count(Standing.FINISHED)):
             lines_below.append(f"Beats reviewed in {done:,} of {len(state.records):,}")

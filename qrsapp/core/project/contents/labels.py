@@ -1,12 +1,14 @@
 """The labels of all of a project's cases: every layer, and the view of them that is in force."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qrsapp.core.annotations.labels import Label, Layer, history, labelled_in, labels_in_force
 from qrsapp.core.annotations.origin import Origin
@@ -18,6 +20,8 @@ from qrsapp.core.project.contents.columns import Measured
 
 Layers = Mapping[int, tuple[Layer, ...]]  # by record id
 _FEW_CASES = 500  # a record: with fewer, counting all records at once is quicker than one by one
+_FEW_RECORDS = 16  # up to so many that have changed, an earlier array is mended and not made anew
+_Known = dict[Hashable, tuple[NDArray[Any], frozenset[int]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Labels:
     digests: dict[int, str] = field(default_factory=dict)  # those worked out so far, by record position
     # The last that `seen_by` gave each reviewer, of these labels or of earlier ones of the same cases.
     last_seen: dict[str, "Labels"] = field(default_factory=dict)
+    # Arrays worked out from these labels or earlier ones, and the positions of the records changed since.
+    known: _Known = field(default_factory=dict)
 
     @classmethod
     def join(cls, measured: Measured, layers: Layers, scheme: Scheme | None) -> "Labels":
@@ -69,7 +75,14 @@ class Labels:
                 suggested[span], confidence[span] = _suggestions(measured, span, each)
             digests.pop(position, None)
         scheme = scheme or Scheme.of_names(name for name in np.union1d(own, suggested).tolist() if name)
-        return Labels(measured, layers, scheme, own, origin, suggested, confidence, digests, self.last_seen)
+        known = {
+            key: (array, since)
+            for key, (array, stale) in dict(self.known).items()
+            if len(since := stale.union(positions)) <= _FEW_RECORDS
+            and (text, scheme) == (self.own.dtype, self.scheme)
+        }
+        arrays = own, origin, suggested, confidence
+        return Labels(measured, layers, scheme, *arrays, digests, self.last_seen, known)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -79,23 +92,30 @@ class Labels:
     @cached_property
     def origin(self) -> Ints:
         """How the label on show came about."""
-        suggested = (self.own_origin == Origin.NONE) & (self.suggested != "")
-        return np.where(suggested, np.uint8(Origin.SUGGESTED), self.own_origin)
+
+        def of(rows: slice) -> Ints:
+            suggested = (self.own_origin[rows] == Origin.NONE) & (self.suggested[rows] != "")
+            return np.where(suggested, np.uint8(Origin.SUGGESTED), self.own_origin[rows])
+
+        return self._by_case("origin", of)
 
     @cached_property
     def symbol(self) -> Texts:
         """The symbol on show."""
-        return np.where(self.own_origin == Origin.NONE, self.suggested, self.own)
+        return self._by_case(
+            "symbol",
+            lambda at: np.where(self.own_origin[at] == Origin.NONE, self.suggested[at], self.own[at]),
+        )
 
     @cached_property
     def shown(self) -> Ints:
         """Class codes for display, suggestions included."""
-        return self.scheme.codes(self.symbol)
+        return self._by_case(("shown", self.scheme), lambda rows: self.scheme.codes(self.symbol[rows]))
 
     @cached_property
     def learnable(self) -> Ints:
         """Class codes to learn from and export: no suggestion unless it was accepted."""
-        return self.scheme.codes(self.own)
+        return self._by_case(("learnable", self.scheme), lambda rows: self.scheme.codes(self.own[rows]))
 
     @cached_property
     def truth(self) -> Ints:
@@ -116,12 +136,14 @@ class Labels:
     @cached_property
     def class_counts(self) -> Ints:
         """(record, class) counts of the labels on show; the last column is the cases with no class."""
-        return np.roll(self._counts(self.shown + 1, len(self.classes) + 1), -1, axis=1)
+        return np.roll(
+            self._counts(("classes", self.scheme), self.shown + 1, len(self.classes) + 1), -1, axis=1
+        )
 
     @cached_property
     def origin_counts(self) -> Ints:
         """(record, `Origin`) counts of the cases' own labels."""
-        return self._counts(self.own_origin, len(Origin))
+        return self._counts("origins", self.own_origin, len(Origin))
 
     @cached_property
     def for_review(self) -> "Labels":
@@ -179,7 +201,7 @@ class Labels:
         """The labels with no suggestion on show, accepted or not."""
         unseen = self.own_origin == Origin.ACCEPTED
         own, origin = np.where(unseen, "", self.own), np.where(unseen, np.uint8(0), self.own_origin)
-        return replace(self, own=own, own_origin=origin, suggested=np.zeros_like(own), digests={})
+        return replace(self, own=own, own_origin=origin, suggested=np.zeros_like(own), digests={}, known={})
 
     def digest(self, position: int) -> str:
         """A digest of a record's beat times and labels in force."""
@@ -191,15 +213,38 @@ class Labels:
             self.digests[position] = hashlib.sha256(content + narrowest.tobytes()).hexdigest()
         return self.digests[position]
 
-    def _counts(self, codes: Ints, width: int) -> Ints:
-        records = len(self.measured.record_ids)
-        if len(codes) < _FEW_CASES * records:
-            return np.bincount(self.measured.record * width + codes, minlength=records * width).reshape(
-                -1, width
-            )
-        spans = pairwise(self.measured.starts.tolist())
-        counts = [np.bincount(codes[start:stop], minlength=width) for start, stop in spans]
-        return np.array(counts, np.int64).reshape(-1, width)
+    def _by_case(self, key: Hashable, of: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
+        def mend(array: NDArray[Any], position: int) -> None:
+            array[self.measured.span(position)] = of(self.measured.span(position))
+
+        return self._worked_out(key, lambda: of(slice(None)), mend)
+
+    def _counts(self, key: Hashable, codes: Ints, width: int) -> Ints:
+        def make() -> Ints:
+            records = len(self.measured.record_ids)
+            if len(codes) < _FEW_CASES * records:
+                counts = np.bincount(self.measured.record * width + codes, minlength=records * width)
+            else:
+                spans = pairwise(self.measured.starts.tolist())
+                counts = np.array([np.bincount(codes[a:b], minlength=width) for a, b in spans], np.int64)
+            return counts.reshape(-1, width)
+
+        def mend(counts: Ints, position: int) -> None:
+            counts[position] = np.bincount(codes[self.measured.span(position)], minlength=width)
+
+        return self._worked_out(key, make, mend)
+
+    def _worked_out(
+        self, key: Hashable, make: Callable[[], NDArray[Any]], mend: Callable[[NDArray[Any], int], None]
+    ) -> NDArray[Any]:
+        """An array that follows from the labels. After an edit, only the changed records' parts are new."""
+        array, stale = self.known.get(key) or (make(), frozenset())
+        if stale:
+            array = array.copy()
+            for position in stale:
+                mend(array, position)
+        self.known[key] = array, frozenset()
+        return array
 
 
 def _suggestions(measured: Measured, span: slice, layers: Iterable[Layer]) -> tuple[Texts, Floats]:

@@ -145,6 +145,11 @@ class State:
         return names, position[self.measured.record]
 
     @cached_property
+    def patient_count(self) -> int:
+        """How many `patients` there are."""
+        return len({r.patient for r in self.records}) if self.can.show_signal else len(self.patients[0])
+
+    @cached_property
     def default_method(self) -> str:
         """Boundary where there are classes to tell apart, and coverage where labels are mostly lacking."""
         counts = self.cases.class_counts()

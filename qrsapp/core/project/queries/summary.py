@@ -16,7 +16,7 @@ def describe_project(state: State) -> dict[str, Any]:
     return {
         "records": len(state.records),
         "beats": len(state.measured),
-        "patients": len(state.patients[0]),
+        "patients": state.patient_count,
         "simulated": state.simulated,
         "classes": class_make_up(state, np.arange(len(state.measured))),
         "label_origins": origin_counts(state.labels.origin),

@@ -53,6 +53,7 @@ class EpisodeQuestions:
         self._reviewer, self._symbols = reviewer, symbols
         self._stale = set(positions.tolist())
         self._open: dict[int, list[_Ranked]] = {}  # by position
+        self._order: list[Subject] | None = None  # of all those, once it has been worked out
         self._read: dict[int, Texts] = {}  # the symbols that the open questions follow from
         self._stated: dict[str, tuple[Episode, ...]] = {}
         self._covered = frozenset(self._stale)
@@ -72,7 +73,7 @@ class EpisodeQuestions:
         if expected and (said.present or kind not in _HIDING):
             ends = said.present and kind != "VF"
             self._open[position] = [x for x in found if x[1] != subject and not (ends and x[1].kind == kind)]
-            self._stated = self._stated | {key: stated}
+            self._stated, self._order = self._stated | {key: stated}, None
 
     def waiting(
         self, state: State, skipped: Collection[Subject], progress: Progress = SILENT
@@ -95,10 +96,11 @@ class EpisodeQuestions:
             self._open.pop(position, None)
             if found := self._questions(state, position):
                 self._open[position] = found
+        if self._stale or self._order is None:
+            ranked = (subject for _, subject in sorted(x for found in self._open.values() for x in found))
+            self._order = sorted(ranked, key=lambda subject: subject.kind not in DANGEROUS)
         self._stale = set()
-        ranked = sorted(each for found in self._open.values() for each in found)
-        subjects = (subject for _, subject in ranked if subject not in skipped)
-        return sorted(subjects, key=lambda subject: subject.kind not in DANGEROUS)
+        return [subject for subject in self._order if subject not in skipped]
 
     def _questions(self, state: State, position: int) -> list[_Ranked]:
         record, samples = state.records[position], state.samples[state.span_at(position)]
