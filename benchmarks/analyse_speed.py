@@ -8,6 +8,7 @@ FOLDER is a checkout of another release of qrsapp, whose import with detection i
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -72,6 +73,7 @@ def main():
         wall, processor = show("analyse", runs)
         show("analyse again, all finished", [measured("analyse", header, "--out", scratch / "0")])
         if arguments.earlier:
+            compileall.compile_dir(arguments.earlier / "qrsapp", quiet=1)
             commands = (("import", scratch / f"{n}.qrsproj", header, "--annotator", "none") for n in repeats)
             earlier, _ = show(
                 "the other release's import", [measured(*c, cwd=arguments.earlier) for c in commands]

@@ -1,5 +1,6 @@
 """What the benchmarks share: a database as cases, the pool and test set, and the scores."""
 
+import compileall
 import os
 import sys
 import time
@@ -12,6 +13,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+import qrsapp
 from qrsapp.core.annotations.scheme import PAPER
 from qrsapp.core.arrays import Floats, Ints
 from qrsapp.core.ecg.features.measure import measure_beats
@@ -25,6 +27,9 @@ from qrsapp.core.recruit import recruit
 from qrsapp.core.space.cases import Cases, thin
 from qrsapp.core.space.disease import built_in_templates
 from qrsapp.core.space.space import fit_space
+
+# As installing does. Where Python may not write bytecode, every command and helper would compile it anew.
+compileall.compile_dir(Path(qrsapp.__file__).parent, quiet=1)
 
 T = TypeVar("T")
 SEEDS = range(5)
