@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 
 import psutil
@@ -61,3 +63,12 @@ def test_leaving_early_ends_the_helpers(tmp_path):
     while helper.is_running() and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not helper.is_running()
+
+
+def test_a_program_ends_quietly_while_its_helpers_wait():
+    script = (
+        "import sys\nfrom qrsapp.core import workers\nsys.kept = workers  # so that it outlives loky\n"
+        "workers.start_helpers()\nassert workers._SPARE[0].wake()"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert ended.stderr == b""

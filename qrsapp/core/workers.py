@@ -4,6 +4,7 @@ Threads that make many small NumPy calls spend much of their time waiting for th
 takes a second to start. So this process sets to work at once, and the helpers join in when they are ready.
 """
 
+import atexit
 import os
 import signal
 import time
@@ -68,6 +69,13 @@ class _Helpers:
 
 
 _SPARE: deque[_Helpers] = deque()
+
+
+@atexit.register
+def _let_go() -> None:
+    """loky prints an error if a pool outlives its modules."""
+    while _SPARE:
+        _SPARE.pop().stop()
 
 
 def _take_helpers() -> _Helpers:
