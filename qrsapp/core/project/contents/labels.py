@@ -16,6 +16,7 @@ from qrsapp.core.annotations.scheme import CLINICAL, Scheme
 from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Floats, Ints, Mask, Texts
 from qrsapp.core.ecg.analysis import first_guess
+from qrsapp.core.progress import SILENT
 from qrsapp.core.project.contents.columns import Measured
 
 Layers = Mapping[int, tuple[Layer, ...]]  # by record id
@@ -62,7 +63,7 @@ class Labels:
         text = np.result_type(self.own, *{layer.symbol.dtype for each in theirs for layer in each})
         own, suggested = self.own.astype(text), self.suggested.astype(text)
         origin, confidence = self.own_origin.copy(), self.confidence.copy()
-        for position, each in zip(positions, theirs, strict=True):
+        for position, each in SILENT.checked(zip(positions, theirs, strict=True)):
             span = measured.span(position)
             numbers = measured.number[span]
             differing = set(each).symmetric_difference(
@@ -126,7 +127,7 @@ class Labels:
     def in_file(self) -> Mask:
         """The cases that a file has labelled, whatever reviewers have said since."""
         found = np.zeros(len(self.measured), bool)
-        for position, record in enumerate(self.measured.record_ids.tolist()):
+        for position, record in SILENT.checked(enumerate(self.measured.record_ids.tolist())):
             span, layers = self.measured.span(position), self.layers.get(record, ())
             found[span] = labelled_in(
                 (x for x in layers if x.origin == Origin.FILE), self.measured.number[span]

@@ -13,6 +13,7 @@ from qrsapp.core.annotations.symbols import ARTEFACT
 from qrsapp.core.arrays import Ints
 from qrsapp.core.errors import choose
 from qrsapp.core.learn.scores import or_none
+from qrsapp.core.progress import SILENT
 from qrsapp.core.project.contents.state import State
 
 _PEOPLE = (Origin.FILE, Origin.CONFIRMED)
@@ -123,7 +124,7 @@ def _classes(state: State) -> tuple[str, ...]:
 def _opinions(state: State, author: str) -> Ints:
     """The position among `_classes` of one author's latest label for each case, or -1."""
     classes, found = _classes(state), np.full(state.count, -1, np.int64)
-    for position, record in enumerate(state.records):
+    for position, record in SILENT.checked(enumerate(state.records)):
         layers = state.labels.layers.get(record.id, ())
         if own := [x.only(~x.deciding) for x in layers if x.author == author and x.origin in _PEOPLE]:
             span = state.span_at(position)
