@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from threading import Event
+from threading import Event, current_thread, main_thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -12,6 +12,31 @@ _TURN_EVERY_S, _TURN_S = 0.005, 0.0002
 
 class CancelledError(Exception):
     """The user cancelled the work."""
+
+
+class RightOfWay:
+    """Lets the main thread have the interpreter to itself for a moment: other threads wait at a check."""
+
+    def __init__(self) -> None:
+        self._until, self._released = 0.0, Event()
+
+    def take(self, seconds: float) -> None:
+        """Until `release`, or for so long at most."""
+        self._released.clear()
+        self._until = time.monotonic() + seconds
+
+    def release(self) -> None:
+        """Let the other threads go on."""
+        self._until = 0.0
+        self._released.set()
+
+    def give(self) -> None:
+        """Wait while the main thread has it."""
+        if (left := self._until - time.monotonic()) > 0 and current_thread() is not main_thread():
+            self._released.wait(left)
+
+
+RIGHT_OF_WAY = RightOfWay()
 
 
 @dataclass(frozen=True)
@@ -25,6 +50,7 @@ class Progress:
 
     def check(self) -> None:
         """Raise `CancelledError` if the user has cancelled. Long work gets here at least every 0.1 s."""
+        RIGHT_OF_WAY.give()
         if self.cancel.is_set():
             raise CancelledError
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 from shiboken6 import delete
 
 from qrsapp.core.parallel import in_parallel
-from qrsapp.core.progress import CancelledError
+from qrsapp.core.progress import SILENT, CancelledError, RightOfWay
 from qrsapp.gui.common.turns import turns
 
 
@@ -91,3 +91,19 @@ def test_a_view_starts_after_the_waiting_steps_but_steps_without_end_do_not_hold
     turns().soon(jobs, again)
     newcomer.until(lambda: "view" in happened)
     assert happened[0] == "step"
+
+
+def test_a_worker_waits_at_its_check_until_the_windows_turn_is_over(newcomer, jobs, monkeypatch):
+    def step():
+        worker.start()
+        worker.join(0.2)
+        happened.append("step")
+
+    happened, right = [], RightOfWay()
+    for module in ("core.progress", "gui.common.turns"):
+        monkeypatch.setattr(f"qrsapp.{module}.RIGHT_OF_WAY", right)
+    monkeypatch.setattr("qrsapp.gui.common.turns._PAINTED_S", 600)
+    worker = threading.Thread(target=lambda: (SILENT.check(), happened.append("worker")), daemon=True)
+    turns().soon(jobs, step)
+    newcomer.until(lambda: len(happened) == 2)
+    assert happened == ["step", "worker"]

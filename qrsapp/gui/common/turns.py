@@ -8,7 +8,10 @@ from functools import cache
 from PySide6.QtCore import QObject, QTimer
 from shiboken6 import isValid
 
+from qrsapp.core.progress import RIGHT_OF_WAY
+
 _TURN_S = 0.02  # after which no further step begins
+_PAINTED_S = 0.08  # by when a turn and its painting should be over
 _PATIENCE_S = 0.15  # a held key may bring new steps without end
 _Steps = deque[tuple[QObject, Callable[[], object]]]
 
@@ -43,6 +46,10 @@ class Turns:
     def _take(self) -> None:
         overdue = self._later and time.monotonic() > self._due
         steps, end = self._later if overdue else self._first or self._later, time.monotonic() + _TURN_S
+        if steps and steps is self._first:  # painting is many times slower while it shares the interpreter
+            RIGHT_OF_WAY.take(_PAINTED_S)
+        else:
+            RIGHT_OF_WAY.release()
         while steps and time.monotonic() < end:
             owner, step = steps.popleft()
             self._timer.start()  # the step may fail, or wait in a dialog
