@@ -40,7 +40,7 @@ class Labels:
     # The last that `seen_by` gave each reviewer, of these labels or of earlier ones of the same cases.
     last_seen: dict[str, "Labels"] = field(default_factory=dict)
     # Arrays worked out from these labels or earlier ones, and the positions of the records changed since.
-    known: _Known = field(default_factory=dict)
+    known: _Known = field(default_factory=dict, init=False)  # so a copy made by `replace` has none
 
     @classmethod
     def join(cls, measured: Measured, layers: Layers, scheme: Scheme | None) -> "Labels":
@@ -83,7 +83,7 @@ class Labels:
             and (text, scheme) == (self.own.dtype, self.scheme)
         }
         arrays = own, origin, suggested, confidence
-        return Labels(measured, layers, scheme, *arrays, digests, self.last_seen, known)
+        return Labels(measured, layers, scheme, *arrays, digests, self.last_seen)._knowing(known)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -149,7 +149,8 @@ class Labels:
     @cached_property
     def for_review(self) -> "Labels":
         """The same labels in the classes that a person labels in."""
-        return self if self.scheme.for_review is self.scheme else replace(self, scheme=self.scheme.for_review)
+        scheme = self.scheme.for_review
+        return self if scheme is self.scheme else replace(self, scheme=scheme)._knowing(self.known)
 
     @cached_property
     def suggesters(self) -> set[str]:
@@ -195,14 +196,15 @@ class Labels:
             return self
         last = self.last_seen.get(reviewer, self)
         changed = [at for at in {*layers, *last.layers} if layers.get(at) != last.layers.get(at)]
-        seen = self.last_seen[reviewer] = replace(last.updated(layers, changed, self.scheme), last_seen={})
+        seen = last.updated(layers, changed, self.scheme)
+        seen = self.last_seen[reviewer] = replace(seen, last_seen={})._knowing(seen.known)
         return seen
 
     def without_suggestions(self) -> "Labels":
         """The labels with no suggestion on show, accepted or not."""
         unseen = self.own_origin == Origin.ACCEPTED
         own, origin = np.where(unseen, "", self.own), np.where(unseen, np.uint8(0), self.own_origin)
-        return replace(self, own=own, own_origin=origin, suggested=np.zeros_like(own), digests={}, known={})
+        return replace(self, own=own, own_origin=origin, suggested=np.zeros_like(own), digests={})
 
     def digest(self, position: int) -> str:
         """A digest of a record's beat times and labels in force."""
@@ -213,6 +215,10 @@ class Labels:
             narrowest = own.astype(f"<U{np.strings.str_len(own).max(initial=1)}")
             self.digests[position] = hashlib.sha256(content + narrowest.tobytes()).hexdigest()
         return self.digests[position]
+
+    def _knowing(self, known: _Known) -> "Labels":
+        object.__setattr__(self, "known", known)
+        return self
 
     def _by_case(self, key: Hashable, of: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
         def mend(array: NDArray[Any], position: int) -> None:
